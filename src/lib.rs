@@ -1,0 +1,13 @@
+//! Mohawk archives and Smacker movies as folders of ordinary files.
+
+mod blob;
+mod bytes;
+mod error;
+mod limits;
+mod media;
+mod parallel;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub use error::{Error, ErrorKind, Result};

@@ -1,0 +1,87 @@
+//! JSON for people to edit: laid out to diff well, with errors that say where and what is allowed.
+
+mod fields;
+mod layout;
+
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
+
+pub use fields::{Color, Int, List, parsed_text};
+pub use layout::render;
+
+use crate::blob::Blob;
+use crate::error::{Error, Result};
+use crate::limits;
+
+pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
+    limits::check_bytes("the JSON", file.len(), limits::SAVED_TEXT_BYTES)?;
+    let bytes = file.bytes()?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let mut parser = serde_json::Deserializer::from_str(&text);
+    let value = serde_path_to_error::deserialize(&mut parser)
+        .map_err(|error| explain(error.inner(), &error.path().to_string()))?;
+    parser.end().map_err(|error| explain(&error, "."))?;
+    Ok(value)
+}
+
+fn explain(error: &serde_json::Error, field: &str) -> Error {
+    let text = error.to_string();
+    let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
+    let place = match (error.line(), field) {
+        (0, _) => String::new(),
+        (line, "." | "?") => format!("line {line}: "),
+        (line, field) => format!("line {line}, field {field}: "),
+    };
+    Error::invalid(crate::text::plain(place + cause))
+}
+
+/// An error about a field that is wrong only in the light of another.
+pub fn field_error(file: &Blob, field: &str, problem: impl Display) -> Error {
+    let bytes = file.bytes().unwrap_or_default();
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let key = format!("\"{}\"", field.rsplit('.').next().unwrap_or(field));
+    let line = text.lines().position(|line| line.contains(&key)).unwrap_or(0) + 1;
+    Error::invalid(format_args!("line {line}, field {field}: {problem}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::{Deserialize, Serialize};
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Sample {
+        sizes: List<Int<0, 9>, 2>,
+        color: Color,
+    }
+
+    fn parsed(text: &str) -> Result<Sample> {
+        parse(&text.as_bytes().to_vec().into())
+    }
+
+    #[test]
+    fn spelling_does_not_change_the_meaning() {
+        let clean = parsed(r##"{"sizes": [1], "color": "#0aff00"}"##).unwrap();
+        let messy =
+            parsed("\u{feff}{\r\n\"color\": \"#0AFF00\",\r\n\"sizes\": [1.0]}\r\n").unwrap();
+        assert_eq!(clean, messy);
+    }
+
+    #[test]
+    fn errors_name_the_line_the_field_and_the_range() {
+        let message = |text| parsed(text).unwrap_err().to_string();
+        assert_eq!(
+            message("{\n\"sizes\": [1, 12]}"),
+            "line 2, field sizes[1]: invalid value: integer `12`, expected a whole number from 0 to 9"
+        );
+        assert_eq!(
+            message("{\"sizes\": [1, 2, 3]}"),
+            "line 1, field sizes: too many entries, expected 0 to 2"
+        );
+        assert!(message("{\"color\": \"red\"}").contains("#000000 to #ffffff"));
+        assert!(message("{\"\\u001b\": 1}").contains("unknown field `\\u{1b}`"));
+    }
+}

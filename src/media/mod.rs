@@ -1,0 +1,61 @@
+//! Pictures, sounds, tunes and records, to and from the files that people's programs use.
+//! Nothing here knows about games.
+
+pub mod json;
+pub mod matching;
+pub mod midi;
+pub mod oklab;
+pub mod picture;
+pub mod png_read;
+pub mod png_write;
+pub mod resample;
+pub mod sound;
+pub mod wav_read;
+pub mod wav_write;
+
+use std::sync::Arc;
+
+use crate::blob::Blob;
+use crate::error::{Result, ensure};
+use picture::Picture;
+
+/// A decoded file. Pictures stay pixels, since a mount and an extract want different PNGs.
+#[derive(Clone)]
+pub enum Asset {
+    Picture(Arc<Picture>),
+    File(Blob),
+}
+
+impl Asset {
+    /// The bytes that a mount serves.
+    pub fn served(&self) -> Blob {
+        match self {
+            Asset::Picture(picture) => png_write::stored(picture).into(),
+            Asset::File(file) => file.clone(),
+        }
+    }
+}
+
+/// What the user should hear about one conversion.
+#[derive(Debug, Default)]
+pub struct Notes {
+    pub strict: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Notes {
+    pub fn new(strict: bool) -> Self {
+        Self { strict, warnings: Vec::new() }
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+
+    /// Reports that `remedy` stands in for an exact result, which `--strict` does not allow.
+    pub fn approximate(&mut self, problem: &str, remedy: &str) -> Result<()> {
+        ensure!(!self.strict, invalid, "{problem}, which --strict refuses");
+        self.warn(format!("{problem}; {remedy}"));
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Pictures and their palettes.
+
+pub type Rgb = [u8; 3];
+
+/// The colours that a picture's indices stand for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Palette {
+    pub colors: Vec<Rgb>,
+    /// False for placeholder entries, which painted colours are never matched to.
+    pub defined: Vec<bool>,
+    /// Whether entry 0 is see-through.
+    pub transparent: bool,
+}
+
+impl Palette {
+    pub fn opaque(colors: Vec<Rgb>) -> Self {
+        Self { defined: vec![true; colors.len()], colors, transparent: false }
+    }
+
+    /// Makes entry 0 see-through, in a colour of its own: GIMP confuses entries that look alike.
+    pub fn with_transparency(mut self) -> Self {
+        let mut magentas = (0..=254).rev().map(|blue| [255, 0, blue]);
+        let free = magentas.find(|color| !self.colors[1..].contains(color));
+        self.colors[0] = free.unwrap_or([255, 1, 254]);
+        self.transparent = true;
+        self
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Picture {
+    pub width: usize,
+    pub height: usize,
+    /// Rows from the top, unpadded: one index a pixel, or red, green and blue without a palette.
+    pub pixels: Vec<u8>,
+    pub palette: Option<Palette>,
+    /// Whether a pixel is meant to be shown twice as tall as it is wide.
+    pub tall_pixels: bool,
+}
+
+impl Picture {
+    pub fn new(width: usize, height: usize, pixels: Vec<u8>, palette: Option<Palette>) -> Self {
+        Self { width, height, pixels, palette, tall_pixels: false }
+    }
+
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, u8> {
+        self.pixels.chunks_exact(self.outline().row_bytes())
+    }
+
+    pub fn outline(&self) -> Outline {
+        Outline {
+            width: self.width,
+            height: self.height,
+            entries: self.palette.as_ref().map(|palette| palette.colors.len()),
+            transparent: self.palette.as_ref().is_some_and(|palette| palette.transparent),
+            tall_pixels: self.tall_pixels,
+        }
+    }
+
+    /// The picture at twice the height, with square pixels.
+    pub fn with_rows_repeated(&self) -> Self {
+        let rows: Vec<&[u8]> = self.rows().flat_map(|row| [row, row]).collect();
+        Self::new(self.width, self.height * 2, rows.concat(), self.palette.clone())
+    }
+}
+
+/// All that a served PNG's size depends on. Headers alone give it.
+#[derive(Clone, Copy, Debug)]
+pub struct Outline {
+    pub width: usize,
+    pub height: usize,
+    /// The palette's length, or `None` for true colour.
+    pub entries: Option<usize>,
+    pub transparent: bool,
+    pub tall_pixels: bool,
+}
+
+impl Outline {
+    /// Opaque, with 256 entries and square pixels.
+    pub fn indexed(width: usize, height: usize) -> Self {
+        Self { width, height, entries: Some(256), transparent: false, tall_pixels: false }
+    }
+
+    pub fn row_bytes(&self) -> usize {
+        self.width * if self.entries.is_some() { 1 } else { 3 }
+    }
+}

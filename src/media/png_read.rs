@@ -1,0 +1,117 @@
+//! Any PNG, as editors save it.
+
+use std::io::Cursor;
+
+use png::{ColorType, Transformations};
+
+use super::picture::Rgb;
+use super::png_write::SIGNATURE;
+use crate::blob::Blob;
+use crate::bytes::Reader;
+use crate::error::{Error, Result, ensure};
+use crate::limits;
+
+/// A saved picture. Gamma and colour profiles are ignored.
+pub struct Painting {
+    pub width: usize,
+    pub height: usize,
+    pub rgba: Vec<[u8; 4]>,
+    pub indexed: Option<Indexed>,
+}
+
+pub struct Indexed {
+    pub colors: Vec<Rgb>,
+    pub indices: Vec<u8>,
+}
+
+impl Painting {
+    pub fn read(file: &Blob) -> Result<Self> {
+        limits::check_bytes("the PNG", file.len(), limits::SAVED_PNG_BYTES)?;
+        ensure!(
+            *file.read(0, 8)? == *SIGNATURE,
+            invalid,
+            "this is not a PNG file; export it as PNG"
+        );
+        let bytes = file.bytes()?;
+        check_ending(&bytes)?;
+        decode(&bytes)
+    }
+
+    pub fn colors(&self) -> impl Iterator<Item = Rgb> + Clone {
+        self.rgba.iter().map(|&[red, green, blue, _]| [red, green, blue])
+    }
+}
+
+/// Decoders stop at the pixels, so they pass both half a file and two files in a row.
+fn check_ending(bytes: &[u8]) -> Result<()> {
+    let mut reader = Reader::at(bytes, SIGNATURE.len());
+    let mut next_tag = || -> Result<[u8; 4]> {
+        let (len, tag) = (reader.u32()?, reader.array()?);
+        reader.take((len as usize).saturating_add(4))?;
+        Ok(tag)
+    };
+    while &next_tag().map_err(|_| Error::invalid("the PNG is cut short"))? != b"IEND" {}
+    let extra = reader.rest().len();
+    ensure!(extra == 0, invalid, "{extra} bytes follow the end of the PNG (its IEND chunk)");
+    Ok(())
+}
+
+fn decode(bytes: &[u8]) -> Result<Painting> {
+    let broken = |error| Error::invalid(format_args!("the PNG is damaged: {error}"));
+    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+    let header = decoder.read_header_info().map_err(broken)?;
+    let (width, height) = (header.width as usize, header.height as usize);
+    limits::check_picture(width, height)?;
+    if header.color_type != ColorType::Indexed {
+        decoder.set_transformations(Transformations::normalize_to_color8());
+    }
+
+    let mut reader = decoder.read_info().map_err(broken)?;
+    let mut samples = vec![0; reader.output_buffer_size().unwrap_or_default()];
+    let frame = reader.next_frame(&mut samples).map_err(broken)?;
+    ensure!(
+        (frame.width as usize, frame.height as usize) == (width, height),
+        invalid,
+        "the PNG's first frame does not fill it"
+    );
+    let pixels = samples.chunks_exact(frame.color_type.samples());
+    let rgba = match frame.color_type {
+        ColorType::Grayscale => pixels.map(|p| [p[0], p[0], p[0], 255]).collect(),
+        ColorType::GrayscaleAlpha => pixels.map(|p| [p[0], p[0], p[0], p[1]]).collect(),
+        ColorType::Rgb => pixels.map(|p| [p[0], p[1], p[2], 255]).collect(),
+        ColorType::Rgba => pixels.map(|p| [p[0], p[1], p[2], p[3]]).collect(),
+        ColorType::Indexed => {
+            let rows = samples.chunks_exact(frame.line_size);
+            let depth = frame.bit_depth as usize;
+            return from_indices(
+                reader.info(),
+                rows.flat_map(|row| unpack(row, depth, width)).collect(),
+            );
+        }
+    };
+    Ok(Painting { width, height, rgba, indexed: None })
+}
+
+fn unpack(row: &[u8], depth: usize, width: usize) -> impl Iterator<Item = u8> {
+    (0..width).map(move |x| row[x * depth / 8] << (x * depth % 8) >> (8 - depth))
+}
+
+fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<Painting> {
+    let colors = info.palette.as_deref().unwrap_or_default().as_chunks().0.to_vec();
+    let alphas = info.trns.as_deref().unwrap_or_default();
+    let highest = indices.iter().copied().max().unwrap_or(0);
+    let entries = colors.len();
+    ensure!(
+        usize::from(highest) < entries,
+        invalid,
+        "the PNG uses index {highest}, but its palette has {entries} entries"
+    );
+    let rgba = indices.iter().map(|&index| {
+        let [red, green, blue] = colors[usize::from(index)];
+        [red, green, blue, alphas.get(usize::from(index)).copied().unwrap_or(255)]
+    });
+    let (width, height) = (info.width as usize, info.height as usize);
+    Ok(Painting { width, height, rgba: rgba.collect(), indexed: Some(Indexed { colors, indices }) })
+}
