@@ -5,6 +5,7 @@ mod bytes;
 mod error;
 mod limits;
 mod media;
+mod mohawk;
 mod parallel;
 #[cfg(test)]
 mod testing;

@@ -1,0 +1,161 @@
+//! The LZSS stream of Mohawk pictures.
+
+mod matcher;
+
+use crate::error::{Error, Result, ensure};
+use matcher::Matcher;
+
+const SHORTEST_MATCH: usize = 3;
+
+/// A ring of `1 << bits` bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ring {
+    bits: u32,
+}
+
+impl Ring {
+    pub const USUAL: Ring = Ring { bits: 10 };
+
+    pub fn of_size(size: u16) -> Result<Self> {
+        let known = size.is_power_of_two() && (256..=4096).contains(&size);
+        ensure!(
+            known,
+            damaged,
+            "its LZSS ring has {size} bytes, not a power of two from 256 to 4096"
+        );
+        Ok(Self { bits: size.ilog2() })
+    }
+
+    pub fn size(self) -> usize {
+        1 << self.bits
+    }
+
+    pub fn longest_match(self) -> usize {
+        (1 << (16 - self.bits)) + 2
+    }
+
+    /// The slot that output byte `position` enters.
+    fn slot(self, position: usize) -> usize {
+        position.wrapping_sub(self.longest_match()) & (self.size() - 1)
+    }
+
+    /// Fails if no stream of that length could expand so far.
+    pub fn check_ratio(self, stream_len: u64, expanded_len: u64) -> Result<()> {
+        ensure!(
+            expanded_len <= stream_len * self.longest_match() as u64 / 2,
+            damaged,
+            "an LZSS stream of {stream_len} bytes cannot expand to {expanded_len}"
+        );
+        Ok(())
+    }
+}
+
+/// The first `len` bytes that the stream gives.
+pub fn expand(stream: &[u8], ring: Ring, len: usize) -> Result<Vec<u8>> {
+    // The ring's first zeros stand before the output, so that every match is a plain copy.
+    let end = ring.size() + len;
+    let mut out = vec![0; end + ring.longest_match()];
+    let mut at = ring.size();
+    let mut input = stream.iter().copied();
+    let mut flags = 1u32;
+    while at < end {
+        let mut next = || {
+            let done = at - ring.size();
+            input.next().ok_or_else(|| {
+                Error::damaged(format!("the LZSS stream ends after {done} of {len} bytes"))
+            })
+        };
+        if flags == 1 {
+            flags = u32::from(next()?) | 0x100;
+        }
+        if flags & 1 == 1 {
+            out[at] = next()?;
+            at += 1;
+        } else {
+            let word = usize::from(u16::from_be_bytes([next()?, next()?]));
+            let length = (word >> ring.bits) + SHORTEST_MATCH;
+            let distance = (ring.slot(at).wrapping_sub(word + 1) & (ring.size() - 1)) + 1;
+            if distance >= length {
+                out.copy_within(at - distance..at - distance + length, at);
+            } else {
+                (at..at + length).for_each(|to| out[to] = out[to - distance]);
+            }
+            at += length;
+        }
+        flags >>= 1;
+    }
+    out.truncate(end);
+    out.drain(..ring.size());
+    Ok(out)
+}
+
+/// The stream that the original tools make of `input`, byte for byte.
+pub fn compress(input: &[u8], ring: Ring) -> Vec<u8> {
+    let mut matcher = Matcher::new(input, ring);
+    let mut out = Vec::with_capacity(input.len() / 2);
+    let (mut at, mut items, mut flags_at) = (0, 0, 0);
+    while at < input.len() {
+        if items % 8 == 0 {
+            flags_at = out.len();
+            out.push(0);
+        }
+        let found = matcher.best_at(at);
+        let length = usize::from(found.length).min(input.len() - at);
+        if length < SHORTEST_MATCH {
+            out[flags_at] |= 1 << (items % 8);
+            out.push(input[at]);
+            at += 1;
+        } else {
+            let slot = ring.slot(at.wrapping_sub(found.distance.into()));
+            out.extend((((length - SHORTEST_MATCH) << ring.bits | slot) as u16).to_be_bytes());
+            at += length;
+        }
+        items += 1;
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{data, hex, seeded};
+
+    #[test]
+    fn all_of_okumuras_streams_are_reproduced() {
+        let rows = String::from_utf8(data("lzss.jsonl")).unwrap();
+        assert_eq!(rows.lines().count(), 43);
+        for (n, row) in rows.lines().enumerate() {
+            let row: serde_json::Value = serde_json::from_str(row).unwrap();
+            let [plain, stream] =
+                ["plain", "stream"].map(|field| hex(row[field].as_str().unwrap()));
+            assert_eq!(compress(&plain, Ring::USUAL), stream, "row {n}");
+            assert_eq!(expand(&stream, Ring::USUAL, plain.len()).unwrap(), plain, "row {n}");
+        }
+    }
+
+    #[test]
+    fn matches_may_overlap_and_read_the_first_zeros() {
+        let expanded = expand(&hex("13 41 42 0FBE 0000 43"), Ring::USUAL, 12).unwrap();
+        assert_eq!(expanded, b"ABABABAB\0\0\0C");
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn every_ring_round_trips_and_a_cut_stream_fails(
+            stretches in vec((0..4u8, prop_oneof![9 => 1..4usize, 1 => 1..400usize]), 1..400),
+            bits in 8..=12u32,
+        ) {
+            let input: Vec<u8> = stretches.iter().flat_map(|&(byte, len)| vec![byte; len]).collect();
+            let ring = Ring { bits };
+            let stream = compress(&input, ring);
+            prop_assert!(ring.check_ratio(stream.len() as u64, input.len() as u64).is_ok());
+            prop_assert!(expand(&stream[..stream.len() - 1], ring, input.len()).is_err());
+            prop_assert_eq!(expand(&stream, ring, input.len()).unwrap(), input);
+        }
+    }
+}
