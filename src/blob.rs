@@ -13,6 +13,10 @@ const PIECE: u64 = 1 << 20;
 /// Something that can produce any range of its bytes.
 pub trait ReadAt: Send + Sync {
     fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()>;
+
+    fn is_in_memory(&self) -> bool {
+        false
+    }
 }
 
 /// Cloning, slicing and joining read nothing, so a whole archive can be described as pieces of
@@ -113,6 +117,13 @@ impl Blob {
 }
 
 impl ReadAt for Blob {
+    fn is_in_memory(&self) -> bool {
+        match &self.backing {
+            Backing::Memory(_) => true,
+            Backing::Lazy(reader) => reader.is_in_memory(),
+        }
+    }
+
     fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
         let at = self.start + offset;
         match &self.backing {
@@ -121,6 +132,12 @@ impl ReadAt for Blob {
             Backing::Lazy(reader) => reader.fill(buffer, at)?,
         }
         Ok(())
+    }
+}
+
+impl Default for Blob {
+    fn default() -> Self {
+        Vec::new().into()
     }
 }
 
@@ -134,6 +151,10 @@ impl From<Vec<u8>> for Blob {
 struct Joined(Vec<(u64, Blob)>);
 
 impl ReadAt for Joined {
+    fn is_in_memory(&self) -> bool {
+        self.0.iter().all(|(_, part)| part.is_in_memory())
+    }
+
     fn fill(&self, mut buffer: &mut [u8], mut offset: u64) -> Result<()> {
         let first = self.0.partition_point(|(end, _)| *end <= offset);
         for (end, part) in &self.0[first..] {

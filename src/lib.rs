@@ -7,6 +7,7 @@ mod limits;
 mod media;
 mod mohawk;
 mod parallel;
+mod smacker;
 #[cfg(test)]
 mod testing;
 mod text;

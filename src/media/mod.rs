@@ -9,6 +9,7 @@ pub mod picture;
 pub mod png_read;
 pub mod png_write;
 pub mod resample;
+pub mod shape;
 pub mod sound;
 pub mod wav_read;
 pub mod wav_write;

@@ -1,7 +1,7 @@
 //! `tBMP` pictures.
 
 use super::bank::Bank;
-use super::codec::{Codec, FileShape, Likeness, Saving, Shape, most_common};
+use super::codec::{Codec, Likeness, Saving, Shape, most_common};
 use super::lzss::Ring;
 use super::packed_rows;
 use super::packing::{Body, HEADER_BYTES, Header, Packing};
@@ -13,6 +13,7 @@ use crate::media::Asset;
 use crate::media::matching::{self, Target};
 use crate::media::picture::{Outline, Palette, Picture};
 use crate::media::png_read::Painting;
+use crate::media::shape::FileShape;
 
 /// A single picture, or a bank if its bytes say so.
 pub const BITMAP: BitmapCodec = BitmapCodec { sprite: false };

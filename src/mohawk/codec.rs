@@ -6,9 +6,9 @@ use super::bank::Bank;
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::matching::Target;
-use crate::media::picture::{Outline, Palette};
-use crate::media::sound::Form;
-use crate::media::{Asset, Notes, png_write};
+use crate::media::picture::Palette;
+use crate::media::shape::FileShape;
+use crate::media::{Asset, Notes};
 
 /// Converts one type of resource to and from the file that shows it.
 pub trait Codec: Sync {
@@ -31,37 +31,6 @@ pub trait Codec: Sync {
 pub enum Shape {
     File(FileShape),
     Bank(Bank),
-}
-
-/// All that a listing says of a file.
-#[derive(Clone, Debug)]
-pub struct FileShape {
-    pub extension: &'static str,
-    pub len: u64,
-    pub writable: bool,
-    pub detail: Detail,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Detail {
-    None,
-    Picture { outline: Outline, shared_palette: bool },
-    Sound { form: Form, frames: u64 },
-}
-
-impl FileShape {
-    pub fn new(extension: &'static str, len: u64) -> Self {
-        Self { extension, len, writable: true, detail: Detail::None }
-    }
-
-    pub fn picture(outline: Outline, shared_palette: bool) -> Self {
-        let detail = Detail::Picture { outline, shared_palette };
-        Self { detail, ..Self::new("png", png_write::stored_len(&outline)) }
-    }
-
-    pub fn uses_shared_palette(&self) -> bool {
-        matches!(self.detail, Detail::Picture { shared_palette: true, .. })
-    }
 }
 
 /// The circumstances of one save.

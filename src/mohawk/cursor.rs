@@ -1,10 +1,11 @@
 //! Macintosh cursors: 16x16 bits of image, as many of mask, and a hot spot.
 
-use super::codec::{Codec, FileShape, Likeness, Saving, Shape};
+use super::codec::{Codec, Likeness, Saving, Shape};
 use crate::blob::Blob;
 use crate::error::{Result, ensure};
 use crate::media::picture::{Palette, Picture};
 use crate::media::png_read::Painting;
+use crate::media::shape::FileShape;
 use crate::media::{Asset, matching};
 
 const SIDE: usize = 16;

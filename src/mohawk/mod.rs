@@ -24,6 +24,6 @@ mod wrapper;
 pub use archive::{Archive, Key, Tag};
 pub use bank::Bank;
 pub use bitmap::SPRITE;
-pub use codec::{Codec, Detail, FileShape, Likeness, Saving, Shape};
+pub use codec::{Codec, Likeness, Saving, Shape};
 pub use colors::PaletteBook;
 pub use types::{RAW, codec_for};

@@ -1,6 +1,6 @@
 //! `tMID` tunes: a standard MIDI file's chunks, with lists of the instruments to load.
 
-use super::codec::{Codec, FileShape, Likeness, Saving, Shape};
+use super::codec::{Codec, Likeness, Saving, Shape};
 use super::wrapper::{self, Chunk};
 use crate::blob::Blob;
 use crate::bytes::Put;
@@ -9,6 +9,7 @@ use crate::limits;
 use crate::media::Asset;
 use crate::media::midi::Tune;
 use crate::media::picture::Palette;
+use crate::media::shape::FileShape;
 
 /// The markers that the engine acts on.
 const MARKERS: [&str; 3] = ["Setup end", "Loop start", "Loop end"];

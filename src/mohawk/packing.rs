@@ -68,7 +68,7 @@ impl Body {
     pub fn read(header: Header, stored: Blob) -> Result<Self> {
         match header.format & 0x0f00 {
             0x0000 => {
-                let tail = Vec::new().into();
+                let tail = Blob::default();
                 Ok(Self { packing: Packing::Plain, expanded_len: stored.len(), data: stored, tail })
             }
             0x0100 => Self::read_lzss(&stored),

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::codec::{Codec, FileShape, Likeness, Saving, Shape};
+use super::codec::{Codec, Likeness, Saving, Shape};
 use crate::blob::Blob;
 use crate::bytes::{Put, Reader};
 use crate::error::{Result, ensure};
@@ -13,6 +13,7 @@ use crate::limits;
 use crate::media::Asset;
 use crate::media::json::{self, Int, List};
 use crate::media::picture::Palette;
+use crate::media::shape::FileShape;
 
 /// A value with a stored form.
 pub trait Field: Sized {

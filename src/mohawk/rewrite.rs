@@ -139,7 +139,7 @@ impl<'a> Rewrite<'a> {
             && let Fate::Holds(old) = std::mem::replace(&mut self.fates[entry], Fate::Removed)
             && !self.is_held(&old)
         {
-            self.splices.push(Splice { old, new: Vec::new().into(), entry: None });
+            self.splices.push(Splice { old, new: Blob::default(), entry: None });
         }
     }
 

@@ -1,11 +1,12 @@
 //! Mohawk sounds.
 
-use super::codec::{Codec, Detail, FileShape, Likeness, Saving, Shape, most_common};
+use super::codec::{Codec, Likeness, Saving, Shape, most_common};
 use super::wrapper::{self, Chunk};
 use crate::blob::Blob;
 use crate::bytes::{Put, Reader};
 use crate::error::{Result, ensure};
 use crate::media::picture::Palette;
+use crate::media::shape::FileShape;
 use crate::media::sound::{Form, Loop, Marks, Sound};
 use crate::media::wav_read::Recording;
 use crate::media::{Asset, wav_write};
@@ -86,7 +87,7 @@ impl Stored {
             frames: 0,
             loop_count: 0,
             loop_frames: (0, 0),
-            audio: Vec::new().into(),
+            audio: Blob::default(),
         }
     }
 
@@ -161,13 +162,11 @@ impl Codec for SoundCodec {
 
     fn inspect(&self, stored: &Blob) -> Result<Shape> {
         let stored = Stored::read(stored)?;
-        let (form, frames) = (stored.form, stored.frames.into());
-        let len =
-            wav_write::wav(&Sound { form, marks: stored.marks(), samples: stored.audio }).len();
-        Ok(Shape::File(FileShape {
-            detail: Detail::Sound { form, frames },
-            ..FileShape::new("wav", len)
-        }))
+        Ok(Shape::File(FileShape::sound(&Sound {
+            form: stored.form,
+            marks: stored.marks(),
+            samples: stored.audio,
+        })))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
