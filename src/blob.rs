@@ -86,6 +86,14 @@ impl Blob {
         self.read(0, self.len as usize)
     }
 
+    /// The same bytes, in memory.
+    pub fn loaded(&self) -> Result<Self> {
+        Ok(match self.bytes()? {
+            Cow::Borrowed(_) => self.clone(),
+            Cow::Owned(bytes) => bytes.into(),
+        })
+    }
+
     fn pieces(&self) -> impl Iterator<Item = Result<Cow<'_, [u8]>>> {
         (0..self.len.div_ceil(PIECE)).map(|n| self.read(n * PIECE, PIECE as usize))
     }

@@ -8,8 +8,10 @@ mod media;
 mod mohawk;
 mod parallel;
 mod smacker;
+mod store;
 #[cfg(test)]
 mod testing;
 mod text;
+mod tree;
 
 pub use error::{Error, ErrorKind, Result};

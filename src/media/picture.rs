@@ -3,7 +3,7 @@
 pub type Rgb = [u8; 3];
 
 /// The colours that a picture's indices stand for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Palette {
     pub colors: Vec<Rgb>,
     /// False for placeholder entries, which painted colours are never matched to.

@@ -80,12 +80,22 @@ impl Bank {
         Ok(None)
     }
 
-    pub fn expanded_len(&self) -> u64 {
+    pub fn memory(&self) -> u64 {
+        self.expanded_len() + size_of_val(&self.images[..]) as u64
+    }
+
+    fn expanded_len(&self) -> u64 {
         self.images.iter().map(|image| 4 + image.len()).sum()
     }
 
     /// Replaces image `index`, counted from 0, or appends it.
     pub fn set(&mut self, index: usize, image: Blob) -> Result<()> {
+        let next = self.images.len() + 1;
+        ensure!(
+            index < next,
+            invalid,
+            "a bank has no gaps, and this one's next image is number {next}"
+        );
         ensure!(index < MOST_IMAGES, too_large, "a bank holds at most {MOST_IMAGES} images");
         ensure!(
             image.len() >= HEADER_BYTES,

@@ -143,6 +143,13 @@ pub struct BitmapCodec {
 }
 
 impl BitmapCodec {
+    /// The shape of a single picture.
+    pub fn shape(&self, stored: &Blob) -> Result<FileShape> {
+        let outline =
+            Outline { transparent: self.sprite, ..Bitmap::read(stored)?.layout.outline() };
+        Ok(FileShape::picture(outline, true))
+    }
+
     fn shown(&self, palette: &Palette) -> Palette {
         if self.sprite { palette.clone().with_transparency() } else { palette.clone() }
     }
@@ -169,9 +176,7 @@ impl Codec for BitmapCodec {
         {
             return Ok(Shape::Bank(bank));
         }
-        let outline =
-            Outline { transparent: self.sprite, ..Bitmap::read(stored)?.layout.outline() };
-        Ok(Shape::File(FileShape::picture(outline, true)))
+        self.shape(stored).map(Shape::File)
     }
 
     fn decode(&self, stored: &Blob, shared: &Palette) -> Result<Asset> {

@@ -31,3 +31,12 @@ pub fn codec_for(tag: Tag) -> &'static dyn Codec {
 pub fn occurs_in_zoombinis(tag: Tag) -> bool {
     ZOOMBINIS.iter().any(|(known, _)| **known == tag)
 }
+
+pub fn known_tags() -> impl Iterator<Item = Tag> {
+    ZOOMBINIS.iter().map(|(tag, _)| **tag)
+}
+
+/// Whether resources of a type may be banks, or pictures in a shared palette.
+pub fn holds_banks(tag: Tag) -> bool {
+    &tag == b"tBMP"
+}

@@ -1,0 +1,215 @@
+//! The one cache: least recently used first out, within a budget of bytes.
+
+use std::any::Any;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use lru::LruCache;
+use parking_lot::{Condvar, Mutex};
+
+use crate::error::Result;
+
+/// Roughly what an entry costs beside its value.
+const OVERHEAD: u64 = 256;
+
+/// What is cached, among the things of one owner.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part {
+    Bank,
+    /// A resource or a bank's image, in the palette with this digest.
+    Asset {
+        image: usize,
+        palette: u64,
+    },
+    Trees,
+    Frame(usize),
+    Samples {
+        track: usize,
+        stretch: usize,
+    },
+}
+
+type Key = (u64, Part);
+type Value = Arc<dyn Any + Send + Sync>;
+
+pub struct Cache {
+    budget: u64,
+    next_owner: AtomicU64,
+    state: Mutex<State>,
+    loaded: Condvar,
+}
+
+struct State {
+    entries: LruCache<Key, (Value, u64)>,
+    parts: HashMap<u64, HashSet<Part>>,
+    bytes: u64,
+    /// The latest value that is larger than the whole budget. Without it, a tiny budget would
+    /// have each frame decoded from the movie's start.
+    oversize: Option<(Key, Value)>,
+    loading: HashSet<Key>,
+}
+
+impl State {
+    fn get(&mut self, key: Key) -> Option<Value> {
+        let oversize =
+            self.oversize.as_ref().filter(|(held, _)| *held == key).map(|(_, value)| value);
+        self.entries.get(&key).map(|(value, _)| value).or(oversize).cloned()
+    }
+
+    fn remove(&mut self, key: Key) {
+        if let Some((_, bytes)) = self.entries.pop(&key) {
+            self.bytes -= bytes;
+            self.parts.get_mut(&key.0).map(|parts| parts.remove(&key.1));
+        }
+    }
+}
+
+impl Cache {
+    pub fn new(budget: u64) -> Arc<Self> {
+        let state = State {
+            entries: LruCache::unbounded(),
+            parts: HashMap::new(),
+            bytes: 0,
+            oversize: None,
+            loading: HashSet::new(),
+        };
+        Arc::new(Self {
+            budget,
+            next_owner: AtomicU64::new(0),
+            state: Mutex::new(state),
+            loaded: Condvar::new(),
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.state.lock().bytes
+    }
+
+    pub fn share(self: &Arc<Self>) -> Share {
+        Share { cache: self.clone(), owner: self.next_owner.fetch_add(1, Ordering::Relaxed) }
+    }
+}
+
+/// One owner's access. Its entries go when it does, so an edit frees what it outdates.
+pub struct Share {
+    cache: Arc<Cache>,
+    owner: u64,
+}
+
+impl Share {
+    pub fn get<T: Any + Send + Sync>(&self, part: Part) -> Option<Arc<T>> {
+        self.cache.state.lock().get((self.owner, part))?.downcast().ok()
+    }
+
+    pub fn put<T: Any + Send + Sync>(&self, part: Part, value: Arc<T>, bytes: u64) {
+        let (key, bytes) = ((self.owner, part), bytes + OVERHEAD);
+        let mut state = self.cache.state.lock();
+        state.remove(key);
+        if bytes > self.cache.budget {
+            state.oversize = Some((key, value));
+            return;
+        }
+        while state.bytes + bytes > self.cache.budget
+            && let Some((&oldest, _)) = state.entries.peek_lru()
+        {
+            state.remove(oldest);
+        }
+        state.entries.put(key, (value, bytes));
+        state.parts.entry(self.owner).or_default().insert(part);
+        state.bytes += bytes;
+    }
+
+    pub fn remove(&self, part: Part) {
+        self.cache.state.lock().remove((self.owner, part));
+    }
+
+    /// `load` gives the value and, if it is worth keeping, its size. Those who want the same part
+    /// meanwhile wait for it, and nobody else does.
+    pub fn get_or_load<T: Any + Send + Sync>(
+        &self,
+        part: Part,
+        load: impl FnOnce() -> Result<(Arc<T>, Option<u64>)>,
+    ) -> Result<Arc<T>> {
+        let key = (self.owner, part);
+        let mut state = self.cache.state.lock();
+        self.cache.loaded.wait_while(&mut state, |state| state.loading.contains(&key));
+        if let Some(value) = state.get(key).and_then(|value| value.downcast().ok()) {
+            return Ok(value);
+        }
+        state.loading.insert(key);
+        drop(state);
+
+        let _loading = Loading { cache: &self.cache, key };
+        let (value, bytes) = load()?;
+        if let Some(bytes) = bytes {
+            self.put(part, value.clone(), bytes);
+        }
+        Ok(value)
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        let mut state = self.cache.state.lock();
+        for part in state.parts.remove(&self.owner).unwrap_or_default() {
+            state.remove((self.owner, part));
+        }
+    }
+}
+
+/// Frees the waiters however a load ends.
+struct Loading<'a> {
+    cache: &'a Cache,
+    key: Key,
+}
+
+impl Drop for Loading<'_> {
+    fn drop(&mut self) {
+        self.cache.state.lock().loading.remove(&self.key);
+        self.cache.loaded.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_goes_first_and_an_owner_takes_its_entries_along() {
+        let cache = Cache::new(2 * (100 + OVERHEAD));
+        let share = cache.share();
+        share.put(Part::Frame(0), Arc::new(0), 100);
+        share.put(Part::Frame(1), Arc::new(1), 100);
+        share.get::<i32>(Part::Frame(0));
+        share.put(Part::Frame(2), Arc::new(2), 100);
+        assert_eq!(
+            [0, 1, 2].map(|n| share.get::<i32>(Part::Frame(n)).is_some()),
+            [true, false, true]
+        );
+        drop(share);
+        assert_eq!(cache.bytes(), 0);
+    }
+
+    #[test]
+    fn a_slow_load_is_shared_and_holds_up_no_other() {
+        let share = &Cache::new(10_000).share();
+        let ((started, has_started), (finish, may_finish)) = (mpsc::channel(), mpsc::channel());
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                share.get_or_load(Part::Bank, || {
+                    started.send(()).unwrap();
+                    Ok((Arc::new(may_finish.recv().unwrap()), Some(1)))
+                })
+            });
+            has_started.recv().unwrap();
+            let second =
+                scope.spawn(|| share.get_or_load(Part::Bank, || Ok((Arc::new(0), Some(1)))));
+            let other = share.get_or_load(Part::Trees, || Ok((Arc::new(7), Some(1))));
+            finish.send(*other.unwrap()).unwrap();
+            assert_eq!(*second.join().unwrap().unwrap(), 7);
+        });
+    }
+}

@@ -1,0 +1,200 @@
+//! One archive or movie on disk: its current view, its files' times, and its commits.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+
+use super::archive::ArchiveView;
+use super::movie::MovieView;
+use super::view::{Item, Knowledge, Plan, Setting, View};
+use crate::blob::Blob;
+use crate::error::{Error, Result};
+use crate::media::Asset;
+use crate::mohawk::Archive;
+use crate::smacker::Header;
+use crate::store::{Identity, Opened, Place};
+
+/// How often a commit starts again because a program that takes no lock got in first.
+const ATTEMPTS: usize = 20;
+
+/// Whether a file is an archive or a movie, by its first bytes.
+pub fn is_container(file: &Blob) -> Result<bool> {
+    let head = file.read(0, 12)?;
+    Ok(Archive::has_signature(&head) || Header::has_signature(&head))
+}
+
+pub fn view_of(file: Blob, setting: &Setting) -> Result<Arc<dyn View>> {
+    let head = file.read(0, 12)?;
+    if Archive::has_signature(&head) {
+        Ok(Arc::new(ArchiveView::new(file.clone(), setting.clone())?))
+    } else if Header::has_signature(&head) {
+        Ok(Arc::new(MovieView::new(file.clone(), setting.clone())?))
+    } else {
+        Err(Error::invalid(
+            "neither a Mohawk archive nor a Smacker movie, going by its first bytes",
+        )
+        .advise("give one of those, or the game's folder"))
+    }
+}
+
+pub struct Container {
+    pub setting: Setting,
+    pub place: Place,
+    state: Mutex<State>,
+    /// Our own threads queue here rather than poll the file's lock.
+    committing: Mutex<()>,
+}
+
+struct State {
+    opened: Opened,
+    view: Arc<dyn View>,
+    writable: bool,
+    first_time: SystemTime,
+    latest_time: SystemTime,
+    /// When each path, or all under it, last changed.
+    times: HashMap<String, SystemTime>,
+}
+
+/// A file or folder as it was at one moment.
+#[derive(Clone)]
+pub struct Entry {
+    pub item: Item,
+    pub modified: SystemTime,
+    pub writable: bool,
+    pub(super) content: Option<(Arc<dyn View>, String)>,
+}
+
+impl Entry {
+    pub fn is_folder(&self) -> bool {
+        matches!(self.item, Item::Folder)
+    }
+
+    pub fn len(&self) -> u64 {
+        if let Item::File(shape) = &self.item { shape.len } else { 0 }
+    }
+
+    pub fn asset(&self) -> Result<Asset> {
+        let (view, path) =
+            self.content.clone().filter(|_| !self.is_folder()).ok_or(Error::os(libc::EISDIR))?;
+        view.asset(&path)
+    }
+
+    /// The bytes that a mount serves.
+    pub fn served(&self) -> Result<Blob> {
+        Ok(self.asset()?.served())
+    }
+}
+
+impl Container {
+    pub fn new(setting: Setting, place: Place, opened: Opened) -> Result<Self> {
+        let time = opened.metadata.modified()?;
+        let state = State {
+            view: view_of(opened.blob(), &setting)?,
+            opened,
+            writable: false,
+            first_time: time,
+            latest_time: time,
+            times: HashMap::new(),
+        };
+        Ok(Self { setting, place, state: Mutex::new(state), committing: Mutex::new(()) })
+    }
+
+    /// The state, reloaded first if another program has changed the file.
+    fn fresh(&self) -> Result<parking_lot::MutexGuard<'_, State>> {
+        let mut state = self.state.lock();
+        let now = Identity::of(&self.place.metadata()?);
+        let before = state.opened.identity();
+        if now != before {
+            let intact = !now.is_same_inode(&before) && state.opened.is_intact();
+            let knowledge = if intact { Knowledge::Replaced } else { Knowledge::Overwritten };
+            self.adopt(&mut state, self.place.open()?, knowledge)?;
+            state.writable = false;
+        }
+        Ok(state)
+    }
+
+    fn adopt(&self, state: &mut State, opened: Opened, knowledge: Knowledge) -> Result<()> {
+        let (view, changed) = state.view.successor(opened.blob(), knowledge)?;
+        state.latest_time =
+            opened.metadata.modified()?.max(state.latest_time + Duration::from_millis(1));
+        (state.view, state.opened) = (view, opened);
+        self.setting
+            .shared
+            .changed
+            .lock()
+            .extend(changed.iter().map(|path| self.setting.path_of(path)));
+        let time = state.latest_time;
+        state.times.extend(changed.into_iter().map(|path| (path, time)));
+        Ok(())
+    }
+
+    pub fn view(&self) -> Result<Arc<dyn View>> {
+        Ok(self.fresh()?.view.clone())
+    }
+
+    pub fn entry(&self, path: &str) -> Result<Option<Entry>> {
+        let mut state = self.fresh()?;
+        state.writable = state.writable || self.place.check_writable().is_ok();
+        let ancestors = path.match_indices('/').map(|(end, _)| &path[..end]).chain(["", path]);
+        let changed = ancestors.filter_map(|path| state.times.get(path)).max();
+        let (modified, latest) = (changed.copied().unwrap_or(state.first_time), state.latest_time);
+        let (view, writable) = (state.view.clone(), state.writable);
+        drop(state);
+
+        Ok(view.item(path).map(|item| {
+            let (modified, writable) = match &item {
+                Item::Folder => (latest, writable),
+                Item::File(shape) => (modified, writable && shape.writable),
+            };
+            Entry { item, modified, writable, content: Some((view, path.to_owned())) }
+        }))
+    }
+
+    /// The content before the first edit, if it has been kept.
+    pub fn original(&self) -> Result<Option<Blob>> {
+        Ok(self.place.original()?.map(|original| original.blob()))
+    }
+
+    /// Plans against the latest content and writes the result, durably, with other writers kept
+    /// out. Returns the paths that changed.
+    pub fn commit(
+        &self,
+        mut plan: impl FnMut(&Arc<dyn View>) -> Result<Arc<Plan>>,
+    ) -> Result<Vec<String>> {
+        let _committing = self.committing.lock();
+        for _ in 0..ATTEMPTS {
+            let lock = self.place.lock()?;
+            let view = match self.fresh()? {
+                state if state.opened.identity() == lock.identity() => state.view.clone(),
+                _ => continue,
+            };
+            let plan = plan(&view)?;
+            if let Some((_, error)) = plan.errors.first() {
+                return Err(error.clone());
+            }
+            if let Some(writer) = &plan.writer {
+                let staged = lock.stage(self.setting.shared.options.backup, |out| writer(out));
+                let mut state = self.state.lock();
+                if !lock.is_current() {
+                    continue;
+                }
+                let installed = staged?.install()?;
+                self.adopt(
+                    &mut state,
+                    installed.opened.clone(),
+                    Knowledge::Committed(&plan.changed),
+                )?;
+                drop(state);
+                installed.sync()?;
+            }
+            plan.changed
+                .iter()
+                .for_each(|path| self.setting.shared.journal.saved(&self.setting.label(path)));
+            plan.warnings.iter().for_each(|(path, warning)| self.setting.warn(path, warning));
+            return Ok(plan.changed.clone());
+        }
+        Err(Error::system(libc::EBUSY, "another program keeps changing it"))
+    }
+}

@@ -1,0 +1,193 @@
+//! A Smacker movie as a folder of frames and sounds.
+
+mod info;
+mod player;
+mod soundtrack;
+mod verify;
+
+use std::sync::{Arc, OnceLock};
+
+use super::verify::Verdict;
+use super::view::{Edit, Item, Knowledge, Plan, Setting, View, leading_number};
+use crate::blob::Blob;
+use crate::error::{Error, Result};
+use crate::media::picture::Outline;
+use crate::media::shape::FileShape;
+use crate::media::{Asset, wav_write};
+use crate::smacker::{Header, Movie, Rows, TRACKS};
+use player::Player;
+use soundtrack::Soundtrack;
+
+const FRAMES: &str = "frames";
+const INFO: &str = "info.json";
+const WHOLE: &str = "movie.smk";
+
+pub struct MovieView {
+    movie: Arc<Movie>,
+    setting: Setting,
+    player: Arc<Player>,
+    soundtracks: [OnceLock<Arc<Soundtrack>>; TRACKS],
+}
+
+/// One of a movie's files.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Piece {
+    Frame(usize),
+    Track(usize),
+    Info,
+    Whole,
+}
+
+impl MovieView {
+    pub fn new(file: Blob, setting: Setting) -> Result<Self> {
+        let movie = Arc::new(Movie::read(file)?);
+        let player = Arc::new(Player::new(movie.clone(), setting.clone()));
+        Ok(Self { movie, setting, player, soundtracks: Default::default() })
+    }
+
+    fn header(&self) -> &Header {
+        &self.movie.header
+    }
+
+    fn tracks(&self) -> impl Iterator<Item = usize> {
+        (0..TRACKS).filter(|&number| self.header().track(number).is_some())
+    }
+
+    fn soundtrack(&self, number: usize) -> Option<&Arc<Soundtrack>> {
+        let track = self.header().track(number)?;
+        let path = self.path(Piece::Track(number));
+        Some(
+            self.soundtracks[number]
+                .get_or_init(|| Soundtrack::new(&self.movie, number, track, &self.setting, path)),
+        )
+    }
+
+    fn repeats_rows(&self) -> bool {
+        self.setting.shared.options.display_size && self.header().rows() != Rows::Plain
+    }
+
+    fn frame_name(&self, number: usize) -> String {
+        let digits = self.movie.frames().saturating_sub(1).max(10_000).ilog10() as usize + 1;
+        format!("{number:0digits$}.png")
+    }
+
+    fn path(&self, piece: Piece) -> String {
+        match piece {
+            Piece::Frame(number) => format!("{FRAMES}/{}", self.frame_name(number)),
+            Piece::Track(number) if self.tracks().next().unwrap_or(0) == number => {
+                "soundtrack.wav".into()
+            }
+            Piece::Track(number) => format!("soundtrack-{number}.wav"),
+            Piece::Info => INFO.into(),
+            Piece::Whole => WHOLE.into(),
+        }
+    }
+
+    /// Every file but the frames.
+    fn top_pieces(&self) -> impl Iterator<Item = Piece> {
+        [Piece::Info, Piece::Whole].into_iter().chain(self.tracks().map(Piece::Track))
+    }
+
+    fn frame_in(&self, path: &str) -> Option<Piece> {
+        let number = leading_number(path.strip_prefix(FRAMES)?.strip_prefix('/')?)?;
+        (number < self.movie.frames()).then_some(Piece::Frame(number))
+    }
+
+    fn piece(&self, path: &str) -> Option<Piece> {
+        self.frame_in(path)
+            .into_iter()
+            .chain(self.top_pieces())
+            .find(|&piece| self.path(piece) == path)
+    }
+
+    fn frame_outline(&self) -> Outline {
+        let header = self.header();
+        match self.repeats_rows() {
+            true => Outline::indexed(header.width, header.display_height()),
+            false => Outline {
+                tall_pixels: header.rows() != Rows::Plain,
+                ..Outline::indexed(header.width, header.height)
+            },
+        }
+    }
+}
+
+impl View for MovieView {
+    fn item(&self, path: &str) -> Option<Item> {
+        if path.is_empty() || path == FRAMES {
+            return Some(Item::Folder);
+        }
+        let shape = match self.piece(path)? {
+            Piece::Frame(_) => FileShape::picture(self.frame_outline(), false),
+            Piece::Track(number) => FileShape::sound(&self.soundtrack(number)?.sound()),
+            Piece::Info => FileShape::new("json", self.info_file().len()),
+            Piece::Whole => FileShape::new("smk", self.movie.file.len()),
+        };
+        Some(Item::File(FileShape { writable: false, ..shape }))
+    }
+
+    fn names(&self, folder: &str) -> Vec<String> {
+        if let Err(error) = self.movie.check_whole() {
+            self.setting.warn("", error);
+        }
+        for number in
+            (0..TRACKS).filter(|&n| self.header().has_track(n) && self.header().track(n).is_none())
+        {
+            self.setting.warn(
+                "",
+                format_args!("track {number} is left out: it is not in Smacker's own audio codec"),
+            );
+        }
+        match folder {
+            "" => std::iter::once(FRAMES.into())
+                .chain(self.top_pieces().map(|piece| self.path(piece)))
+                .collect(),
+            FRAMES => (0..self.movie.frames()).map(|number| self.frame_name(number)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn asset(self: Arc<Self>, path: &str) -> Result<Asset> {
+        let missing = || Error::os(libc::ENOENT);
+        Ok(match self.piece(path).ok_or_else(missing)? {
+            Piece::Frame(number) => {
+                let frame = self.player.frame(number)?;
+                if let Some(damage) = &frame.damage {
+                    return Err(damage.clone().advise("later frames may show traces of this"));
+                }
+                let picture = frame.picture(self.header());
+                Asset::Picture(Arc::new(if self.repeats_rows() {
+                    picture.with_rows_repeated()
+                } else {
+                    picture
+                }))
+            }
+            Piece::Track(number) => Asset::File(wav_write::wav(
+                &self.soundtrack(number).ok_or_else(missing)?.whole_sound()?,
+            )),
+            Piece::Info => Asset::File(self.info_file()),
+            Piece::Whole => Asset::File(self.movie.file.clone()),
+        })
+    }
+
+    fn accepts(&self, path: &str) -> bool {
+        self.piece(path).is_some()
+    }
+
+    fn suggestion(&self, path: &str) -> Option<String> {
+        self.frame_in(path).map(|piece| self.path(piece))
+    }
+
+    fn plan(&self, edits: &[Edit], _original: Option<&Blob>) -> Plan {
+        let refuse = |edit: &Edit| (edit.path.clone(), Error::invalid("movies cannot be edited"));
+        Plan { errors: edits.iter().map(refuse).collect(), ..Plan::default() }
+    }
+
+    fn successor(&self, file: Blob, _knowledge: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)> {
+        Ok((super::container::view_of(file, &self.setting)?, vec![String::new()]))
+    }
+
+    fn verify(&self) -> Vec<Verdict> {
+        self.verify_pieces()
+    }
+}

@@ -1,0 +1,37 @@
+//! Settings for opening a source.
+
+use std::path::PathBuf;
+
+use crate::limits::MIB;
+use crate::store::state;
+
+/// How a source is shown and saved.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Show every resource as its stored bytes.
+    pub raw: bool,
+    /// The most memory, in bytes, to spend on decoded data.
+    pub cache_size: u64,
+    /// Copy an archive or movie to `NAME.orig` before its first change.
+    pub backup: bool,
+    /// Refuse what would otherwise be approximated with a warning.
+    pub strict: bool,
+    /// Repeat the rows of movies that are shown at double height.
+    pub display_size: bool,
+    /// Where logs, scratch files and refused saves are kept.
+    pub state_folder: PathBuf,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            raw: false,
+            cache_size: 256 * MIB,
+            backup: true,
+            strict: false,
+            display_size: false,
+            state_folder: state::home(),
+        }
+    }
+}
