@@ -57,6 +57,19 @@ impl Picture {
         }
     }
 
+    /// Draws an indexed sprite's visible pixels with its top left corner at (`x`, `y`).
+    pub fn draw(&mut self, sprite: &Picture, x: i64, y: i64) {
+        let place = |at: i64, len: usize| usize::try_from(at).ok().filter(|&at| at < len);
+        for (row, y) in sprite.rows().zip(y..) {
+            let Some(y) = place(y, self.height) else { continue };
+            for (&index, x) in row.iter().zip(x..).filter(|(index, _)| **index != 0) {
+                if let Some(x) = place(x, self.width) {
+                    self.pixels[y * self.width + x] = index;
+                }
+            }
+        }
+    }
+
     /// The picture at twice the height, with square pixels.
     pub fn with_rows_repeated(&self) -> Self {
         let rows: Vec<&[u8]> = self.rows().flat_map(|row| [row, row]).collect();

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Mount {
     pub source: PathBuf,
@@ -12,8 +12,17 @@ pub struct Mount {
 
 /// Touches none of them, so a dead one cannot fail it or make it wait.
 pub fn list() -> Vec<Mount> {
-    let table = std::fs::read("/proc/self/mounts").unwrap_or_default();
-    table.split(|&byte| byte == b'\n').filter_map(parse).collect()
+    table().split(|&byte| byte == b'\n').filter_map(parse).collect()
+}
+
+/// Whether a filesystem of any type is mounted there.
+pub fn is_mount_point(path: &Path) -> bool {
+    let point = |line: &[u8]| line.split(|&byte| byte == b' ').nth(1).map(unescape);
+    table().split(|&byte| byte == b'\n').filter_map(point).any(|point| point == path)
+}
+
+fn table() -> Vec<u8> {
+    std::fs::read("/proc/self/mounts").unwrap_or_default()
 }
 
 fn parse(line: &[u8]) -> Option<Mount> {

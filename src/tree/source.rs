@@ -58,6 +58,11 @@ impl Source {
         &self.root
     }
 
+    /// Where saves take up room.
+    pub fn storage(&self) -> &Path {
+        &self.root
+    }
+
     fn on_disk(&self, path: &Path) -> PathBuf {
         self.root.iter().chain(path).collect()
     }

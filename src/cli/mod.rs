@@ -1,0 +1,84 @@
+//! The `relicfs` command.
+
+mod daemon;
+mod demo;
+#[cfg(test)]
+mod manual;
+mod mount;
+mod mount_options;
+mod mount_point;
+mod output;
+mod status;
+mod unmount;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Result;
+
+/// Mount Mohawk archives and Smacker movies as folders of PNG, WAV, MIDI and JSON, and edit them in place
+#[derive(Parser)]
+#[command(name = "relicfs", version, max_term_width = 100)]
+#[command(after_help = "Start with `relicfs demo`. Exit status: 0 done, 1 failed, 2 bad usage.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Mount(mount::Mount),
+    Unmount(unmount::Unmount),
+    Status(status::Status),
+    Demo(demo::Demo),
+    Verify(verify::Verify),
+}
+
+/// How a command ended, when it has said all that there is to say.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Done,
+    Failed,
+}
+
+impl Ending {
+    fn failed_if(failed: bool) -> Self {
+        if failed { Ending::Failed } else { Ending::Done }
+    }
+}
+
+impl Command {
+    fn run(self) -> Result<Ending> {
+        match self {
+            Command::Mount(command) => command.run(),
+            Command::Unmount(command) => command.run(),
+            Command::Status(command) => command.run(),
+            Command::Demo(command) => command.run(),
+            Command::Verify(command) => command.run(),
+        }
+    }
+}
+
+/// Runs the command line of this process. It may fork, so call it before starting any thread.
+pub fn run() -> ExitCode {
+    let command = Arguments::parse().command;
+    output::start_logging();
+    allow_many_open_files();
+    match command.run() {
+        Ok(Ending::Done) => ExitCode::SUCCESS,
+        Ok(Ending::Failed) => ExitCode::FAILURE,
+        Err(error) => {
+            output::complain(error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Each container stays open, and a game can have more of them than the usual soft limit.
+fn allow_many_open_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+}

@@ -1,0 +1,58 @@
+//! `relicfs status`.
+
+use std::path::PathBuf;
+
+use super::Ending;
+use super::mount_point::MountPoint;
+use super::output::{say, say_json};
+use crate::error::{Error, Result};
+use crate::limits::MIB;
+use crate::text::{counted, plain};
+
+const SAVES_SHOWN: usize = 10;
+
+/// Show a mount's saves, warnings and refusals, and where its log is
+#[derive(clap::Args)]
+pub struct Status {
+    mountpoint: PathBuf,
+
+    /// Print JSON, with the daemon's pid and counters
+    #[arg(long)]
+    json: bool,
+}
+
+impl Status {
+    pub fn run(self) -> Result<Ending> {
+        let point = MountPoint::new(&self.mountpoint)?;
+        let dead = || {
+            Error::invalid("its daemon has died; `relicfs unmount` clears it")
+                .within(plain(&point.path))
+        };
+        let status = point.status()?.ok_or_else(dead)?;
+        if self.json {
+            return say_json(&status).map(|()| Ending::Done);
+        }
+        say(format_args!("{} is mounted at {}", status.source, plain(&point.path)))?;
+        say(format_args!("log: {}", status.log))?;
+        say(format_args!(
+            "cache: {} of {} MiB",
+            status.cache_bytes.div_ceil(MIB),
+            status.cache_size.div_ceil(MIB)
+        ))?;
+        let (events, refusals) = (&status.events, status.leftovers.refusals.len());
+        let counts = [
+            (events.saves as usize, "save"),
+            (events.warnings.len(), "warning"),
+            (refusals, "refusal"),
+        ];
+        say(counts.map(|(count, noun)| counted(count, noun)).join(", "))?;
+        for path in events.saved.iter().skip(events.saved.len().saturating_sub(SAVES_SHOWN)) {
+            say(format_args!("saved {path}"))?;
+        }
+        for warning in &events.warnings {
+            say(format_args!("warning {}: {}", warning.path, warning.message))?;
+        }
+        status.leftovers.to_string().lines().try_for_each(say)?;
+        Ok(Ending::Done)
+    }
+}

@@ -1,0 +1,152 @@
+//! An island at sunset, and a creature that walks along its beach.
+
+use std::f32::consts::TAU;
+use std::ops::Range;
+
+use crate::media::picture::{Palette, Picture, Rgb};
+use crate::mohawk::PaletteBook;
+
+pub const STEPS: usize = 8;
+pub const OWN_COLORS: Range<usize> = FIRST..FIRST + RAMPS.len() * SHADES;
+
+const FIRST: usize = 46;
+const SHADES: usize = 20;
+const HORIZON: f32 = 0.56;
+
+#[derive(Clone, Copy)]
+enum Ramp {
+    HighSky,
+    LowSky,
+    Sun,
+    Sea,
+    Hill,
+    Sand,
+    Wood,
+    Leaf,
+    Fur,
+    Grey,
+}
+
+const RAMPS: [(Rgb, Rgb); 10] = [
+    ([36, 52, 128], [196, 112, 160]),
+    ([198, 114, 158], [255, 196, 112]),
+    ([255, 200, 114], [255, 252, 216]),
+    ([16, 56, 112], [96, 176, 200]),
+    ([40, 36, 80], [104, 76, 128]),
+    ([168, 116, 80], [248, 216, 152]),
+    ([56, 32, 24], [152, 96, 48]),
+    ([8, 56, 40], [72, 168, 72]),
+    ([176, 48, 24], [255, 168, 64]),
+    ([12, 12, 16], [250, 250, 250]),
+];
+
+impl Ramp {
+    /// The index of the shade at `level`, from 0 to 1.
+    fn at(self, level: f32) -> u8 {
+        (FIRST + self as usize * SHADES + ((level * SHADES as f32) as usize).min(SHADES - 1)) as u8
+    }
+}
+
+pub fn palette() -> Palette {
+    let mut palette = PaletteBook::default().palette_for(0);
+    for index in OWN_COLORS {
+        let ((dark, light), shade) = (RAMPS[(index - FIRST) / SHADES], (index - FIRST) % SHADES);
+        let mix = |n: usize| {
+            (usize::from(dark[n]) * (SHADES - 1 - shade) + usize::from(light[n]) * shade)
+                / (SHADES - 1)
+        };
+        (palette.colors[index], palette.defined[index]) = ([0, 1, 2].map(|n| mix(n) as u8), true);
+    }
+    palette
+}
+
+fn paint(
+    width: usize,
+    height: usize,
+    palette: Palette,
+    pixel: impl Fn(usize, usize) -> u8,
+) -> Picture {
+    let pixels = (0..width * height).map(|n| pixel(n % width, n / width)).collect();
+    Picture::new(width, height, pixels, Some(palette))
+}
+
+/// The sun sinks and the waves move as `time` goes from 0 to 1.
+pub fn island(width: usize, height: usize, time: f32) -> Picture {
+    paint(width, height, palette(), |column, row| {
+        let (x, y) = (column as f32 / height as f32, row as f32 / height as f32);
+        let dither = [[0.0, 0.025], [0.0375, 0.0125]][row % 2][column % 2];
+        palm(x, y).unwrap_or_else(|| {
+            let (ramp, level) = landscape(x, y, time);
+            ramp.at(level + dither)
+        })
+    })
+}
+
+fn landscape(x: f32, y: f32, time: f32) -> (Ramp, f32) {
+    let shore = 0.74 + 0.025 * (x * 4.0).sin();
+    let surf = shore - 0.012 - 0.006 * (x * 31.0 + time * 2.0 * TAU).sin();
+    let ridge = HORIZON - (0.17 - 1.9 * (x - 0.98).powi(2)) - 0.012 * (x * 27.0).sin();
+    let from_sun = (x - 0.45).hypot(y - 0.40 - 0.14 * time);
+    let ripple = (y * 190.0 + 2.5 * (x * 23.0 + y * 70.0 + time * 2.0 * TAU).sin()).sin();
+    match y {
+        _ if y > shore => {
+            (Ramp::Sand, 0.35 + (y - shore) * 2.4 + 0.05 * (x * 40.0 + y * 130.0).sin())
+        }
+        _ if y > surf => (Ramp::Grey, 0.92),
+        HORIZON.. if (x - 0.45).abs() < (0.04 + (y - HORIZON) * 0.5) * ripple => (Ramp::Sun, 0.3),
+        HORIZON.. => (Ramp::Sea, (y - HORIZON) * 4.0 + 0.15 + 0.07 * ripple),
+        _ if y > ridge => (Ramp::Hill, 0.9 - (y - ridge) * 4.5),
+        _ if from_sun < 0.085 => (Ramp::Sun, 1.15 - from_sun * 7.0),
+        0.3.. => (Ramp::LowSky, (y - 0.3) / (HORIZON - 0.3)),
+        _ => (Ramp::HighSky, y / 0.3),
+    }
+}
+
+fn palm(x: f32, y: f32) -> Option<u8> {
+    let (across, down) = (x - 0.17, y - 0.33);
+    let leaf = [-1.1f32, -0.55, 0.1, 0.7].into_iter().find_map(|slope| {
+        let along = across.abs() / (0.2 + slope * 0.03);
+        let off = down - slope * across.abs() - 3.6 * across * across;
+        (along < 1.0 && off.abs() < 0.016 * (along * TAU / 2.0).sin() + 0.002)
+            .then(|| Ramp::Leaf.at(0.5 - off * 28.0))
+    });
+    let off_trunk = across + 0.28 * down * down;
+    let on_trunk = (0.0..0.55).contains(&down) && off_trunk.abs() < 0.009 + down * 0.016;
+    leaf.or(on_trunk.then(|| Ramp::Wood.at(0.5 + off_trunk * 20.0 + 0.15 * (y * 170.0).sin())))
+}
+
+/// One of [`STEPS`] poses.
+pub fn walker(step: usize) -> Picture {
+    let phase = step as f32 / STEPS as f32 * TAU;
+    let bob = 2.0 * (2.0 * phase).cos();
+    paint(64, 88, palette().with_transparency(), |column, row| {
+        let (x, y) = (column as f32, row as f32);
+        let within =
+            |cx: f32, cy: f32, rx: f32, ry: f32| ((x - cx) / rx).hypot((y - cy) / ry) < 1.0;
+        let body = y - bob;
+        let leg = |phase: f32, shade: f32| {
+            let (foot_x, foot_y) = (30.0 + 13.0 * phase.sin(), 82.0 - 6.0 * phase.cos().max(0.0));
+            let shin = 30.0 + (foot_x - 30.0) * (y - 56.0) / (foot_y - 56.0);
+            let shoe = within(foot_x + 4.0, foot_y, 9.0, 4.5)
+                .then(|| Ramp::Sea.at(shade + (foot_y - y) / 16.0));
+            shoe.or(((56.0..foot_y).contains(&y) && (x - shin).abs() < 2.5)
+                .then(|| Ramp::Wood.at(shade)))
+        };
+        let eye = |cx: f32| {
+            let pupil = within(cx + 2.0, 30.0 + bob, 2.5, 3.2).then(|| Ramp::Grey.at(0.0));
+            pupil.or(within(cx, 29.0 + bob, 6.0, 7.5).then(|| Ramp::Grey.at(1.0)))
+        };
+        let smiles = within(41.0, 43.0 + bob, 9.0, 8.0) && !within(41.0, 39.0 + bob, 12.0, 8.0);
+        let sprout = [-7.0, 5.0]
+            .iter()
+            .any(|lean| within(29.0 + lean, 10.0 + bob + (x - 29.0).abs() * -0.5 + 3.0, 7.0, 3.5));
+        let fur = within(31.0, 38.0 + bob, 23.0, 24.0)
+            .then(|| Ramp::Fur.at(1.05 - (x - 38.0).hypot(body - 26.0) / 42.0));
+        let face = eye(47.0).or(eye(34.0)).or(smiles.then(|| Ramp::Wood.at(0.0)));
+        let rest = sprout
+            .then(|| Ramp::Leaf.at(0.85))
+            .or(leg(phase, 0.6))
+            .or(leg(phase + TAU / 2.0, 0.25));
+        face.or(fur).or(rest).unwrap_or(0)
+    })
+}

@@ -1,0 +1,83 @@
+//! A small made-up game, written with the same encoders that save edits.
+
+mod art;
+mod music;
+
+use std::io::Cursor;
+
+use serde_json::json;
+
+use crate::blob::Blob;
+use crate::error::Result;
+use crate::media::json::{self, Color};
+use crate::media::picture::{Palette, Picture};
+use crate::media::{Notes, png_write, wav_write};
+use crate::mohawk::{Archive, Bank, Codec, Key, SPRITE, Saving, Tag, codec_for};
+use crate::smacker::encode::Encoder;
+use crate::smacker::{Frame, Header, Rows, storable};
+
+const MOVIE_FRAMES: usize = 48;
+
+/// Each file's name and content.
+pub fn files() -> Result<[(&'static str, Blob); 2]> {
+    Ok([("ISLAND.MHK", archive()?), ("INTRO.SMK", movie()?)])
+}
+
+fn archive() -> Result<Blob> {
+    let palette = art::palette();
+    let encode = |codec: &dyn Codec, file: Blob, palette: &Palette| {
+        let shared = &palette.clone().into();
+        codec.encode(
+            &file,
+            &mut Saving { old: None, peers: &[], shared, notes: &mut Notes::new(true) },
+        )
+    };
+    let png = |picture: Picture| Blob::from(png_write::stored(&picture));
+    let mut bank = Bank::like(&[]);
+    for step in 0..art::STEPS {
+        bank.set(step, encode(&SPRITE, png(art::walker(step)), &palette)?)?;
+    }
+
+    let colors: Vec<Color> = palette.colors[art::OWN_COLORS].iter().copied().map(Color).collect();
+    let span = json!({"first": art::OWN_COLORS.start, "flags": 1, "colors": colors});
+    let scene = json!({"first_image": 1000, "image_count": 1, "palette": span});
+    let cel = |n: usize| json!({"image": n % art::STEPS + 1, "x": 150 + n * 7, "y": 320});
+    let walk: Vec<_> = (0..32).map(|n| json!({"cels": [cel(n)], "event": 0})).collect();
+    let files: [(&Tag, u16, Blob); 6] = [
+        (b"SHPL", 1000, json::render(&scene).into()),
+        (b"tBMP", 1000, png(art::island(640, 480, 0.0))),
+        (b"SCRB", 1100, json::render(&json!({"frames": walk})).into()),
+        (b"\0SND", 1100, wav_write::wav(&music::sound(11_025, 1, 2.0))),
+        (b"tMID", 30_000, music::tune().to_file().into()),
+        (
+            b"NODE",
+            1000,
+            json::render(&json!({"nodes": [{"x": 150, "y": 400}, {"x": 370, "y": 400}]})).into(),
+        ),
+    ];
+    let mut resources = vec![(Key { tag: *b"tBMP", id: 1100 }, Some(bank.to_stored()?))];
+    for (&tag, id, file) in files {
+        resources.push((Key { tag, id }, Some(encode(codec_for(tag), file, &palette)?)));
+    }
+    Archive::empty().rewritten(&resources)
+}
+
+fn movie() -> Result<Blob> {
+    let mut header = Header::new(320, 120, MOVIE_FRAMES);
+    header.set_rows(Rows::Repeated);
+    header.set_frame_duration_us(Some(83_330));
+    let palette = art::palette();
+    let colors = std::array::from_fn(|index| storable(palette.colors[index]));
+    let mut encoder = Encoder::new(header.clone())?;
+    for number in 0..MOVIE_FRAMES {
+        let mut picture = art::island(320, 240, number as f32 / MOVIE_FRAMES as f32);
+        picture.draw(&art::walker(number % art::STEPS), number as i64 * 5 + 10, 135);
+        let every_other_row: Vec<u8> = picture.rows().step_by(2).flatten().copied().collect();
+        encoder.push(Frame::from_indices(&header, &every_other_row, colors), &mut |bytes| {
+            Ok(bytes.into())
+        })?;
+    }
+    let mut file = Cursor::new(Vec::new());
+    encoder.finish(Some(music::sound(22_050, 2, 4.0)), &mut file)?;
+    Ok(file.into_inner().into())
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    relicfs::run_command_line()
+}
