@@ -28,7 +28,8 @@ impl Mount {
         config.n_threads = Some(THREADS);
         config.mount_options = vec![
             MountOption::FSName(workspace.source().root().to_string_lossy().into_owned()),
-            MountOption::Subtype("relicfs".into()),
+            // `Subtype` reaches only fusermount3, so a mount by root would go without.
+            MountOption::CUSTOM("subtype=relicfs".into()),
             MountOption::DefaultPermissions,
             MountOption::NoAtime,
             if read_only { MountOption::RO } else { MountOption::RW },
