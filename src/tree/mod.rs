@@ -6,6 +6,8 @@
 mod archive;
 mod cache;
 mod container;
+#[cfg(test)]
+mod damage_test;
 mod journal;
 mod movie;
 mod options;

@@ -6,6 +6,8 @@
 mod draft;
 mod files;
 mod folders;
+#[cfg(test)]
+mod model_test;
 mod names;
 mod saving;
 mod status;

@@ -1,0 +1,11 @@
+//! The real binary on real kernel mounts, judged by other people's programs.
+//! `scripts/test` installs those.
+
+mod answers;
+mod commands;
+mod editors;
+mod reading;
+mod robustness;
+mod sandbox;
+mod saving;
+mod transcripts;

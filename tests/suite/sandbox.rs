@@ -1,0 +1,143 @@
+//! A folder to run shell commands in, with a copy of the test game as `game`.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+pub const SPRITE: &str = "mnt/SCENE.MHK/tBMP/1100/0001.png";
+/// `SCENE.MHK` once `edits/sprite-indexed.png` is saved as [`SPRITE`].
+pub const EDITED_SCENE: &str = "84294490ff4f5bf52ad637e4ba5f68545efa969d3fed794a62038340510367f9";
+
+pub fn project(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+pub fn rows(name: &str) -> Vec<Value> {
+    let text = std::fs::read_to_string(project("tests/data").join(name)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self(TempDir::new().unwrap());
+        sandbox.sh("cp -r $DATA/game $DATA/edits .");
+        sandbox
+    }
+
+    /// With `game` mounted at `mnt`.
+    pub fn mounted() -> Self {
+        let sandbox = Self::new();
+        sandbox.sh("relicfs mount game mnt");
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// `$F` is [`SPRITE`]. `fails` runs a command that must not succeed.
+    pub fn command(&self, script: &str) -> Command {
+        let binaries = Path::new(env!("CARGO_BIN_EXE_relicfs")).parent().unwrap();
+        let path = format!(
+            "{}:{}:/usr/games:/usr/sbin",
+            binaries.display(),
+            std::env::var("PATH").unwrap()
+        );
+        let prelude =
+            "fails() { if \"$@\"; then echo \"should have failed: $*\" >&2; exit 99; fi; }";
+        let mut command = Command::new("bash");
+        command
+            .args(["-euo", "pipefail", "-c", &format!("{prelude}\n{script}")])
+            .current_dir(self.0.path());
+        command.env("PATH", path).env("LC_ALL", "C").env("XDG_STATE_HOME", self.path("state"));
+        command.env("DATA", project("tests/data")).env("F", SPRITE);
+        command
+            .env_remove("DBUS_SESSION_BUS_ADDRESS")
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY");
+        command
+    }
+
+    pub fn run(&self, script: &str) -> Output {
+        self.command(script).output().unwrap()
+    }
+
+    #[track_caller]
+    pub fn bytes(&self, script: &str) -> Vec<u8> {
+        let output = self.run(script);
+        let said = [&output.stdout[..output.stdout.len().min(2000)], &output.stderr]
+            .map(String::from_utf8_lossy);
+        assert!(output.status.success(), "{script}\n{}: {}{}", output.status, said[0], said[1]);
+        output.stdout
+    }
+
+    /// Runs a script that must succeed, and returns what it printed.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        String::from_utf8_lossy(&self.bytes(script)).trim_end().to_owned()
+    }
+
+    /// Runs a script that must exit with `code`, and checks that it said each of `expected`.
+    #[track_caller]
+    pub fn expect(&self, script: &str, code: i32, expected: &[&str]) {
+        let output = self.run(script);
+        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert_eq!(output.status.code(), Some(code), "{script}\n{said}");
+        for part in expected {
+            assert!(said.contains(part), "{script}\ndid not say {part:?}, but:\n{said}");
+        }
+    }
+
+    #[track_caller]
+    pub fn json(&self, script: &str) -> Value {
+        serde_json::from_str(&self.sh(script)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn status(&self) -> Value {
+        self.json("relicfs status mnt --json")
+    }
+
+    /// Reads in another process: a descriptor of ours would leak into other tests' children.
+    #[track_caller]
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        self.bytes(&format!("cat '{name}'"))
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    #[track_caller]
+    pub fn digest(&self, name: &str) -> String {
+        sha256(&self.read(name))
+    }
+
+    #[track_caller]
+    pub fn assert_game_is_untouched(&self) {
+        self.sh("diff -r game $DATA/game");
+    }
+
+    /// Puts `game` back as it was, and mounts it again.
+    #[track_caller]
+    pub fn start_afresh(&self) {
+        self.sh("relicfs unmount mnt; rm -r game; cp -r $DATA/game .; relicfs mount game mnt");
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        let script = "awk -v here=\"$PWD/\" 'index($2, here) == 1 {print $2}' /proc/self/mounts |
+            while read -r point; do relicfs unmount $point || fusermount3 -uz $point || true; done";
+        self.run(script);
+    }
+}
