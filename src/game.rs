@@ -1,10 +1,10 @@
 //! The tree for other programs, with no mount.
 
 use std::ffi::OsString;
-use std::path::{Component, Path};
+use std::path::Path;
 
-use crate::error::{Context, Error, Result, ensure};
-use crate::tree::{Options, Source};
+use crate::error::{Context, Error, Result};
+use crate::tree::{Options, Source, tree_path};
 
 /// An archive, a movie, or a folder of them, seen as the files that a mount would show.
 ///
@@ -19,7 +19,7 @@ impl Game {
 
     /// The names in a folder.
     pub fn list(&self, folder: impl AsRef<Path>) -> Result<Vec<OsString>> {
-        let folder = checked(folder.as_ref())?;
+        let folder = &tree_path(folder.as_ref())?;
         match self.0.entry(folder).at(folder)? {
             Some(entry) if entry.is_folder() => self.0.names(folder),
             Some(_) => Err(Error::os(libc::ENOTDIR)).at(folder),
@@ -29,20 +29,14 @@ impl Game {
 
     /// A file's bytes.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Vec<u8>> {
-        let path = checked(path.as_ref())?;
+        let path = &tree_path(path.as_ref())?;
         let entry = self.0.entry(path).and_then(|entry| entry.ok_or(Error::os(libc::ENOENT)));
         entry.and_then(|entry| Ok(entry.served()?.bytes()?.into_owned())).at(path)
     }
 
     /// Saves a file, durably, by the rules of a mount. Returns whether that changed anything.
     pub fn save(&self, path: impl AsRef<Path>, content: Vec<u8>) -> Result<bool> {
-        let path = checked(path.as_ref())?;
+        let path = &tree_path(path.as_ref())?;
         self.0.save(path, content.into(), None).at(path)
     }
-}
-
-fn checked(path: &Path) -> Result<&Path> {
-    let stays_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
-    ensure!(stays_inside, invalid, "{} is not a path within the tree", crate::text::plain(path));
-    Ok(path)
 }

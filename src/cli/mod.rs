@@ -1,13 +1,20 @@
 //! The `relicfs` command.
 
+mod arguments;
 mod daemon;
 mod demo;
+mod diff;
+mod extract;
+mod import;
+mod ls;
 #[cfg(test)]
 mod manual;
 mod mount;
 mod mount_options;
 mod mount_point;
 mod output;
+mod revert;
+mod rm;
 mod status;
 mod unmount;
 mod verify;
@@ -16,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Mount Mohawk archives and Smacker movies as folders of PNG, WAV, MIDI and JSON, and edit them in place
 #[derive(Parser)]
@@ -33,7 +40,13 @@ enum Command {
     Unmount(unmount::Unmount),
     Status(status::Status),
     Demo(demo::Demo),
+    Ls(ls::Ls),
+    Extract(extract::Extract),
+    Import(import::Import),
     Verify(verify::Verify),
+    Diff(diff::Diff),
+    Revert(revert::Revert),
+    Rm(rm::Rm),
 }
 
 /// How a command ended, when it has said all that there is to say.
@@ -44,6 +57,12 @@ enum Ending {
 }
 
 impl Ending {
+    /// Reports the errors that a command carried on past.
+    fn after(errors: &[Error]) -> Self {
+        errors.iter().for_each(output::complain);
+        Self::failed_if(!errors.is_empty())
+    }
+
     fn failed_if(failed: bool) -> Self {
         if failed { Ending::Failed } else { Ending::Done }
     }
@@ -57,6 +76,12 @@ impl Command {
             Command::Status(command) => command.run(),
             Command::Demo(command) => command.run(),
             Command::Verify(command) => command.run(),
+            Command::Ls(command) => command.run(),
+            Command::Extract(command) => command.run(),
+            Command::Import(command) => command.run(),
+            Command::Diff(command) => command.run(),
+            Command::Revert(command) => command.run(),
+            Command::Rm(command) => command.run(),
         }
     }
 }
@@ -66,6 +91,7 @@ pub fn run() -> ExitCode {
     let command = Arguments::parse().command;
     output::start_logging();
     allow_many_open_files();
+    keep_the_heap_compact();
     match command.run() {
         Ok(Ending::Done) => ExitCode::SUCCESS,
         Ok(Ending::Failed) => ExitCode::FAILURE,
@@ -81,4 +107,18 @@ fn allow_many_open_files() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let maximum = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+}
+
+/// Left alone, glibc gives each of a mount's threads a heap of its own and keeps what they free.
+#[allow(unsafe_code)]
+fn keep_the_heap_compact() {
+    #[cfg(target_env = "gnu")]
+    for (setting, value) in [
+        (libc::M_ARENA_MAX, 2),
+        (libc::M_MMAP_THRESHOLD, 1 << 20),
+        (libc::M_TRIM_THRESHOLD, 8 << 20),
+    ] {
+        // SAFETY: this only tunes the allocator.
+        unsafe { libc::mallopt(setting, value) };
+    }
 }

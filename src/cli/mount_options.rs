@@ -3,6 +3,7 @@
 use clap::error::ErrorKind;
 use clap::{Args, Command, FromArgMatches};
 
+use super::arguments::{Overlay, Palette};
 use crate::tree::Options;
 
 #[derive(Args, Default)]
@@ -34,6 +35,12 @@ pub struct MountOptions {
     /// Repeat the rows of movies that are shown at double height; their frames become read-only
     #[arg(long)]
     display_size: bool,
+
+    #[command(flatten)]
+    overlay: Overlay,
+
+    #[command(flatten)]
+    palette: Palette,
 }
 
 impl MountOptions {
@@ -71,6 +78,8 @@ impl MountOptions {
             no_backup: self.no_backup || other.no_backup,
             strict: self.strict || other.strict,
             display_size: self.display_size || other.display_size,
+            overlay: Overlay { overlay: other.overlay.overlay.or(self.overlay.overlay) },
+            palette: Palette { palette: other.palette.palette.or(self.palette.palette) },
         })
     }
 
@@ -82,6 +91,8 @@ impl MountOptions {
             backup: !self.no_backup,
             strict: self.strict,
             display_size: self.display_size,
+            overlay: self.overlay.overlay.clone(),
+            palette: self.palette.palette.clone(),
             ..usual
         }
     }

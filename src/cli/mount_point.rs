@@ -24,18 +24,7 @@ pub struct MountPoint {
 impl MountPoint {
     /// Works on a path that does not exist, and on a dead mount, which cannot be examined.
     pub fn new(given: &Path) -> Result<Self> {
-        let absolute = std::path::absolute(given).at(given)?;
-        let resolved = absolute.ancestors().find_map(|known| {
-            Some(
-                known
-                    .canonicalize()
-                    .ok()?
-                    .iter()
-                    .chain(absolute.strip_prefix(known).ok()?)
-                    .collect(),
-            )
-        });
-        let path: PathBuf = resolved.unwrap_or(absolute);
+        let path = crate::store::resolved(given)?;
         Ok(Self { shelf: Shelf::new(&state::home(), &path), path })
     }
 

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use log::{Level, LevelFilter};
 
 use crate::error::Result;
@@ -50,4 +51,11 @@ pub fn start_logging() {
 pub fn log_to(file: File) {
     LOG_FILE.get_or_init(|| file);
     std::panic::set_hook(Box::new(|panic| log::error!("this is a bug in relicfs: {panic}")));
+}
+
+/// A bar that shows only on a terminal, and goes when it is dropped.
+pub fn progress(total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
+        .expect("a valid template");
+    ProgressBar::new(total as u64).with_style(style).with_finish(ProgressFinish::AndClear)
 }

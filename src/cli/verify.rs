@@ -1,15 +1,15 @@
 //! `relicfs verify`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::Ending;
-use super::output::say;
-use crate::error::{Result, ensure};
+use super::arguments::SourceArguments;
+use super::output::{say, say_json};
+use crate::error::Result;
 use crate::text::{counted, plain};
-use crate::tree::{Options, Outcome, Source, Verdict};
+use crate::tree::{Options, Outcome, Verdict};
 
 /// Decode everything, encode it again, and count what matches byte for byte
 ///
@@ -17,8 +17,12 @@ use crate::tree::{Options, Outcome, Source, Verdict};
 /// Exits 1 on damage or a mismatch.
 #[derive(clap::Args)]
 pub struct Verify {
-    /// An archive, a movie, or a folder that holds some
-    source: PathBuf,
+    #[command(flatten)]
+    source: SourceArguments,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -94,10 +98,9 @@ impl Verify {
     pub fn run(self) -> Result<Ending> {
         // The report names every flaw, so warnings would only say it twice.
         log::set_max_level(log::LevelFilter::Off);
-        let source = Source::open(&self.source, Options::default())?;
-        let (mut report, mut containers) = (Report::default(), 0);
+        let source = self.source.open(Options::default())?;
+        let mut report = Report::default();
         for verdicts in source.verify() {
-            containers += 1;
             match verdicts {
                 Ok(verdicts) => verdicts.into_iter().for_each(|verdict| report.add(verdict)),
                 Err(error) => {
@@ -105,13 +108,7 @@ impl Verify {
                 }
             }
         }
-        ensure!(
-            containers > 0,
-            invalid,
-            "found no Mohawk archive or Smacker movie in {}",
-            plain(&self.source)
-        );
-        report.print()?;
+        if self.json { say_json(&report) } else { report.print() }?;
         Ok(Ending::failed_if(!report.problems.is_empty()))
     }
 }

@@ -139,7 +139,11 @@ mod tests {
     fn a_known_palette_keeps_its_indices_and_a_recoloured_one_is_no_edit() {
         let earlier = Palette::opaque(vec![[200, 0, 0]; 256]);
         let mut saved = row(&[RED, RED]);
-        saved.indexed = Some(Indexed { colors: earlier.colors.clone(), indices: vec![100, 9] });
+        saved.indexed = Some(Indexed {
+            colors: earlier.colors.clone(),
+            indices: vec![100, 9],
+            transparent: false,
+        });
         let target = Target { aliases: vec![earlier], ..palette().into() };
         assert_eq!(matched(&saved, target, &[1, 2]), (vec![100, 9], vec![]));
 

@@ -28,6 +28,14 @@ pub enum Asset {
 }
 
 impl Asset {
+    /// The bytes that `extract` writes.
+    pub fn compact(&self) -> Blob {
+        match self {
+            Asset::Picture(picture) => png_write::compact(picture).into(),
+            Asset::File(file) => file.clone(),
+        }
+    }
+
     /// The bytes that a mount serves.
     pub fn served(&self) -> Blob {
         match self {

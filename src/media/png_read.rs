@@ -22,6 +22,8 @@ pub struct Painting {
 pub struct Indexed {
     pub colors: Vec<Rgb>,
     pub indices: Vec<u8>,
+    /// Whether entry 0 is see-through.
+    pub transparent: bool,
 }
 
 impl Painting {
@@ -113,5 +115,10 @@ fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<Painting> {
         [red, green, blue, alphas.get(usize::from(index)).copied().unwrap_or(255)]
     });
     let (width, height) = (info.width as usize, info.height as usize);
-    Ok(Painting { width, height, rgba: rgba.collect(), indexed: Some(Indexed { colors, indices }) })
+    Ok(Painting {
+        width,
+        height,
+        rgba: rgba.collect(),
+        indexed: Some(Indexed { colors, indices, transparent: alphas.first() == Some(&0) }),
+    })
 }

@@ -1,5 +1,10 @@
 //! PNG output. The mount's files use stored deflate blocks, so their size needs no decoding.
 
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+
 use super::picture::{Outline, Picture};
 use crate::bytes::Put;
 
@@ -30,6 +35,22 @@ pub fn stored(picture: &Picture) -> Vec<u8> {
     let mut out = Vec::with_capacity(stored_len(&picture.outline()) as usize);
     put_start(&mut out, picture);
     put_chunk(&mut out, b"IDAT", |out| put_stream(out, picture));
+    put_chunk(&mut out, b"IEND", |_| {});
+    out
+}
+
+/// A compressed PNG with the same chunks. Row filters would only hurt dithered indices.
+pub fn compact(picture: &Picture) -> Vec<u8> {
+    let mut out = Vec::new();
+    put_start(&mut out, picture);
+    put_chunk(&mut out, b"IDAT", |out| {
+        let mut stream = ZlibEncoder::new(out, Compression::new(3));
+        let rows = picture.rows().flat_map(|row| [&[0][..], row]).collect::<Vec<_>>().concat();
+        stream
+            .write_all(&rows)
+            .and_then(|()| stream.try_finish())
+            .expect("a vector takes every write");
+    });
     put_chunk(&mut out, b"IEND", |_| {});
     out
 }

@@ -16,8 +16,20 @@ pub struct FileShape {
 #[derive(Clone, Copy, Debug)]
 pub enum Detail {
     None,
-    Picture { outline: Outline, shared_palette: bool },
-    Sound { form: Form, frames: u64 },
+    /// Stored bytes that should have been convertible.
+    Damaged,
+    Picture {
+        outline: Outline,
+        shared_palette: bool,
+    },
+    Sound {
+        form: Form,
+        frames: u64,
+    },
+    Movie {
+        frames: usize,
+        seconds: Option<f64>,
+    },
 }
 
 impl FileShape {

@@ -94,8 +94,7 @@ impl Archive {
             }
         }
         let extents = directory.entries.iter().map(|e| e.offset..e.offset + e.size).collect();
-        let zoombinis =
-            directory.types.iter().any(|t| matches!(&t.tag, b"\0SND" | b"SCRS" | b"NODE"));
+        let zoombinis = directory.types.iter().any(|t| marks_zoombinis(t.tag));
         Self { file, directory, directory_at, extents, resources, flaws, zoombinis }
     }
 
@@ -138,4 +137,8 @@ impl Archive {
     pub(super) fn directory_extent(&self) -> Range<u64> {
         self.directory_at..self.directory_at + self.directory.stored.len() as u64
     }
+}
+
+pub(super) fn marks_zoombinis(tag: Tag) -> bool {
+    matches!(&tag, b"\0SND" | b"SCRS" | b"NODE")
 }

@@ -80,6 +80,11 @@ impl Bank {
         Ok(None)
     }
 
+    /// An empty bank of the same form.
+    pub fn emptied(&self) -> Self {
+        Self { images: Vec::new(), ..*self }
+    }
+
     pub fn memory(&self) -> u64 {
         self.expanded_len() + size_of_val(&self.images[..]) as u64
     }

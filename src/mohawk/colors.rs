@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::archive::{Archive, Key};
+use super::archive::{Archive, Key, marks_zoombinis};
 use super::palette::{ScenePalette, Span};
 use super::record;
 use crate::blob::Blob;
@@ -30,11 +30,13 @@ pub struct PaletteBook {
     zoombinis: bool,
     scenes: BTreeMap<u16, Span>,
     plain: BTreeMap<u16, Span>,
+    /// Takes the place of all those.
+    chosen: Option<Span>,
 }
 
 impl PaletteBook {
-    pub fn of(archive: &Archive) -> Self {
-        let mut book = Self { zoombinis: archive.is_zoombinis(), ..Self::default() };
+    pub fn of(archive: &Archive, chosen: Option<Span>) -> Self {
+        let mut book = Self { zoombinis: archive.is_zoombinis(), chosen, ..Self::default() };
         for key in archive.keys_of(*b"SHPL").chain(archive.keys_of(*b"tPAL")) {
             book.set(key, archive.stored(key).as_ref());
         }
@@ -43,6 +45,7 @@ impl PaletteBook {
 
     /// Takes note of a resource. A damaged palette counts as none.
     pub fn set(&mut self, key: Key, stored: Option<&Blob>) {
+        self.zoombinis |= marks_zoombinis(key.tag);
         let (spans, span) = match &key.tag {
             b"tPAL" => {
                 (&mut self.plain, stored.and_then(|s| record::read::<Span>(s).ok()).map(|r| r.0))
@@ -65,10 +68,14 @@ impl PaletteBook {
         let closest = |spans: &BTreeMap<u16, Span>| {
             spans.range(..=id).next_back().or(spans.first_key_value()).map(|(id, _)| *id)
         };
-        let chosen = closest(&self.scenes).or(closest(&self.plain));
+        let id = closest(&self.scenes).or(closest(&self.plain)).filter(|_| self.chosen.is_none());
         [(*b"SHPL", &self.scenes), (*b"tPAL", &self.plain)]
             .into_iter()
-            .filter_map(move |(tag, spans)| Some((Key { tag, id: chosen? }, spans.get(&chosen?)?)))
+            .filter_map(move |(tag, spans)| Some((Key { tag, id: id? }, spans.get(&id?)?)))
+    }
+
+    pub fn sources_for(&self, id: u16) -> impl Iterator<Item = Key> {
+        self.layers(id).map(|(key, _)| key)
     }
 
     pub fn palette_for(&self, id: u16) -> Palette {
@@ -80,7 +87,7 @@ impl PaletteBook {
         if self.zoombinis {
             lay(&mut palette, 10, ZOOMBINIS_COMMON.iter().map(rgb));
         }
-        for (_, span) in self.layers(id) {
+        for span in self.layers(id).map(|(_, span)| span).chain(&self.chosen) {
             lay(&mut palette, span.first.0 as usize, span.colors.iter().map(|color| color.0));
         }
         palette

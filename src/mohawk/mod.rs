@@ -26,4 +26,5 @@ pub use bank::Bank;
 pub use bitmap::SPRITE;
 pub use codec::{Codec, Likeness, Saving, Shape};
 pub use colors::PaletteBook;
+pub use palette::Span;
 pub use types::{RAW, codec_for, holds_banks, known_tags};

@@ -4,10 +4,13 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::record::{Byte, Field, Mistake, Record, Word};
+use super::record::{self, Byte, Field, Mistake, Record, Word};
+use crate::blob::Blob;
 use crate::bytes::Reader;
-use crate::error::{Result, ensure};
-use crate::media::json::{Color, Int, List};
+use crate::error::{Error, Result, ensure};
+use crate::media::json::{self, Color, Int, List};
+use crate::media::png_read::Painting;
+use crate::media::png_write;
 
 /// Colours for a stretch of indices.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +26,28 @@ pub struct Span {
 enum Flags {
     All(Byte),
     Each(List<Byte, 256>),
+}
+
+impl Span {
+    /// From either palette's JSON, or from an indexed PNG.
+    pub fn from_file(file: &Blob) -> Result<Self> {
+        if !file.read(0, 8)?.starts_with(png_write::SIGNATURE) {
+            let is_scene = json::parse::<serde_json::Value>(file)?.get("palette").is_some();
+            return if is_scene {
+                Ok(record::parse::<ScenePalette>(file)?.palette)
+            } else {
+                record::parse(file)
+            };
+        }
+        let indexed = Painting::read(file)?.indexed;
+        let indexed = indexed.ok_or_else(|| {
+            Error::invalid("the PNG has no palette; convert it to indexed colour")
+        })?;
+        // A sprite's entry 0 has a colour of ours, not of the game's.
+        let first = usize::from(indexed.transparent);
+        let colors = indexed.colors.into_iter().take(256).skip(first).map(Color).collect();
+        Ok(Self { first: Int(first as i64), flags: Flags::All(Int(1)), colors })
+    }
 }
 
 impl Field for Span {
@@ -108,7 +133,7 @@ impl<'de> Deserialize<'de> for Flags {
     }
 }
 
-super::record::fields! {
+record::fields! {
     /// A scene's palette, with the pictures that the game loads along with it.
     pub struct ScenePalette {
         first_image: Word,

@@ -3,7 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::blob::{Blob, ReadAt};
@@ -73,4 +73,17 @@ impl Opened {
 
 pub fn blob_of(path: &Path) -> Result<Blob> {
     Ok(Opened::new(path)?.blob())
+}
+
+/// A blob that holds no descriptor, for when there are thousands.
+pub fn unopened_blob_of(path: &Path) -> Result<Blob> {
+    struct Unopened(PathBuf);
+
+    impl ReadAt for Unopened {
+        fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
+            File::open(&self.0)?.fill(buffer, offset)
+        }
+    }
+
+    Ok(Blob::lazy(Arc::new(Unopened(path.to_owned())), path.metadata()?.len()))
 }

@@ -7,6 +7,19 @@ mod place;
 pub mod state;
 mod temporary;
 
-pub use file::{Identity, Opened, blob_of};
-pub use place::{Lock, Place, is_ours};
+pub use file::{Identity, Opened, blob_of, unopened_blob_of};
+pub use place::{Place, is_ours};
 pub use temporary::{Spool, Temporary};
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Context, Result};
+
+/// The absolute path with links resolved, as far as it exists and can be examined.
+pub fn resolved(path: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(path).at(path)?;
+    let resolved = absolute.ancestors().find_map(|known| {
+        Some(known.canonicalize().ok()?.iter().chain(absolute.strip_prefix(known).ok()?).collect())
+    });
+    Ok(resolved.unwrap_or(absolute))
+}

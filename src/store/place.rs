@@ -10,6 +10,7 @@ use rustix::fs::{Access, AtFlags, CWD, accessat};
 
 use super::file::{Identity, Opened};
 use super::temporary::{self, Temporary, folder_of};
+use crate::blob::Blob;
 use crate::error::{Context, Error, Result};
 use crate::text::plain;
 
@@ -24,16 +25,23 @@ pub fn is_ours(name: &OsStr) -> bool {
 
 pub struct Place {
     source: PathBuf,
+    /// Takes every change instead of the source, which then stands in for the backup.
+    overlay: Option<PathBuf>,
 }
 
 impl Place {
-    pub fn new(source: PathBuf) -> Self {
-        Self { source }
+    pub fn new(source: PathBuf, overlay: Option<PathBuf>) -> Self {
+        Self { source, overlay }
     }
 
     /// The file that holds today's content.
-    pub fn current(&self) -> &Path {
-        &self.source
+    fn current(&self) -> &Path {
+        self.overlay.as_deref().filter(|copy| copy.exists()).unwrap_or(&self.source)
+    }
+
+    /// Whether the next commit makes the overlay's copy.
+    fn awaits_copy(&self) -> bool {
+        self.overlay.as_ref().is_some_and(|copy| !copy.exists())
     }
 
     pub fn metadata(&self) -> Result<Metadata> {
@@ -46,7 +54,7 @@ impl Place {
 
     /// The file that a commit replaces. A symbolic link stays, and its target changes.
     fn destination(&self) -> Result<PathBuf> {
-        Ok(self.source.canonicalize()?)
+        self.overlay.clone().map_or_else(|| Ok(self.source.canonicalize()?), Ok)
     }
 
     fn backup(&self) -> Result<PathBuf> {
@@ -57,6 +65,10 @@ impl Place {
 
     /// The content before the first edit, if it has been kept.
     pub fn original(&self) -> Result<Option<Opened>> {
+        if self.overlay.is_some() {
+            return (!self.awaits_copy()).then(|| Opened::new(&self.source)).transpose();
+        }
+
         let backup = self.backup()?;
         backup.exists().then(|| Opened::new(&backup).at(&backup)).transpose()
     }
@@ -64,7 +76,11 @@ impl Place {
     /// Renaming would replace even a write-protected file, so that is asked about too.
     pub fn check_writable(&self) -> Result<()> {
         let destination = self.destination()?;
-        for path in [folder_of(&destination), &destination] {
+        for path in destination
+            .ancestors()
+            .filter(|path| path.exists())
+            .take(if self.awaits_copy() { 1 } else { 2 })
+        {
             accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)
                 .within(format_args!("cannot write to {}", plain(path)))?;
         }
@@ -77,8 +93,11 @@ impl Place {
         loop {
             // NFS grants an exclusive lock only to a descriptor that can write.
             let path = self.current();
-            let file =
-                File::options().read(true).write(true).open(path).or_else(|_| File::open(path))?;
+            let file = File::options()
+                .read(true)
+                .write(!self.awaits_copy())
+                .open(path)
+                .or_else(|_| File::open(path))?;
             match file.try_lock() {
                 Ok(()) => {
                     let lock = Lock { place: self, held: Opened::of(file)? };
@@ -109,6 +128,10 @@ impl Lock<'_> {
         self.held.identity()
     }
 
+    pub fn content(&self) -> Blob {
+        self.held.blob()
+    }
+
     /// False if a program that takes no lock has changed or replaced the file meanwhile.
     pub fn is_current(&self) -> bool {
         self.place.metadata().is_ok_and(|now| Identity::of(&now) == self.identity())
@@ -122,14 +145,17 @@ impl Lock<'_> {
     ) -> Result<Staged> {
         self.place.check_writable()?;
         let destination = self.place.destination()?;
+        fs::create_dir_all(folder_of(&destination))?;
         temporary::sweep(folder_of(&destination));
         let new = Temporary::beside(&destination)?;
-        new.resemble(&self.held);
+        if !self.place.awaits_copy() {
+            new.resemble(&self.held);
+        }
         new.write(content)?;
         let soonest = self.held.metadata.modified()? + Duration::from_millis(1);
         new.file().set_modified(soonest.max(SystemTime::now()))?;
         new.file().sync_all()?;
-        if backup {
+        if backup && self.place.overlay.is_none() {
             self.back_up()?;
         }
         Ok(Staged { new, folder: File::open(folder_of(&destination))? })
@@ -149,7 +175,7 @@ impl Lock<'_> {
         if self.is_current() {
             copy.install_new()?;
         }
-        Ok(fs::File::open(folder_of(&path))?.sync_all()?)
+        Ok(File::open(folder_of(&path))?.sync_all()?)
     }
 }
 

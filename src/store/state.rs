@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::text::plain;
 
@@ -50,13 +51,22 @@ impl Shelf {
         Ok(path)
     }
 
+    /// Makes a file in `drawer` with this content.
+    pub fn keep(&self, drawer: &str, name: &Path, content: &Blob) -> Result<PathBuf> {
+        let path = self.new_file(drawer, name)?;
+        let written = File::create(&path)
+            .map_err(Error::from)
+            .and_then(|mut file| content.write_to(&mut file));
+        written.inspect_err(|_| drop(std::fs::remove_file(&path)))?;
+        Ok(path)
+    }
+
     /// Makes an empty file in `drawer` that is named after `name` and replaces nothing.
-    pub fn new_file(&self, drawer: &str, name: &OsStr) -> Result<PathBuf> {
-        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        let mut number = now;
+    pub fn new_file(&self, drawer: &str, name: &Path) -> Result<PathBuf> {
+        let mut number = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         loop {
             let mut numbered = OsString::from(format!("{drawer}/{number}-"));
-            numbered.push(shortened(name));
+            numbered.push(shortened(name.file_name().unwrap_or_default()));
             let path = self.prepare(numbered)?;
             match File::create_new(&path) {
                 Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => number += 1,

@@ -157,6 +157,13 @@ impl Container {
         Ok(self.place.original()?.map(|original| original.blob()))
     }
 
+    /// The same as a view.
+    pub fn original_view(&self) -> Result<Option<Arc<dyn View>>> {
+        self.original()?
+            .map(|file| view_of(file, &self.setting).map_err(|error| error.within("its backup")))
+            .transpose()
+    }
+
     /// Plans against the latest content and writes the result, durably, with other writers kept
     /// out. Returns the paths that changed.
     pub fn commit(

@@ -4,6 +4,7 @@
 //! [`view::View`] of its file and makes commits. A [`Workspace`] adds what only a mount has.
 
 mod archive;
+pub mod batch;
 mod cache;
 mod container;
 #[cfg(test)]
@@ -17,7 +18,7 @@ mod view;
 pub mod workspace;
 
 pub use options::Options;
-pub use source::Source;
+pub use source::{Source, tree_path};
 pub use verify::{Outcome, Verdict};
 pub use workspace::Workspace;
 
@@ -30,6 +31,8 @@ use parking_lot::Mutex;
 /// What all the containers of a source have in common.
 struct Shared {
     options: Options,
+    /// What `options.palette` holds.
+    palette: Option<crate::mohawk::Span>,
     cache: Arc<cache::Cache>,
     journal: journal::Journal,
     shelf: crate::store::state::Shelf,

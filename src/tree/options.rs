@@ -19,6 +19,10 @@ pub struct Options {
     pub strict: bool,
     /// Repeat the rows of movies that are shown at double height.
     pub display_size: bool,
+    /// A folder that takes every change, so that the source is never written.
+    pub overlay: Option<PathBuf>,
+    /// A palette's JSON or an indexed PNG, to use in place of the archives' own palettes.
+    pub palette: Option<PathBuf>,
     /// Where logs, scratch files and refused saves are kept.
     pub state_folder: PathBuf,
 }
@@ -31,6 +35,8 @@ impl Default for Options {
             backup: true,
             strict: false,
             display_size: false,
+            overlay: None,
+            palette: None,
             state_folder: state::home(),
         }
     }

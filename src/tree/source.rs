@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::Metadata;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -13,9 +13,11 @@ use super::container::{Container, Entry, is_container};
 use super::view::{Edit, Item, Setting, View};
 use super::{Options, Shared, Verdict};
 use crate::blob::Blob;
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result, ensure};
+use crate::mohawk::Span;
 use crate::store::state::Shelf;
 use crate::store::{self, Place};
+use crate::text::plain;
 
 /// Paths are relative to the tree's root, which is the empty path.
 pub struct Source {
@@ -34,17 +36,7 @@ pub(super) enum Location<'a> {
 impl Source {
     /// Reads a single file's directory at once, and a folder's files only as they are asked for.
     pub fn open(path: &Path, options: Options) -> Result<Self> {
-        let root = path.canonicalize().at(path)?;
-        let shared = Shared {
-            cache: Cache::new(options.cache_size),
-            shelf: Shelf::new(&options.state_folder, &root),
-            options,
-            journal: Default::default(),
-            frames_decoded: 0.into(),
-            resources_decoded: 0.into(),
-            changed: Default::default(),
-        };
-        let source = Self { root, shared: Arc::new(shared), containers: Default::default() };
+        let source = Self::unexamined(path, options)?;
         if source.root.is_dir() {
             source.root.read_dir().at(path)?;
         } else {
@@ -54,29 +46,72 @@ impl Source {
         Ok(source)
     }
 
+    /// Works even on a file that is too damaged to open.
+    pub fn unexamined(path: &Path, mut options: Options) -> Result<Self> {
+        let root = path.canonicalize().at(path)?;
+        if let Some(overlay) = &mut options.overlay {
+            *overlay = store::resolved(overlay)?;
+            let folder = if root.is_dir() { Some(&*root) } else { root.parent() };
+            ensure!(
+                folder != Some(overlay),
+                invalid,
+                "the overlay is the source's own folder; give another one"
+            );
+            ensure!(!overlay.is_file(), invalid, "the overlay {} is not a folder", plain(&overlay));
+        }
+        let read_palette =
+            |file: &PathBuf| store::blob_of(file).and_then(|file| Span::from_file(&file)).at(file);
+        let palette = options.palette.as_ref().map(read_palette).transpose()?;
+        let shared = Shared {
+            palette,
+            cache: Cache::new(options.cache_size),
+            shelf: Shelf::new(&options.state_folder, &root),
+            options,
+            journal: Default::default(),
+            frames_decoded: 0.into(),
+            resources_decoded: 0.into(),
+            changed: Default::default(),
+        };
+        Ok(Self { root, shared: Arc::new(shared), containers: Default::default() })
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
 
     /// Where saves take up room.
     pub fn storage(&self) -> &Path {
-        &self.root
+        let mut overlay =
+            self.shared.options.overlay.iter().flat_map(|overlay| overlay.ancestors());
+        overlay.find(|folder| folder.exists()).unwrap_or(&self.root)
     }
 
     fn on_disk(&self, path: &Path) -> PathBuf {
         self.root.iter().chain(path).collect()
     }
 
-    fn place_of(&self, path: &Path) -> Place {
-        Place::new(self.on_disk(path))
+    pub(super) fn place_of(&self, path: &Path) -> Place {
+        let relative = if path.as_os_str().is_empty() {
+            Path::new(self.root.file_name().unwrap_or_default())
+        } else {
+            path
+        };
+        Place::new(
+            self.on_disk(path),
+            self.shared.options.overlay.as_ref().map(|overlay| overlay.join(relative)),
+        )
     }
 
     fn load(&self, path: &Path, place: Place, opened: store::Opened) -> Result<Arc<Container>> {
         let file_name = self.on_disk(path).file_name().unwrap_or_default().into();
         let setting = Setting { shared: self.shared.clone(), path: path.to_owned(), file_name };
+        let has_backup = place.original().is_ok_and(|original| original.is_some());
         let container =
             Container::new(setting, place, opened).map_err(|error| match error.kind() {
-                ErrorKind::Damaged => error.advise("copy it from the game's disc again"),
+                ErrorKind::Damaged => error.advise(match has_backup {
+                    true => "`relicfs revert` puts its backup back",
+                    false => "copy it from the game's disc again",
+                }),
                 _ => error,
             })?;
         Ok(self.containers.lock().entry(path.to_owned()).or_insert(Arc::new(container)).clone())
@@ -95,31 +130,31 @@ impl Source {
             return inside(container);
         }
 
-        let mut found = self.root.metadata()?;
         let mut walked = PathBuf::new();
+        let mut found = self.root.metadata()?;
         for name in path {
-            walked.push(name);
-            if store::is_ours(name) {
-                return Ok(Location::Nowhere);
+            if !found.is_dir() {
+                break;
             }
-            match self.examine(&walked) {
-                Some(metadata) if metadata.is_dir() => found = metadata,
-                Some(metadata) if metadata.is_file() => {
-                    let place = self.place_of(&walked);
-                    let opened = place.open()?;
-                    if !is_container(&opened.blob())? {
-                        return Ok(Location::Nowhere);
-                    }
-                    return inside(self.load(&walked, place, opened)?);
-                }
-                _ => return Ok(Location::Nowhere),
+            walked.push(name);
+            match self.examine(&walked).filter(|_| !store::is_ours(name)) {
+                Some(metadata) => found = metadata,
+                None => return Ok(Location::Nowhere),
             }
         }
-        Ok(Location::Folder(found))
+        if !found.is_file() {
+            return Ok(if found.is_dir() { Location::Folder(found) } else { Location::Nowhere });
+        }
+        let place = self.place_of(&walked);
+        let opened = place.open()?;
+        match is_container(&opened.blob())? {
+            true => inside(self.load(&walked, place, opened)?),
+            false => Ok(Location::Nowhere),
+        }
     }
 
     /// Follows links, but not round in a circle, and never into a relicfs mount: it may be ours.
-    fn examine(&self, path: &Path) -> Option<Metadata> {
+    pub(super) fn examine(&self, path: &Path) -> Option<Metadata> {
         let path = self.on_disk(path);
         let mounts = store::mounts::list();
         let is_mounted = |path: &Path| {
@@ -127,7 +162,7 @@ impl Source {
                 .iter()
                 .any(|mount| path.starts_with(&mount.point) && !self.root.starts_with(&mount.point))
         };
-        if is_mounted(&path) {
+        if is_mounted(&path) || self.shared.options.overlay.as_ref() == Some(&path) {
             return None;
         }
         if let Ok(target) = path.read_link() {
@@ -182,16 +217,24 @@ impl Source {
         }
     }
 
-    fn names_on_disk(&self, folder: &Path) -> Result<Vec<OsString>> {
+    pub(super) fn names_on_disk(&self, folder: &Path) -> Result<Vec<OsString>> {
         let names = self.on_disk(folder).read_dir()?.map(|entry| Ok(entry?.file_name()));
         let mut names = names.collect::<Result<Vec<_>>>()?;
         names.sort();
         Ok(names)
     }
 
-    /// Every container in order, found as the iterator goes. Errors name their path.
     pub(super) fn containers(&self) -> impl Iterator<Item = Result<Arc<Container>>> {
-        let mut pending = vec![PathBuf::new()];
+        self.containers_at(Path::new(""))
+    }
+
+    /// The containers under a path, or the one that it is in, found as the iterator goes.
+    /// Errors name their path.
+    pub(super) fn containers_at(
+        &self,
+        path: &Path,
+    ) -> impl Iterator<Item = Result<Arc<Container>>> + use<'_> {
+        let mut pending = vec![path.to_owned()];
         std::iter::from_fn(move || {
             while let Some(path) = pending.pop() {
                 match self.locate(&path) {
@@ -208,8 +251,9 @@ impl Source {
         })
     }
 
+    /// Damaged ones count.
     pub fn has_containers(&self) -> bool {
-        self.containers().flatten().next().is_some()
+        self.containers().next().is_some()
     }
 
     /// Fails if there are containers and none can be written.
@@ -254,4 +298,17 @@ pub(super) fn has_resource_extension(path: &Path) -> bool {
     let known = ["png", "wav", "mid", "midi", "json", "bin", "smk"];
     path.extension()
         .is_some_and(|found| known.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// A path within the tree as someone typed it, without any `./` or trailing slash.
+pub fn tree_path(typed: &Path) -> Result<PathBuf> {
+    let parts = typed.components().filter(|part| *part != Component::CurDir);
+    let stays_inside = parts.clone().all(|part| matches!(part, Component::Normal(_)));
+    ensure!(
+        stays_inside,
+        invalid,
+        "{}: give the path from the root of the mount, as `relicfs ls` prints it",
+        plain(typed)
+    );
+    Ok(parts.collect())
 }

@@ -34,6 +34,25 @@ pub trait View: Any + Send + Sync {
     /// Converts the edits. `original` is the content before the first edit, if it was kept.
     fn plan(&self, edits: &[Edit], original: Option<&Blob>) -> Plan;
 
+    /// Whether `import` takes a file there. That is wider than [`Self::accepts`]: it may hold
+    /// several new images of one bank, or a `.bin` from before its type had a view.
+    fn imports(&self, path: &str) -> bool {
+        self.accepts(path)
+    }
+
+    /// The files that colour a picture in a shared palette.
+    fn palettes_of(&self, _path: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The paths whose stored data differs from `original`'s.
+    fn differences(self: Arc<Self>, original: Arc<dyn View>) -> Result<Vec<(String, Change)>>;
+
+    /// Puts back what lies at or under `path`.
+    fn plan_revert(self: Arc<Self>, original: Arc<dyn View>, path: &str) -> Result<Plan>;
+
+    fn plan_removal(&self, path: &str) -> Result<Plan>;
+
     /// The view of the file that has replaced this one, and the paths that now read differently.
     fn successor(&self, file: Blob, knowledge: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)>;
 
@@ -44,10 +63,25 @@ pub fn downcast<V: View>(view: &dyn View) -> Option<&V> {
     (view as &dyn Any).downcast_ref()
 }
 
+/// The original as the same kind of view as today's.
+pub fn comparable<V: View>(original: Arc<dyn View>) -> Result<Arc<V>> {
+    let mismatch =
+        |_| Error::invalid("its backup is another kind of file, so it can only be reverted whole");
+    (original as Arc<dyn Any + Send + Sync>).downcast().map_err(mismatch)
+}
+
 #[derive(Clone)]
 pub enum Item {
     Folder,
     File(FileShape),
+}
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Changed,
+    Added,
+    Removed,
 }
 
 /// What is known of how a file came to be replaced.
@@ -128,4 +162,9 @@ impl Setting {
 /// The number that a name starts with.
 pub fn leading_number(name: &str) -> Option<usize> {
     name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Whether `path` is `top` or lies under it.
+pub fn is_within(path: &str, top: &str) -> bool {
+    std::path::Path::new(path).starts_with(top)
 }

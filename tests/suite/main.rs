@@ -2,6 +2,7 @@
 //! `scripts/test` installs those.
 
 mod answers;
+mod batch;
 mod commands;
 mod editors;
 mod reading;

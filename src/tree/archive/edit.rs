@@ -12,9 +12,9 @@ use crate::tree::view::{Edit, Plan, downcast};
 
 /// New stored bytes, gathered so that each bank is compressed once.
 #[derive(Default)]
-pub(super) struct Changes {
-    pub resources: BTreeMap<Key, Option<Blob>>,
-    pub banks: BTreeMap<Key, Bank>,
+struct Changes {
+    resources: BTreeMap<Key, Option<Blob>>,
+    banks: BTreeMap<Key, Bank>,
 }
 
 /// The palettes that a saved picture may have been made in.
@@ -41,7 +41,8 @@ impl ArchiveView {
 
         let original = original.and_then(|file| Archive::read(file.clone()).ok());
         let mut palettes = Palettes {
-            original: original.as_ref().map(PaletteBook::of),
+            original: original
+                .map(|archive| PaletteBook::of(&archive, self.setting.shared.palette.clone())),
             coming: self.palettes().clone(),
         };
         let mut changes = Changes::default();
@@ -122,12 +123,7 @@ impl ArchiveView {
         }
     }
 
-    pub(super) fn record(
-        &self,
-        changes: &mut Changes,
-        address: Address,
-        stored: Blob,
-    ) -> Result<()> {
+    fn record(&self, changes: &mut Changes, address: Address, stored: Blob) -> Result<()> {
         let key = address.key;
         let is_taken = changes.resources.contains_key(&key);
         ensure!(!is_taken, invalid, "another file changes the same resource; remove one of them");
@@ -143,7 +139,7 @@ impl ArchiveView {
 }
 
 impl Changes {
-    pub fn apply_to(self, archive: &Archive) -> Result<Blob> {
+    fn apply_to(self, archive: &Archive) -> Result<Blob> {
         let banks: Vec<_> = self.banks.into_iter().collect();
         let packed =
             crate::parallel::map(banks.len(), |n| Ok((banks[n].0, Some(banks[n].1.to_stored()?))));

@@ -2,6 +2,7 @@
 
 mod changes;
 mod edit;
+mod history;
 mod names;
 mod slot;
 mod verify;
@@ -12,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::verify::Verdict;
-use super::view::{Edit, Item, Knowledge, Plan, Setting, View};
+use super::view::{Change, Edit, Item, Knowledge, Plan, Setting, View, comparable};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
@@ -45,7 +46,8 @@ impl ArchiveView {
     }
 
     fn palettes(&self) -> &PaletteBook {
-        self.palettes.get_or_init(|| PaletteBook::of(&self.archive))
+        self.palettes
+            .get_or_init(|| PaletteBook::of(&self.archive, self.setting.shared.palette.clone()))
     }
 }
 
@@ -86,6 +88,31 @@ impl View for ArchiveView {
 
     fn plan(&self, edits: &[Edit], original: Option<&Blob>) -> Plan {
         self.plan_edits(edits, original)
+    }
+
+    fn imports(&self, path: &str) -> bool {
+        self.target(path).is_some()
+    }
+
+    fn palettes_of(&self, path: &str) -> Vec<String> {
+        let sources = self
+            .address(path)
+            .into_iter()
+            .flat_map(|picture| self.palettes().sources_for(picture.key.id));
+        sources.map(|key| self.path(key.into())).collect()
+    }
+
+    fn differences(self: Arc<Self>, original: Arc<dyn View>) -> Result<Vec<(String, Change)>> {
+        let differences = self.differences_from(&*comparable(original)?)?;
+        Ok(differences.into_iter().map(|difference| (difference.path, difference.change)).collect())
+    }
+
+    fn plan_revert(self: Arc<Self>, original: Arc<dyn View>, path: &str) -> Result<Plan> {
+        self.revert(&*comparable(original)?, path)
+    }
+
+    fn plan_removal(&self, path: &str) -> Result<Plan> {
+        self.remove(path)
     }
 
     fn successor(&self, file: Blob, knowledge: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)> {

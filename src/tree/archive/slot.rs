@@ -10,7 +10,7 @@ use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::MIB;
 use crate::media::Asset;
-use crate::media::shape::FileShape;
+use crate::media::shape::{Detail, FileShape};
 use crate::mohawk::{Bank, Codec, Key, RAW, SPRITE, Shape, codec_for};
 use crate::tree::cache::{Part, Share};
 
@@ -49,12 +49,15 @@ impl ArchiveView {
     fn inspect(&self, key: Key, slot: &Slot) -> Form {
         let stored = self.archive.stored(key).unwrap_or_default();
         let unconverted = |what: String, stored: &Blob, error: Error| {
-            let fault = if error.kind() == ErrorKind::Damaged { "damaged, so " } else { "" };
+            let (fault, detail) = match error.kind() {
+                ErrorKind::Unsupported => ("", Detail::None),
+                _ => ("damaged, so ", Detail::Damaged),
+            };
             self.setting.warn(
                 &self.folders.name(key.tag),
                 format_args!("{what} is {fault}shown as .bin: {error}"),
             );
-            FileShape::new("bin", stored.len())
+            FileShape { detail, ..FileShape::new("bin", stored.len()) }
         };
         let codec = if self.setting.shared.options.raw { RAW } else { codec_for(key.tag) };
         match self.archive.check_whole(key).and_then(|()| codec.inspect(&stored)) {

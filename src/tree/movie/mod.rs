@@ -8,11 +8,11 @@ mod verify;
 use std::sync::{Arc, OnceLock};
 
 use super::verify::Verdict;
-use super::view::{Edit, Item, Knowledge, Plan, Setting, View, leading_number};
+use super::view::{Change, Edit, Item, Knowledge, Plan, Setting, View, leading_number};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::picture::Outline;
-use crate::media::shape::FileShape;
+use crate::media::shape::{Detail, FileShape};
 use crate::media::{Asset, wav_write};
 use crate::smacker::{Header, Movie, Rows, TRACKS};
 use player::Player;
@@ -121,7 +121,15 @@ impl View for MovieView {
             Piece::Frame(_) => FileShape::picture(self.frame_outline(), false),
             Piece::Track(number) => FileShape::sound(&self.soundtrack(number)?.sound()),
             Piece::Info => FileShape::new("json", self.info_file().len()),
-            Piece::Whole => FileShape::new("smk", self.movie.file.len()),
+            Piece::Whole => {
+                let frames = self.movie.frames();
+                let seconds =
+                    self.header().frame_duration_us().map(|us| us as f64 * frames as f64 / 1e6);
+                FileShape {
+                    detail: Detail::Movie { frames, seconds },
+                    ..FileShape::new("smk", self.movie.file.len())
+                }
+            }
         };
         Some(Item::File(FileShape { writable: false, ..shape }))
     }
@@ -181,6 +189,19 @@ impl View for MovieView {
     fn plan(&self, edits: &[Edit], _original: Option<&Blob>) -> Plan {
         let refuse = |edit: &Edit| (edit.path.clone(), Error::invalid("movies cannot be edited"));
         Plan { errors: edits.iter().map(refuse).collect(), ..Plan::default() }
+    }
+
+    fn differences(self: Arc<Self>, original: Arc<dyn View>) -> Result<Vec<(String, Change)>> {
+        let same = original.asset(WHOLE)?.served().same_as(&self.movie.file)?;
+        Ok(if same { Vec::new() } else { vec![(WHOLE.into(), Change::Changed)] })
+    }
+
+    fn plan_revert(self: Arc<Self>, original: Arc<dyn View>, _path: &str) -> Result<Plan> {
+        Ok(Plan::copying(vec![String::new()], original.asset(WHOLE)?.served()))
+    }
+
+    fn plan_removal(&self, _path: &str) -> Result<Plan> {
+        Err(Error::invalid("only an archive's resources can be removed, not parts of a movie"))
     }
 
     fn successor(&self, file: Blob, _knowledge: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)> {

@@ -132,7 +132,7 @@ impl Draft {
         if let Some(path) = self.state().file() {
             return File::options().write(true).open(path).at(path);
         }
-        let path = copy_to(shelf, DRAWER, name, &self.content()?)?;
+        let path = shelf.keep(DRAWER, name, &self.content()?)?;
         self.state().backing = Backing::File(path.clone());
         File::options().write(true).open(&path).at(&path)
     }
@@ -140,7 +140,7 @@ impl Draft {
     /// Names the file on disk after the draft's new name.
     pub fn refile(&self, shelf: &Shelf, drawer: &str, name: &Path) -> Result<()> {
         if let Backing::File(path) = &mut self.state().backing {
-            let new = shelf.new_file(drawer, name.file_name().unwrap_or_default())?;
+            let new = shelf.new_file(drawer, name)?;
             fs::rename(&path, &new)?;
             *path = new;
         }
@@ -229,13 +229,4 @@ fn discard(file: Option<PathBuf>) {
     if let Some(file) = file {
         let _ = fs::remove_file(file);
     }
-}
-
-/// Makes a file in the state folder that is named after `name`.
-pub fn copy_to(shelf: &Shelf, drawer: &str, name: &Path, content: &Blob) -> Result<PathBuf> {
-    let path = shelf.new_file(drawer, name.file_name().unwrap_or_default())?;
-    let written =
-        File::create(&path).map_err(Error::from).and_then(|mut file| content.write_to(&mut file));
-    written.inspect_err(|_| discard(Some(path.clone())))?;
-    Ok(path)
 }

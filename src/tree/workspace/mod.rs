@@ -22,7 +22,7 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 
 pub use names::{Ino, ROOT};
-pub use status::{Kept, Leftovers, Status};
+pub use status::Status;
 
 use super::Source;
 use super::container::Entry;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Workspace;
-use super::draft::{self, Draft, Stage};
+use super::draft::{Draft, Stage};
 use super::names::{Local, Names};
 use super::status::Refusal;
 use crate::error::{Error, Result};
@@ -170,9 +170,7 @@ impl Workspace {
 
     /// Records the refusal of a draft that lives on under another name.
     pub(super) fn refuse_copy(&self, path: &Path, error: &Error, draft: &Draft) {
-        let kept = draft
-            .content()
-            .and_then(|content| draft::copy_to(&self.shelf, REFUSED, path, &content));
+        let kept = draft.content().and_then(|content| self.shelf.keep(REFUSED, path, &content));
         self.refuse(path, error, kept.ok());
     }
 

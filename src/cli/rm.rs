@@ -1,0 +1,25 @@
+//! `relicfs rm`.
+
+use std::path::PathBuf;
+
+use super::Ending;
+use super::arguments::SourceArguments;
+use crate::error::Result;
+use crate::tree::{Options, tree_path};
+
+/// Remove a resource from its archive; on a mount, rm only hides it
+#[derive(clap::Args)]
+pub struct Rm {
+    #[command(flatten)]
+    source: SourceArguments,
+
+    /// A resource, a bank, or a bank's last image
+    path: PathBuf,
+}
+
+impl Rm {
+    pub fn run(self) -> Result<Ending> {
+        self.source.open(Options::default())?.remove(&tree_path(&self.path)?)?;
+        Ok(Ending::Done)
+    }
+}
