@@ -1,0 +1,1 @@
+"""Times relicfs beside the programs that people use today."""
