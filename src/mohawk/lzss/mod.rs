@@ -136,6 +136,18 @@ mod tests {
         }
     }
 
+    /// Long enough for several stretches, and for every core.
+    #[test]
+    fn a_two_megabyte_stream_is_reproduced() {
+        let archive = crate::mohawk::Archive::read(data("game/BIGBANK.MHK").into()).unwrap();
+        let bank = archive.stored(crate::mohawk::Key { tag: *b"tBMP", id: 11_000 }).unwrap();
+        let bank = bank.bytes().unwrap();
+        let len = u32::from_be_bytes(bank[8..12].try_into().unwrap()) as usize;
+        assert!(
+            compress(&expand(&bank[18..], Ring::USUAL, len).unwrap(), Ring::USUAL) == bank[18..]
+        );
+    }
+
     #[test]
     fn matches_may_overlap_and_read_the_first_zeros() {
         let expanded = expand(&hex("13 41 42 0FBE 0000 43"), Ring::USUAL, 12).unwrap();
