@@ -17,7 +17,7 @@ pub const STATUS_FILE: &str = ".relicfs-status";
 
 const DEVICE: &str = "/dev/fuse";
 /// A request occupies its thread until it is answered, so slow ones must leave some free.
-const THREADS: usize = 24;
+const THREADS: usize = 16;
 
 /// A mount that the kernel has accepted. Dropping it unmounts.
 pub struct Mount(Session<Requests>);

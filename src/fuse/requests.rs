@@ -24,6 +24,9 @@ use crate::tree::workspace::{Attributes, Ino, Permissions, ROOT};
 
 const STATUS_INO: Ino = u32::MAX as Ino;
 const GENERATION: Generation = Generation(0);
+/// For files of a frame's size, filling the page cache costs more than making them. Smaller ones
+/// gain nothing, and larger ones profit from the kernel's reading ahead.
+const READ_DIRECTLY: std::ops::Range<u64> = 48 << 10..1 << 20;
 
 pub struct Requests {
     workspace: Arc<Workspace>,
@@ -32,6 +35,8 @@ pub struct Requests {
     listings: Mutex<HashMap<u64, Arc<Vec<OsString>>>>,
     reports: Mutex<HashMap<u64, Blob>>,
     next_handle: AtomicU64,
+    /// Whether files can bypass the page cache and still be mapped.
+    has_direct_io: bool,
 }
 
 /// Answers with `$success`, or with the error.
@@ -52,6 +57,7 @@ impl Requests {
             listings: Mutex::default(),
             reports: Mutex::default(),
             next_handle: 0.into(),
+            has_direct_io: false,
         }
     }
 
@@ -106,8 +112,13 @@ impl Requests {
                 FopenFlags::empty(),
             ));
         }
-        let (_, handle) = self.workspace.open_to_read(ino)?;
-        Ok((FileHandle(handle), FopenFlags::FOPEN_NOFLUSH))
+        let (found, handle) = self.workspace.open_to_read(ino)?;
+        let mut flags = FopenFlags::FOPEN_NOFLUSH;
+        flags.set(
+            FopenFlags::FOPEN_DIRECT_IO,
+            self.has_direct_io && READ_DIRECTLY.contains(&found.len),
+        );
+        Ok((FileHandle(handle), flags))
     }
 
     fn listed(&self, folder: Ino, name: &OsStr) -> Result<Option<Attributes>> {
@@ -136,6 +147,7 @@ impl Filesystem for Requests {
             .add_capabilities(needed)
             .map_err(|missing| std::io::Error::other(format!("the kernel lacks {missing:?}")))?;
         let _ = config.add_capabilities(InitFlags::FUSE_PARALLEL_DIROPS);
+        self.has_direct_io = config.add_capabilities(InitFlags::FUSE_DIRECT_IO_ALLOW_MMAP).is_ok();
         // Each thread's buffer grows to the largest write.
         let _ = config.set_max_write(512 << 10);
         Ok(())

@@ -1,11 +1,12 @@
 //! PNG output. The mount's files use stored deflate blocks, so their size needs no decoding.
 
 use std::io::Write;
+use std::ops::Range;
 
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
-use super::picture::{Outline, Picture};
+use super::picture::{Outline, Palette, Picture};
 use crate::bytes::Put;
 
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -32,9 +33,20 @@ fn stream_len(outline: &Outline) -> usize {
 }
 
 pub fn stored(picture: &Picture) -> Vec<u8> {
-    let mut out = Vec::with_capacity(stored_len(&picture.outline()) as usize);
-    put_start(&mut out, picture);
-    put_chunk(&mut out, b"IDAT", |out| put_stream(out, picture));
+    stored_from_rows(&picture.outline(), picture.palette.as_ref(), |png| {
+        picture.rows().for_each(|row| png.put(row))
+    })
+}
+
+/// The same for a picture that is not laid out in rows. `fill` must put them all.
+pub fn stored_from_rows(
+    outline: &Outline,
+    palette: Option<&Palette>,
+    fill: impl FnOnce(&mut Rows),
+) -> Vec<u8> {
+    let mut out = Vec::with_capacity(stored_len(outline) as usize);
+    put_start(&mut out, outline, palette);
+    put_chunk(&mut out, b"IDAT", |out| put_stream(out, outline, fill));
     put_chunk(&mut out, b"IEND", |_| {});
     out
 }
@@ -42,7 +54,7 @@ pub fn stored(picture: &Picture) -> Vec<u8> {
 /// A compressed PNG with the same chunks. Row filters would only hurt dithered indices.
 pub fn compact(picture: &Picture) -> Vec<u8> {
     let mut out = Vec::new();
-    put_start(&mut out, picture);
+    put_start(&mut out, &picture.outline(), picture.palette.as_ref());
     put_chunk(&mut out, b"IDAT", |out| {
         let mut stream = ZlibEncoder::new(out, Compression::new(3));
         let rows = picture.rows().flat_map(|row| [&[0][..], row]).collect::<Vec<_>>().concat();
@@ -56,20 +68,20 @@ pub fn compact(picture: &Picture) -> Vec<u8> {
 }
 
 /// Everything before the pixels.
-fn put_start(out: &mut Vec<u8>, picture: &Picture) {
+fn put_start(out: &mut Vec<u8>, outline: &Outline, palette: Option<&Palette>) {
     out.extend(SIGNATURE);
     put_chunk(out, b"IHDR", |out| {
-        out.put_u32(picture.width as u32);
-        out.put_u32(picture.height as u32);
-        out.extend([8, if picture.palette.is_some() { 3 } else { 2 }, 0, 0, 0]);
+        out.put_u32(outline.width as u32);
+        out.put_u32(outline.height as u32);
+        out.extend([8, if palette.is_some() { 3 } else { 2 }, 0, 0, 0]);
     });
-    if let Some(palette) = &picture.palette {
+    if let Some(palette) = palette {
         put_chunk(out, b"PLTE", |out| out.extend(palette.colors.as_flattened()));
         if palette.transparent {
             put_chunk(out, b"tRNS", |out| out.push(0));
         }
     }
-    if picture.tall_pixels {
+    if outline.tall_pixels {
         put_chunk(out, b"pHYs", |out| out.extend([0, 0, 0, 2, 0, 0, 0, 1, 0]));
     }
 }
@@ -85,31 +97,52 @@ fn put_chunk(out: &mut Vec<u8>, tag: &[u8; 4], body: impl FnOnce(&mut Vec<u8>)) 
 }
 
 /// A zlib stream of unfiltered rows.
-fn put_stream(out: &mut Vec<u8>, picture: &Picture) {
+fn put_stream(out: &mut Vec<u8>, outline: &Outline, fill: impl FnOnce(&mut Rows)) {
     out.extend([0x78, 0x01]);
-    let mut checksum = simd_adler32::Adler32::new();
-    let mut left = picture.pixels.len() + picture.height;
-    let mut pieces = picture.rows().flat_map(|row| [&[0][..], row]);
-    let mut piece: &[u8] = &[];
-    while left > 0 {
-        let len = left.min(BLOCK);
-        left -= len;
-        out.push(u8::from(left == 0));
-        out.put_u16_le(len as u16);
-        out.put_u16_le(!(len as u16));
-        let start = out.len();
-        loop {
-            let (fits, rest) = piece.split_at(piece.len().min(start + len - out.len()));
-            out.extend_from_slice(fits);
-            piece = rest;
-            if out.len() == start + len {
-                break;
+    let left = (outline.row_bytes() + 1) * outline.height;
+    let mut rows =
+        Rows { block: out.len()..out.len(), out, left, checksum: simd_adler32::Adler32::new() };
+    fill(&mut rows);
+    let checksum = rows.checksum.finish();
+    out.put_u32(checksum);
+}
+
+/// Cuts rows into stored blocks.
+pub struct Rows<'a> {
+    out: &'a mut Vec<u8>,
+    /// Where the current block's bytes go.
+    block: Range<usize>,
+    /// The bytes for later blocks.
+    left: usize,
+    checksum: simd_adler32::Adler32,
+}
+
+impl Rows<'_> {
+    pub fn put(&mut self, row: &[u8]) {
+        for mut piece in [&[0], row] {
+            while !piece.is_empty() {
+                if self.out.len() == self.block.end {
+                    self.start_block();
+                }
+                let (fits, rest) = piece.split_at(piece.len().min(self.block.end - self.out.len()));
+                self.out.extend_from_slice(fits);
+                piece = rest;
+                if self.out.len() == self.block.end {
+                    self.checksum.write(&self.out[self.block.clone()]);
+                }
             }
-            piece = pieces.next().expect("the rows hold every byte that was counted");
         }
-        checksum.write(&out[start..]);
     }
-    out.put_u32(checksum.finish());
+
+    fn start_block(&mut self) {
+        assert!(self.left > 0, "more rows than the outline has");
+        let len = self.left.min(BLOCK);
+        self.left -= len;
+        self.out.push(u8::from(self.left == 0));
+        self.out.put_u16_le(len as u16);
+        self.out.put_u16_le(!(len as u16));
+        self.block = self.out.len()..self.out.len() + len;
+    }
 }
 
 #[cfg(test)]
@@ -117,7 +150,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::media::picture::Palette;
 
     proptest! {
         #![proptest_config(crate::testing::seeded(60))]

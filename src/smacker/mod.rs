@@ -7,6 +7,7 @@ mod header;
 mod huffman;
 mod movie;
 mod palette;
+mod seek;
 mod video;
 mod words;
 

@@ -46,34 +46,51 @@ impl Frame {
         Self { canvas: Arc::new((0..header.blocks()).map(block).collect()), colors, damage: None }
     }
 
-    pub fn picture(&self, header: &Header) -> Picture {
-        let (across, width) = (header.blocks_across(), header.width);
-        let mut rows = vec![[0; 4]; self.canvas.len() * 4];
-        for (blocks, rows) in
-            self.canvas.chunks_exact(across).zip(rows.chunks_exact_mut(across * 4))
-        {
-            let (top, bottom) = rows.split_at_mut(across * 2);
-            let ((a, b), (c, d)) = (top.split_at_mut(across), bottom.split_at_mut(across));
-            for ((((block, a), b), c), d) in blocks.iter().zip(a).zip(b).zip(c).zip(d) {
-                let rows = block.as_chunks().0;
-                (*a, *b, *c, *d) = (rows[0], rows[1], rows[2], rows[3]);
+    /// Gives the rows from the top. A strip of four at a time stays in the processor's cache.
+    pub fn each_row(&self, header: &Header, mut row: impl FnMut(&[u8])) {
+        let across = header.blocks_across();
+        let mut strip: [Vec<Block>; 4] = std::array::from_fn(|_| vec![[0; 16]; across / 4 + 1]);
+        for (blocks, top) in self.canvas.chunks_exact(across).zip((0..).step_by(4)) {
+            let (fours, rest) = blocks.as_chunks();
+            let last = std::array::from_fn(|n| rest.get(n).copied().unwrap_or_default());
+            let [a, b, c, d] = &mut strip;
+            for ((((four, a), b), c), d) in fours.iter().zip(a).zip(b).zip(c).zip(d) {
+                [*a, *b, *c, *d] = rows_of(four);
             }
-        }
-        let mut pixels = rows.into_flattened();
-        if width != across * 4 {
-            pixels =
-                pixels.chunks_exact(across * 4).flat_map(|row| &row[..width]).copied().collect();
-        }
-        pixels.truncate(width * header.height);
-        let palette = Some(Palette::opaque(self.colors.to_vec()));
-        Picture {
-            width,
-            height: header.height,
-            pixels,
-            palette,
-            tall_pixels: header.rows() != Rows::Plain,
+            for (row, end) in strip.iter_mut().zip(rows_of(&last)) {
+                row[fours.len()] = end;
+            }
+            strip
+                .iter()
+                .take(header.height - top)
+                .for_each(|pixels| row(&pixels.as_flattened()[..header.width]));
         }
     }
+
+    pub fn palette(&self) -> Palette {
+        Palette::opaque(self.colors.to_vec())
+    }
+
+    pub fn picture(&self, header: &Header) -> Picture {
+        let mut pixels = Vec::with_capacity(header.width * header.height);
+        self.each_row(header, |row| pixels.extend_from_slice(row));
+        Picture {
+            tall_pixels: header.rows() != Rows::Plain,
+            ..Picture::new(header.width, header.height, pixels, Some(self.palette()))
+        }
+    }
+}
+
+/// The four rows of four blocks that lie side by side. It compiles to a few shuffles.
+#[inline(always)]
+fn rows_of(blocks: &[Block; 4]) -> [Block; 4] {
+    let mut rows = [[0; 16]; 4];
+    for (x, block) in blocks.iter().enumerate() {
+        for (y, row) in rows.iter_mut().enumerate() {
+            row[4 * x..4 * x + 4].copy_from_slice(&block[4 * y..4 * y + 4]);
+        }
+    }
+    rows
 }
 
 impl Movie {

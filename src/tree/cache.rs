@@ -24,6 +24,8 @@ pub enum Part {
     },
     Trees,
     Frame(usize),
+    /// A frame as the mount serves it.
+    Png(usize),
     Samples {
         track: usize,
         stretch: usize,

@@ -75,15 +75,17 @@ impl Entry {
         if let Item::File(shape) = &self.item { shape.len } else { 0 }
     }
 
-    pub fn asset(&self) -> Result<Asset> {
-        let (view, path) =
-            self.content.clone().filter(|_| !self.is_folder()).ok_or(Error::os(libc::EISDIR))?;
-        view.asset(&path)
+    fn file(&self) -> Result<(Arc<dyn View>, &str)> {
+        let content = self.content.as_ref().filter(|_| !self.is_folder());
+        content.map(|(view, path)| (view.clone(), &**path)).ok_or_else(|| Error::os(libc::EISDIR))
     }
 
-    /// The bytes that a mount serves.
+    pub fn asset(&self) -> Result<Asset> {
+        self.file().and_then(|(view, path)| view.asset(path))
+    }
+
     pub fn served(&self) -> Result<Blob> {
-        Ok(self.asset()?.served())
+        self.file().and_then(|(view, path)| view.served(path))
     }
 }
 

@@ -25,6 +25,11 @@ pub trait View: Any + Send + Sync {
 
     fn asset(self: Arc<Self>, path: &str) -> Result<Asset>;
 
+    /// The bytes that a mount serves.
+    fn served(self: Arc<Self>, path: &str) -> Result<Blob> {
+        Ok(self.asset(path)?.served())
+    }
+
     /// Whether saving a file there replaces or adds something.
     fn accepts(&self, path: &str) -> bool;
 

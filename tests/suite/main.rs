@@ -9,4 +9,5 @@ mod reading;
 mod robustness;
 mod sandbox;
 mod saving;
+mod seeking;
 mod transcripts;

@@ -1,6 +1,7 @@
 //! A Smacker movie as a folder of frames and sounds.
 
 mod info;
+mod looks;
 mod player;
 mod soundtrack;
 mod verify;
@@ -11,10 +12,11 @@ use super::verify::Verdict;
 use super::view::{Change, Edit, Item, Knowledge, Plan, Setting, View, leading_number};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::media::picture::Outline;
+
 use crate::media::shape::{Detail, FileShape};
 use crate::media::{Asset, wav_write};
-use crate::smacker::{Header, Movie, Rows, TRACKS};
+use crate::smacker::{Header, Movie, TRACKS};
+use looks::Looks;
 use player::Player;
 use soundtrack::Soundtrack;
 
@@ -26,6 +28,7 @@ pub struct MovieView {
     movie: Arc<Movie>,
     setting: Setting,
     player: Arc<Player>,
+    looks: Looks,
     soundtracks: [OnceLock<Arc<Soundtrack>>; TRACKS],
 }
 
@@ -41,8 +44,9 @@ enum Piece {
 impl MovieView {
     pub fn new(file: Blob, setting: Setting) -> Result<Self> {
         let movie = Arc::new(Movie::read(file)?);
-        let player = Arc::new(Player::new(movie.clone(), setting.clone()));
-        Ok(Self { movie, setting, player, soundtracks: Default::default() })
+        let looks = Looks::new(&movie.header, setting.shared.options.display_size);
+        let player = Arc::new(Player::new(movie.clone(), looks.clone(), setting.clone()));
+        Ok(Self { movie, setting, player, looks, soundtracks: Default::default() })
     }
 
     fn header(&self) -> &Header {
@@ -60,10 +64,6 @@ impl MovieView {
             self.soundtracks[number]
                 .get_or_init(|| Soundtrack::new(&self.movie, number, track, &self.setting, path)),
         )
-    }
-
-    fn repeats_rows(&self) -> bool {
-        self.setting.shared.options.display_size && self.header().rows() != Rows::Plain
     }
 
     fn frame_name(&self, number: usize) -> String {
@@ -99,17 +99,6 @@ impl MovieView {
             .chain(self.top_pieces())
             .find(|&piece| self.path(piece) == path)
     }
-
-    fn frame_outline(&self) -> Outline {
-        let header = self.header();
-        match self.repeats_rows() {
-            true => Outline::indexed(header.width, header.display_height()),
-            false => Outline {
-                tall_pixels: header.rows() != Rows::Plain,
-                ..Outline::indexed(header.width, header.height)
-            },
-        }
-    }
 }
 
 impl View for MovieView {
@@ -118,7 +107,7 @@ impl View for MovieView {
             return Some(Item::Folder);
         }
         let shape = match self.piece(path)? {
-            Piece::Frame(_) => FileShape::picture(self.frame_outline(), false),
+            Piece::Frame(_) => FileShape::picture(self.looks.outline(), false),
             Piece::Track(number) => FileShape::sound(&self.soundtrack(number)?.sound()),
             Piece::Info => FileShape::new("json", self.info_file().len()),
             Piece::Whole => {
@@ -159,16 +148,7 @@ impl View for MovieView {
         let missing = || Error::os(libc::ENOENT);
         Ok(match self.piece(path).ok_or_else(missing)? {
             Piece::Frame(number) => {
-                let frame = self.player.frame(number)?;
-                if let Some(damage) = &frame.damage {
-                    return Err(damage.clone().advise("later frames may show traces of this"));
-                }
-                let picture = frame.picture(self.header());
-                Asset::Picture(Arc::new(if self.repeats_rows() {
-                    picture.with_rows_repeated()
-                } else {
-                    picture
-                }))
+                Asset::Picture(Arc::new(self.looks.picture(&*self.player.frame(number)?)?))
             }
             Piece::Track(number) => Asset::File(wav_write::wav(
                 &self.soundtrack(number).ok_or_else(missing)?.whole_sound()?,
@@ -176,6 +156,13 @@ impl View for MovieView {
             Piece::Info => Asset::File(self.info_file()),
             Piece::Whole => Asset::File(self.movie.file.clone()),
         })
+    }
+
+    fn served(self: Arc<Self>, path: &str) -> Result<Blob> {
+        match self.piece(path) {
+            Some(Piece::Frame(number)) => self.player.png(number),
+            _ => Ok(self.asset(path)?.served()),
+        }
     }
 
     fn accepts(&self, path: &str) -> bool {
