@@ -7,14 +7,17 @@ use super::mount_point::MountPoint;
 use super::output::{say, say_json};
 use crate::error::{Error, Result};
 use crate::limits::MIB;
+use crate::store::mounts;
 use crate::text::{counted, plain};
 
 const SAVES_SHOWN: usize = 10;
 
 /// Show a mount's saves, warnings and refusals, and where its log is
+///
+/// Without MOUNTPOINT, lists your mounts.
 #[derive(clap::Args)]
 pub struct Status {
-    mountpoint: PathBuf,
+    mountpoint: Option<PathBuf>,
 
     /// Print JSON, with the daemon's pid and counters
     #[arg(long)]
@@ -23,7 +26,8 @@ pub struct Status {
 
 impl Status {
     pub fn run(self) -> Result<Ending> {
-        let point = MountPoint::new(&self.mountpoint)?;
+        let Some(point) = &self.mountpoint else { return list(self.json).map(|()| Ending::Done) };
+        let point = MountPoint::new(point)?;
         let dead = || {
             Error::invalid("its daemon has died; `relicfs unmount` clears it")
                 .within(plain(&point.path))
@@ -55,4 +59,19 @@ impl Status {
         status.leftovers.to_string().lines().try_for_each(say)?;
         Ok(Ending::Done)
     }
+}
+
+/// Asks no daemon, so a dead or busy one cannot hold the list up.
+fn list(json: bool) -> Result<()> {
+    let user = rustix::process::getuid().as_raw();
+    let own = mounts::list().into_iter().filter(|mount| mount.owner == Some(user));
+    let own: Vec<_> = own.map(|mount| (plain(mount.source), plain(mount.point))).collect();
+    if json {
+        let row = |(source, point)| serde_json::json!({"source": source, "mountpoint": point});
+        return say_json(&own.into_iter().map(row).collect::<Vec<_>>());
+    }
+    if own.is_empty() {
+        return say("nothing is mounted");
+    }
+    own.iter().try_for_each(|(source, point)| say(format_args!("{source} is mounted at {point}")))
 }
