@@ -39,6 +39,19 @@ impl Blob {
         Self { backing: Backing::Lazy(reader), start: 0, len }
     }
 
+    pub fn repeating(byte: u8, len: u64) -> Self {
+        struct Repeated(u8);
+
+        impl ReadAt for Repeated {
+            fn fill(&self, buffer: &mut [u8], _: u64) -> Result<()> {
+                buffer.fill(self.0);
+                Ok(())
+            }
+        }
+
+        Self::lazy(Arc::new(Repeated(byte)), len)
+    }
+
     pub fn join(parts: impl IntoIterator<Item = Blob>) -> Self {
         let mut len = 0;
         let parts = parts.into_iter().map(|part| {

@@ -37,6 +37,24 @@ def for_movie(folder: Path) -> list[Job]:
         Job("one late frame, fresh mount", f"{MOUNT}; {late}", select_late),
         Job("any frame, once through", *anywhere, before=f"{MOUNT}; {ALL_FRAMES}"),
     ]
+    middle = names[frames // 2].strip()
+    copy = "cp movie.smk edited.smk; relicfs mount edited.smk mnt"
+    paint = f"{copy}; convert {middle} -flip frame.png; sync"
+    jobs.append(Job("saving one frame", f"cp frame.png {middle}", f"{FFMPEG} -an -f null -", paint, "rm edited.smk*"))
+    count = min(500, frames)
+    batch = "cp movie.smk edited.smk; relicfs extract edited.smk batch " + " ".join(
+        name.strip().removeprefix("mnt/") for name in names[:: frames // count][:count]
+    )
+    batch += "; mogrify -flip batch/frames/*.png; sync"
+    jobs.append(
+        Job(
+            f"importing {count} frames",
+            "relicfs import batch edited.smk",
+            f"{FFMPEG} -an -f null -",
+            batch,
+            "rm -r batch edited.smk*",
+        )
+    )
     with (folder / "movie.smk").open("rb") as file:
         has_sound = any(file.read(100)[72:])
     if has_sound:

@@ -4,6 +4,7 @@ mod arguments;
 mod daemon;
 mod demo;
 mod diff;
+mod encode_movie;
 mod extract;
 mod import;
 mod ls;
@@ -47,6 +48,7 @@ enum Command {
     Diff(diff::Diff),
     Revert(revert::Revert),
     Rm(rm::Rm),
+    EncodeMovie(encode_movie::EncodeMovie),
 }
 
 /// How a command ended, when it has said all that there is to say.
@@ -82,6 +84,7 @@ impl Command {
             Command::Diff(command) => command.run(),
             Command::Revert(command) => command.run(),
             Command::Rm(command) => command.run(),
+            Command::EncodeMovie(command) => command.run(),
         }
     }
 }

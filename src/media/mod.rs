@@ -8,6 +8,7 @@ pub mod oklab;
 pub mod picture;
 pub mod png_read;
 pub mod png_write;
+pub mod quantize;
 pub mod resample;
 pub mod shape;
 pub mod sound;

@@ -56,6 +56,11 @@ impl Recording {
         self.form.frames_in(self.samples.len())
     }
 
+    /// The closest form of 8 or 16 bits in one or two channels.
+    pub fn simplest_form(&self) -> Form {
+        Form { bits: self.form.bits.min(16), channels: self.form.channels.min(2), ..self.form }
+    }
+
     /// The sound in `form`, to take the place of one that had the `old` marks.
     /// Most editors drop loops and cues, so those stay unless the file states its own.
     pub fn to_sound(&self, form: Form, old: &Marks, notes: &mut Notes) -> Result<Sound> {

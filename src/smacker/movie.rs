@@ -83,6 +83,13 @@ impl Movie {
         Trees::read(&self.tree_section.bytes()?).within("Huffman trees")
     }
 
+    /// Whatever follows the last packet.
+    pub(super) fn trailer(&self) -> Blob {
+        self.places.last().map_or(Blob::default(), |last| {
+            self.file.after(last.offset + u64::from(last.size & !3))
+        })
+    }
+
     fn packet_bytes(&self, number: usize) -> Blob {
         let Place { offset, size, .. } = self.places[number];
         self.file.slice(offset..offset + u64::from(size & !3))

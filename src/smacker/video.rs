@@ -67,6 +67,16 @@ impl Frame {
         }
     }
 
+    /// Whether every pixel has the same colour, whatever its index.
+    pub fn looks_like(&self, other: &Self, header: &Header) -> bool {
+        let colors = |frame: &Self| {
+            let colors = frame.colors;
+            frame.picture(header).pixels.into_iter().map(move |index| colors[usize::from(index)])
+        };
+        (self.colors == other.colors && self.canvas == other.canvas)
+            || colors(self).eq(colors(other))
+    }
+
     pub fn palette(&self) -> Palette {
         Palette::opaque(self.colors.to_vec())
     }

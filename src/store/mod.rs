@@ -4,12 +4,14 @@
 mod file;
 pub mod mounts;
 mod place;
+mod spool;
 pub mod state;
 mod temporary;
 
 pub use file::{Identity, Opened, blob_of, unopened_blob_of};
 pub use place::{Place, is_ours};
-pub use temporary::{Spool, Temporary};
+pub use spool::Spool;
+pub use temporary::Temporary;
 
 use std::path::{Path, PathBuf};
 

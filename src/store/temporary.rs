@@ -2,15 +2,14 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
 use tempfile::NamedTempFile;
 
 use super::file::Opened;
-use crate::blob::Blob;
+
 use crate::error::{Context, Result};
 use crate::text::plain;
 
@@ -101,25 +100,5 @@ pub(super) fn sweep(folder: &Path) {
         {
             let _ = fs::remove_file(entry.path());
         }
-    }
-}
-
-/// A nameless file for what would not fit in memory. It lasts as long as its blobs.
-pub struct Spool {
-    file: Arc<File>,
-    len: u64,
-}
-
-impl Spool {
-    pub fn beside(path: &Path) -> Result<Self> {
-        let folder = folder_of(path);
-        Ok(Self { file: Arc::new(tempfile::tempfile_in(folder).at(folder)?), len: 0 })
-    }
-
-    pub fn push(&mut self, bytes: &[u8]) -> Result<Blob> {
-        self.file.write_all_at(bytes, self.len)?;
-        let start = self.len;
-        self.len += bytes.len() as u64;
-        Ok(Blob::lazy(self.file.clone(), self.len).after(start))
     }
 }

@@ -30,7 +30,7 @@ const SAVED: &[(&str, &str, &str)] = &[
     ("game/SCENE.MHK", "SCRB/1101.json", "edits/extra-frame.json"),
 ];
 
-pub(super) fn setting() -> Setting {
+pub fn setting() -> Setting {
     let options =
         Options { state_folder: std::env::temp_dir().join("relicfs-tests"), ..Options::default() };
     let source = Source::open(&data_path("game"), options).unwrap();

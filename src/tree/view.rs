@@ -133,6 +133,10 @@ impl Plan {
         outcome.map_err(|error| self.errors.push((path.to_owned(), error))).ok()
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.changed.is_empty() && self.errors.is_empty()
+    }
+
     pub fn copying(changed: Vec<String>, file: Blob) -> Self {
         Self { changed, writer: Some(Box::new(move |out| file.write_to(out))), ..Self::default() }
     }

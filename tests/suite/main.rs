@@ -5,6 +5,7 @@ mod answers;
 mod batch;
 mod commands;
 mod editors;
+mod movies;
 mod reading;
 mod robustness;
 mod sandbox;

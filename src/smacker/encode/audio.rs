@@ -36,10 +36,6 @@ impl Dub {
             .slice(packet.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[packet])
     }
 
-    pub fn largest_share(&self) -> u32 {
-        (0..self.ends.len()).map(|packet| self.share(packet).len()).max().unwrap_or(0) as u32
-    }
-
     /// The chunk of one packet, without its length. An empty one is left out.
     pub fn chunk(&self, packet: usize) -> Result<Option<Blob>> {
         let samples = self.share(packet);

@@ -3,10 +3,15 @@
 mod audio;
 mod blocks;
 mod codes;
+mod colors;
+mod editor;
 mod fresh;
 mod trees;
 mod writer;
 
+pub use audio::Dub;
+pub use colors::{Colorist, Indexed};
+pub use editor::Editor;
 pub use fresh::Encoder;
 
 use crate::blob::Blob;

@@ -9,11 +9,12 @@ use crate::blob::Blob;
 use crate::bytes::Put;
 use crate::error::Result;
 use crate::parallel;
-use crate::smacker::header::{HEADER_BYTES, Header};
+use crate::smacker::audio::AudioChunk;
+use crate::smacker::header::{HEADER_BYTES, Header, TRACKS};
 use crate::smacker::movie::{HAS_PALETTE, Packet};
 
 /// How many pixels' worth of packets may be in memory at once.
-const BATCH_PIXELS: usize = 16 << 20;
+const BATCH_PIXELS: usize = 8 << 20;
 
 /// Gives a packet by its number. It is called from several threads.
 pub type Source<'a, T> = &'a (dyn Fn(usize) -> Result<T> + Sync);
@@ -56,13 +57,7 @@ pub fn write(
 ) -> Result<()> {
     let count = header.packets();
     header.tree_bytes = trees.len() as u32;
-    for dub in dubs {
-        let ring_has_sound =
-            count > header.frames && packets(header.frames)?.audio[dub.number].is_some();
-        let ring_share = if ring_has_sound { header.largest_chunks[dub.number] } else { 0 };
-        header.largest_chunks[dub.number] = dub.largest_share().max(ring_share);
-        header.set_track(dub.number, dub.track);
-    }
+    let mut largest_chunks = [0; TRACKS];
     out.seek(SeekFrom::Start((HEADER_BYTES + count * 5) as u64))?;
     trees.write_to(out)?;
 
@@ -74,17 +69,29 @@ pub fn write(
             for dub in dubs.iter().filter(|_| first + n < header.frames) {
                 packet.audio[dub.number] = dub.chunk(first + n)?;
             }
-            assemble(&packet).map(|(bytes, mask)| (bytes, mask, packet.flags))
+            assemble(&packet)
+                .map(|(bytes, mask)| (bytes, mask, packet.flags, decoded_lens(&header, &packet)))
         });
         for packet in assembled {
-            let (bytes, mask, flags) = packet?;
+            let (bytes, mask, flags, lens) = packet?;
+            largest_chunks = std::array::from_fn(|track| lens[track].max(largest_chunks[track]));
             sizes.put_u32_le(bytes.len() as u32 | u32::from(flags));
             masks.push(mask);
             out.write_all(&bytes)?;
         }
     }
+    header.largest_chunks = largest_chunks;
     out.rewind()?;
     Ok(out.write_all(&[header.to_bytes(), sizes, masks].concat())?)
+}
+
+/// The games' player sizes its buffers from the largest of these. One that is unknown stays as stated.
+fn decoded_lens(header: &Header, packet: &Packet) -> [u32; TRACKS] {
+    std::array::from_fn(|number| {
+        let Some(body) = packet.audio[number].clone() else { return 0 };
+        let chunk = header.track(number).and_then(|track| AudioChunk::read(body, track).ok());
+        chunk.map_or(header.largest_chunks[number], |chunk| chunk.len as u32)
+    })
 }
 
 /// The packet's bytes, and its mask.

@@ -1,15 +1,22 @@
 //! A Smacker movie as a folder of frames and sounds.
 
+mod edit;
+#[cfg(test)]
+mod edit_test;
+mod history;
 mod info;
 mod looks;
 mod player;
+mod replace;
 mod soundtrack;
 mod verify;
 
 use std::sync::{Arc, OnceLock};
 
 use super::verify::Verdict;
-use super::view::{Change, Edit, Item, Knowledge, Plan, Setting, View, leading_number};
+use super::view::{
+    Change, Edit, Item, Knowledge, Plan, Setting, View, comparable, downcast, leading_number,
+};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 
@@ -93,6 +100,13 @@ impl MovieView {
         (number < self.movie.frames()).then_some(Piece::Frame(number))
     }
 
+    /// Also takes a track that is not there yet, unless it would rename the lowest.
+    fn piece_to_save(&self, path: &str) -> Option<Piece> {
+        let new = (self.tracks().next().unwrap_or(0)..TRACKS)
+            .filter(|&number| !self.header().has_track(number));
+        self.piece(path).or_else(|| new.map(Piece::Track).find(|&piece| self.path(piece) == path))
+    }
+
     fn piece(&self, path: &str) -> Option<Piece> {
         self.frame_in(path)
             .into_iter()
@@ -107,7 +121,10 @@ impl View for MovieView {
             return Some(Item::Folder);
         }
         let shape = match self.piece(path)? {
-            Piece::Frame(_) => FileShape::picture(self.looks.outline(), false),
+            Piece::Frame(_) => FileShape {
+                writable: !self.looks.repeats_rows,
+                ..FileShape::picture(self.looks.outline(), false)
+            },
             Piece::Track(number) => FileShape::sound(&self.soundtrack(number)?.sound()),
             Piece::Info => FileShape::new("json", self.info_file().len()),
             Piece::Whole => {
@@ -120,7 +137,7 @@ impl View for MovieView {
                 }
             }
         };
-        Some(Item::File(FileShape { writable: false, ..shape }))
+        Some(Item::File(shape))
     }
 
     fn names(&self, folder: &str) -> Vec<String> {
@@ -166,33 +183,54 @@ impl View for MovieView {
     }
 
     fn accepts(&self, path: &str) -> bool {
-        self.piece(path).is_some()
+        match self.piece_to_save(path) {
+            Some(Piece::Track(number)) => number == 0 || self.tracks().next().is_some(),
+            piece => piece.is_some(),
+        }
+    }
+
+    fn imports(&self, path: &str) -> bool {
+        self.piece_to_save(path).is_some()
     }
 
     fn suggestion(&self, path: &str) -> Option<String> {
-        self.frame_in(path).map(|piece| self.path(piece))
+        let by_extension = match path
+            .rsplit_once('.')
+            .map(|(_, extension)| extension.to_ascii_lowercase())
+            .as_deref()
+        {
+            Some("wav") => Some(Piece::Track(self.tracks().next().unwrap_or(0))),
+            Some("json") => Some(Piece::Info),
+            Some("smk") => Some(Piece::Whole),
+            _ => None,
+        };
+        self.frame_in(path).or(by_extension).map(|piece| self.path(piece))
     }
 
-    fn plan(&self, edits: &[Edit], _original: Option<&Blob>) -> Plan {
-        let refuse = |edit: &Edit| (edit.path.clone(), Error::invalid("movies cannot be edited"));
-        Plan { errors: edits.iter().map(refuse).collect(), ..Plan::default() }
+    fn plan(&self, edits: &[Edit], original: Option<&Blob>) -> Plan {
+        self.plan_edits(edits, original)
     }
 
     fn differences(self: Arc<Self>, original: Arc<dyn View>) -> Result<Vec<(String, Change)>> {
-        let same = original.asset(WHOLE)?.served().same_as(&self.movie.file)?;
-        Ok(if same { Vec::new() } else { vec![(WHOLE.into(), Change::Changed)] })
+        self.differences_from(&*comparable(original)?)
     }
 
-    fn plan_revert(self: Arc<Self>, original: Arc<dyn View>, _path: &str) -> Result<Plan> {
-        Ok(Plan::copying(vec![String::new()], original.asset(WHOLE)?.served()))
+    fn plan_revert(self: Arc<Self>, original: Arc<dyn View>, path: &str) -> Result<Plan> {
+        self.revert(&*comparable(original)?, path)
     }
 
     fn plan_removal(&self, _path: &str) -> Result<Plan> {
         Err(Error::invalid("only an archive's resources can be removed, not parts of a movie"))
     }
 
-    fn successor(&self, file: Blob, _knowledge: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)> {
-        Ok((super::container::view_of(file, &self.setting)?, vec![String::new()]))
+    fn successor(&self, file: Blob, knowledge: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)> {
+        let next = super::container::view_of(file, &self.setting)?;
+        let changed = match (knowledge, downcast(&*next)) {
+            (Knowledge::Committed(saved), Some(next)) => self.changed_by(saved, next),
+            // Finding which frames another program changed would mean decoding them all.
+            _ => vec![String::new()],
+        };
+        Ok((next, changed))
     }
 
     fn verify(&self) -> Vec<Verdict> {
