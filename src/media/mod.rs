@@ -5,6 +5,7 @@ pub mod json;
 pub mod matching;
 pub mod midi;
 pub mod oklab;
+pub mod own_colors;
 pub mod picture;
 pub mod png_read;
 pub mod png_write;
@@ -34,6 +35,16 @@ impl Asset {
         match self {
             Asset::Picture(picture) => png_write::compact(picture).into(),
             Asset::File(file) => file.clone(),
+        }
+    }
+
+    /// Whether a saved file shows just this.
+    pub fn is_same_as(&self, saved: &Blob) -> Result<bool> {
+        match self {
+            Asset::File(file) => file.same_as(saved),
+            Asset::Picture(picture) => {
+                Ok(png_read::Painting::read(saved).is_ok_and(|saved| saved.looks_like(picture)))
+            }
         }
     }
 

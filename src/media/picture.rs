@@ -1,5 +1,7 @@
 //! Pictures and their palettes.
 
+use crate::error::{Result, ensure};
+
 pub type Rgb = [u8; 3];
 
 /// The colours that a picture's indices stand for.
@@ -15,6 +17,24 @@ pub struct Palette {
 impl Palette {
     pub fn opaque(colors: Vec<Rgb>) -> Self {
         Self { defined: vec![true; colors.len()], colors, transparent: false }
+    }
+
+    /// With undefined black entries after these, up to 256.
+    pub fn filled_up(colors: Vec<Rgb>) -> Self {
+        let mut palette = Self::opaque(colors);
+        palette.colors.resize(256, [0; 3]);
+        palette.defined.resize(256, false);
+        palette
+    }
+
+    pub fn check_defined(&self, indices: &[u8]) -> Result<()> {
+        let highest = indices.iter().copied().max().unwrap_or(0);
+        ensure!(
+            self.defined[usize::from(highest)],
+            damaged,
+            "it uses index {highest}, which its palette lacks"
+        );
+        Ok(())
     }
 
     /// Makes entry 0 see-through, in a colour of its own: GIMP confuses entries that look alike.

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use png::{ColorType, Transformations};
 
-use super::picture::Rgb;
+use super::picture::{Picture, Rgb};
 use super::png_write::SIGNATURE;
 use crate::blob::Blob;
 use crate::bytes::Reader;
@@ -37,6 +37,23 @@ impl Painting {
         let bytes = file.bytes()?;
         check_ending(&bytes)?;
         decode(&bytes)
+    }
+
+    /// Alpha counts only if `picture` has a see-through entry.
+    pub fn looks_like(&self, picture: &Picture) -> bool {
+        let Some(palette) = &picture.palette else {
+            return self.width == picture.width
+                && self.colors().flatten().eq(picture.pixels.iter().copied());
+        };
+        let is_alike = |(&[red, green, blue, alpha], &index): (&[u8; 4], &u8)| match palette
+            .transparent
+            && alpha < 128
+        {
+            true => index == 0,
+            false => palette.colors[usize::from(index)] == [red, green, blue],
+        };
+        (self.width, self.height) == (picture.width, picture.height)
+            && self.rgba.iter().zip(&picture.pixels).all(is_alike)
     }
 
     pub fn colors(&self) -> impl Iterator<Item = Rgb> + Clone {
@@ -96,7 +113,8 @@ fn decode(bytes: &[u8]) -> Result<Painting> {
     Ok(Painting { width, height, rgba, indexed: None })
 }
 
-fn unpack(row: &[u8], depth: usize, width: usize) -> impl Iterator<Item = u8> {
+/// Pixels of `depth` bits, the leftmost in the highest.
+pub fn unpack(row: &[u8], depth: usize, width: usize) -> impl Iterator<Item = u8> {
     (0..width).map(move |x| row[x * depth / 8] << (x * depth % 8) >> (8 - depth))
 }
 

@@ -48,6 +48,10 @@ impl FileShape {
         Self { detail, ..Self::new("wav", wav_write::wav(sound).len()) }
     }
 
+    pub fn read_only(self) -> Self {
+        Self { writable: false, ..self }
+    }
+
     pub fn uses_shared_palette(&self) -> bool {
         matches!(self.detail, Detail::Picture { shared_palette: true, .. })
     }

@@ -61,9 +61,17 @@ impl Recording {
         Form { bits: self.form.bits.min(16), channels: self.form.channels.min(2), ..self.form }
     }
 
-    /// The sound in `form`, to take the place of one that had the `old` marks.
+    /// The sound as it is.
+    pub fn as_sound(&self) -> Sound {
+        let repeat = self.repeat.flatten().and_then(|repeat| repeat.cut_to(self.frames() as u32));
+        let marks = Marks { repeat, cues: self.cues.clone().unwrap_or_default() };
+        Sound { form: self.form, samples: self.samples.clone(), marks }
+    }
+
+    /// The sound in the form of the `old` one, to take its place.
     /// Most editors drop loops and cues, so those stay unless the file states its own.
-    pub fn to_sound(&self, form: Form, old: &Marks, notes: &mut Notes) -> Result<Sound> {
+    pub fn to_sound(&self, old: &Sound, notes: &mut Notes) -> Result<Sound> {
+        let form = old.form;
         let samples = resample::convert(self, form, limits::EXPANDED_BYTES, notes)?;
         let frames = form.frames_in(samples.len()) as u32;
         let moved = |frame: u32| {
@@ -74,18 +82,22 @@ impl Recording {
             Some(own) => {
                 own.map(|own| Loop { start: moved(own.start), end: moved(own.end), ..own })
             }
-            None => old.repeat,
+            None => old.marks.repeat,
         };
         let repeat = wanted.and_then(|wanted| wanted.cut_to(frames));
         if wanted.is_some() && repeat.is_none() {
             notes.warn("the loop was removed, since none of it lies within the new sound");
         }
-        let cues = match &self.cues {
+        let mut cues: Vec<Cue> = match &self.cues {
             Some(own) => {
                 own.iter().map(|cue| Cue { frame: moved(cue.frame), ..cue.clone() }).collect()
             }
-            None => old.cues.clone(),
+            None => old.marks.cues.clone(),
         };
+        if frames < old.frames() && cues.iter().any(|cue| cue.frame > frames) {
+            cues.retain(|cue| cue.frame <= frames);
+            notes.warn("cues that lay past the end of the new sound were removed");
+        }
         Ok(Sound { form, samples, marks: Marks { repeat, cues } })
     }
 }

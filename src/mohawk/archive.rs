@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Range;
 
 use super::directory::Directory;
+use super::movies::Movie;
+use super::quicktime;
 use super::types::occurs_in_zoombinis;
 use crate::blob::Blob;
 use crate::bytes::Reader;
@@ -36,8 +38,7 @@ pub struct Archive {
     pub(super) file: Blob,
     pub(super) directory: Directory,
     pub(super) directory_at: u64,
-    /// The bytes of each entry of the file table. A damaged one may reach past the file.
-    pub(super) extents: Vec<Range<u64>>,
+    pub(super) movies: BTreeMap<usize, Movie>,
     pub resources: BTreeMap<Key, Resource>,
     /// Damage to the directory that costs single resources.
     pub flaws: Vec<String>,
@@ -93,9 +94,9 @@ impl Archive {
                 }
             }
         }
-        let extents = directory.entries.iter().map(|e| e.offset..e.offset + e.size).collect();
+        let movies = Movie::all(&file, &directory, directory_at);
         let zoombinis = directory.types.iter().any(|t| marks_zoombinis(t.tag));
-        Self { file, directory, directory_at, extents, resources, flaws, zoombinis }
+        Self { file, directory, directory_at, movies, resources, flaws, zoombinis }
     }
 
     /// The types, in the directory's order.
@@ -109,12 +110,46 @@ impl Archive {
 
     /// Where a resource lies in the file.
     pub fn extent(&self, key: Key) -> Option<Range<u64>> {
-        Some(self.extents[self.resources.get(&key)?.entry].clone())
+        Some(self.entry_extent(self.resources.get(&key)?.entry))
+    }
+
+    /// That of a damaged entry may reach past the file.
+    pub(super) fn entry_extent(&self, index: usize) -> Range<u64> {
+        let entry = &self.directory.entries[index];
+        self.movies
+            .get(&index)
+            .map_or(entry.offset..entry.offset + entry.size, |movie| movie.survey().extent.clone())
     }
 
     /// As much of a resource as the file holds.
-    pub fn stored(&self, key: Key) -> Option<Blob> {
+    pub fn verbatim(&self, key: Key) -> Option<Blob> {
         Some(self.file.slice(self.extent(key)?))
+    }
+
+    /// The same, but a movie's offsets count from its own start, so that it does not depend on its place.
+    pub fn stored(&self, key: Key) -> Option<Blob> {
+        let movie =
+            self.movies.get(&self.resources.get(&key)?.entry).filter(|_| key.tag == quicktime::TAG);
+        movie.and_then(Movie::free_standing).or_else(|| self.verbatim(key))
+    }
+
+    /// What [`Self::stored`] would give for bytes that are meant [`Self::verbatim`].
+    pub fn content_of(&self, key: Key, verbatim: Blob) -> Blob {
+        match self.stored(key).zip(self.extent(key)).filter(|_| key.tag == quicktime::TAG) {
+            // They may have been copied out before the movie last moved.
+            Some((current, _))
+                if quicktime::is_placed_copy(&current, &verbatim).unwrap_or(false) =>
+            {
+                current
+            }
+            Some((_, extent)) => quicktime::rebased(&verbatim, extent.start, 0).unwrap_or(verbatim),
+            None => verbatim,
+        }
+    }
+
+    /// Whether a movie lies elsewhere than in `old`, so that its verbatim bytes differ.
+    pub fn has_moved_movie(&self, key: Key, old: &Self) -> bool {
+        key.tag == quicktime::TAG && self.extent(key) != old.extent(key)
     }
 
     /// Fails for a resource that reaches past the end of the file.

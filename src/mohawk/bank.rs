@@ -3,7 +3,7 @@
 use super::bitmap::{self, SPRITE};
 use super::codec::{Codec, Likeness, most_common};
 use super::lzss::Ring;
-use super::packing::{Body, HEADER_BYTES, Header, Packing};
+use super::packing::{Body, HEADER_BYTES, Header, OWN_PALETTE, Packing, RIVEN_PACKING};
 use crate::blob::Blob;
 use crate::bytes::{Put, Reader};
 use crate::error::{Context, Result, ensure};
@@ -157,8 +157,9 @@ impl Bank {
 }
 
 fn opening(stored: &Blob) -> Option<(Header, Body)> {
-    let header =
-        Header::read(stored).ok().filter(|header| header.width > 0 && header.format & 0xf8 == 0)?;
+    let is_possible =
+        |header: &Header| header.width > 0 && header.format & (OWN_PALETTE | RIVEN_PACKING) == 0;
+    let header = Header::read(stored).ok().filter(is_possible)?;
     let body = Body::read(header, stored.after(HEADER_BYTES)).ok()?;
     let first = Reader::new(&body.expand_first(4).ok()?).u32().ok()?;
     (first == 8 + 4 * u32::from(header.width)).then_some((header, body))

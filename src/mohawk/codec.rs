@@ -65,6 +65,11 @@ impl Likeness {
     pub fn of(ours: &Blob, stored: &Blob) -> Result<Self> {
         Ok(if ours.same_as(stored)? { Self::Identical } else { Self::Different })
     }
+
+    /// For a format whose original tool is not known well enough to imitate.
+    pub fn excused(self) -> Self {
+        self.min(Self::Decoded)
+    }
 }
 
 pub struct Raw;

@@ -33,6 +33,9 @@ pub trait Record: Field + Serialize + DeserializeOwned {
     fn mistake(&self) -> Option<Mistake> {
         None
     }
+
+    /// Brings up to date what follows from the fields that may have changed since `old`.
+    fn follow(&mut self, _old: &Self) {}
 }
 
 /// The record, and the padding after it. It must encode back to the same bytes.
@@ -72,14 +75,17 @@ impl<R: Record> Json<R> {
     pub const CODEC: Self = Self(PhantomData);
 
     fn text(stored: &Blob) -> Result<Blob> {
-        Ok(json::render(&read::<R>(stored)?.0).into())
+        let text = json::render(&read::<R>(stored)?.0);
+        limits::check_bytes("its JSON", text.len() as u64, limits::SAVED_TEXT_BYTES)?;
+        Ok(text.into())
     }
 
     fn store(saved: &Blob, old: Option<&Blob>) -> Result<Blob> {
-        let mut bytes = written(&parse::<R>(saved)?);
-        if let Some(old) = old {
-            read::<R>(old)?.1.write_to(&mut bytes)?;
-        }
+        let mut record = parse::<R>(saved)?;
+        let (old, padding) = old.map(read::<R>).transpose()?.unzip();
+        old.iter().for_each(|old| record.follow(old));
+        let mut bytes = written(&record);
+        padding.unwrap_or_default().write_to(&mut bytes)?;
         let stored = bytes.into();
         read::<R>(&stored)
             .map_err(|error| error.in_saved_file().within("it would not read back"))?;
@@ -116,6 +122,7 @@ impl<R: Record> Codec for Json<R> {
 pub type Byte = Int<0, 0xff>;
 pub type Word = Int<0, 0xffff>;
 pub type Signed = Int<-0x8000, 0x7fff>;
+pub type Long = Int<0, 0xffff_ffff>;
 
 macro_rules! integer_fields {
     ($($name:ident: $type:ident),*) => {$(
@@ -130,7 +137,20 @@ macro_rules! integer_fields {
         }
     )*};
 }
-integer_fields!(Byte: u8, Word: u16, Signed: i16);
+integer_fields!(Byte: u8, Word: u16, Signed: i16, Long: u32);
+
+#[derive(Serialize, serde::Deserialize)]
+pub struct LittleWord(Word);
+
+impl Field for LittleWord {
+    fn read(reader: &mut Reader) -> Result<Self> {
+        Ok(Self(Int(reader.u16_le()?.into())))
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.put_u16_le(self.0.0 as u16);
+    }
+}
 
 /// Stored behind a `u16` count.
 impl<T: Field> Field for List<T> {

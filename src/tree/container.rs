@@ -1,28 +1,32 @@
 //! One archive or movie on disk: its current view, its files' times, and its commits.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
 use super::archive::ArchiveView;
+use super::loose::LooseView;
 use super::movie::MovieView;
 use super::view::{Item, Knowledge, Plan, Setting, View};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
-use crate::mohawk::Archive;
+use crate::mohawk::{Archive, codec_for_loose, older_container};
 use crate::smacker::Header;
 use crate::store::{Identity, Opened, Place};
 
 /// How often a commit starts again because a program that takes no lock got in first.
 const ATTEMPTS: usize = 20;
 
-/// Whether a file is an archive or a movie, by its first bytes.
-pub fn is_container(file: &Blob) -> Result<bool> {
+/// Whether a file is shown as a folder, by its first bytes. A loose sound or tune is so only as
+/// the whole source.
+pub fn is_container(file: &Blob, path: &Path) -> Result<bool> {
     let head = file.read(0, 12)?;
-    Ok(Archive::has_signature(&head) || Header::has_signature(&head))
+    let is_loose = path.as_os_str().is_empty() && codec_for_loose(&head).is_some();
+    Ok(is_loose || Archive::has_signature(&head) || Header::has_signature(&head))
 }
 
 pub fn view_of(file: Blob, setting: &Setting) -> Result<Arc<dyn View>> {
@@ -31,6 +35,12 @@ pub fn view_of(file: Blob, setting: &Setting) -> Result<Arc<dyn View>> {
         Ok(Arc::new(ArchiveView::new(file.clone(), setting.clone())?))
     } else if Header::has_signature(&head) {
         Ok(Arc::new(MovieView::new(file.clone(), setting.clone())?))
+    } else if let Some(codec) = codec_for_loose(&head) {
+        Ok(Arc::new(LooseView::new(file.clone(), codec, setting.clone())?))
+    } else if let Some(kind) = older_container(&head, file.len()) {
+        Err(Error::unsupported(format_args!(
+            "this looks like {kind}, an older relative of Mohawk that relicfs does not open"
+        )))
     } else {
         Err(Error::invalid(
             "neither a Mohawk archive nor a Smacker movie, going by its first bytes",

@@ -10,6 +10,7 @@ mod container;
 #[cfg(test)]
 mod damage_test;
 mod journal;
+mod loose;
 mod movie;
 mod options;
 mod source;

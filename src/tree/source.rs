@@ -147,7 +147,7 @@ impl Source {
         }
         let place = self.place_of(&walked);
         let opened = place.open()?;
-        match is_container(&opened.blob())? {
+        match is_container(&opened.blob(), &walked)? {
             true => inside(self.load(&walked, place, opened)?),
             false => Ok(Location::Nowhere),
         }
@@ -295,7 +295,7 @@ impl Source {
 
 /// Whether a file looks as if it were meant to be a resource.
 pub(super) fn has_resource_extension(path: &Path) -> bool {
-    let known = ["png", "wav", "mid", "midi", "json", "bin", "smk"];
+    let known = ["png", "wav", "mid", "midi", "json", "bin", "smk", "jpg", "mp2", "mov"];
     path.extension()
         .is_some_and(|found| known.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

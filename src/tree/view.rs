@@ -168,6 +168,10 @@ impl Setting {
     }
 }
 
+pub fn cannot_be_saved() -> Error {
+    Error::invalid("this kind of resource cannot be saved; mount with --raw to replace its bytes")
+}
+
 /// The number that a name starts with.
 pub fn leading_number(name: &str) -> Option<usize> {
     name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()

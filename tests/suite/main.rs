@@ -2,9 +2,15 @@
 //! `scripts/test` installs those.
 
 mod answers;
+mod archives;
 mod batch;
 mod commands;
 mod editors;
+mod family_damage;
+mod family_movies;
+mod family_pictures;
+mod family_records;
+mod family_sounds;
 mod movies;
 mod reading;
 mod robustness;

@@ -91,6 +91,15 @@ pub fn expand(stream: &[u8], ring: Ring, len: usize) -> Result<Vec<u8>> {
 
 /// The stream that the original tools make of `input`, byte for byte.
 pub fn compress(input: &[u8], ring: Ring) -> Vec<u8> {
+    compress_with(input, ring, true)
+}
+
+/// A stream that never refers to the ring's first zeros, which some readers get wrong.
+pub fn compress_cautiously(input: &[u8], ring: Ring) -> Vec<u8> {
+    compress_with(input, ring, false)
+}
+
+fn compress_with(input: &[u8], ring: Ring, uses_first_zeros: bool) -> Vec<u8> {
     let mut matcher = Matcher::new(input, ring);
     let mut out = Vec::with_capacity(input.len() / 2);
     let (mut at, mut items, mut flags_at) = (0, 0, 0);
@@ -101,7 +110,7 @@ pub fn compress(input: &[u8], ring: Ring) -> Vec<u8> {
         }
         let found = matcher.best_at(at);
         let length = usize::from(found.length).min(input.len() - at);
-        if length < SHORTEST_MATCH {
+        if length < SHORTEST_MATCH || !uses_first_zeros && usize::from(found.distance) > at {
             out[flags_at] |= 1 << (items % 8);
             out.push(input[at]);
             at += 1;

@@ -21,14 +21,21 @@ impl ArchiveView {
             changed.iter().filter_map(|path| Some(self.numbers(path)?.key)).collect();
         let slots = old.slots.lock().clone();
         for &key in self.archive.resources.keys() {
-            let ours = self.archive.stored(key).unwrap_or_default();
-            let same = match (knowledge, old.archive.stored(key)) {
-                (_, None) => false,
-                (Knowledge::Committed(_), _) => !touched.contains(&key),
-                (Knowledge::Replaced, Some(theirs)) => ours.same_as(&theirs).unwrap_or(false),
-                (Knowledge::Overwritten, _) => {
+            if self.setting.shared.options.raw && self.archive.has_moved_movie(key, &old.archive) {
+                changed.push(self.path(key.into()));
+                continue;
+            }
+            let ours = || self.archive.stored(key).unwrap_or_default();
+            let same = match knowledge {
+                _ if !old.exists(key.into()) => false,
+                Knowledge::Committed(_) => !touched.contains(&key),
+                Knowledge::Replaced => old
+                    .archive
+                    .stored(key)
+                    .is_some_and(|theirs| ours().same_as(&theirs).unwrap_or(false)),
+                Knowledge::Overwritten => {
                     let known = slots.get(&key).and_then(|slot| slot.digest.get());
-                    known.is_some_and(|known| ours.digest().is_ok_and(|digest| digest == *known))
+                    known.is_some_and(|known| ours().digest().is_ok_and(|digest| digest == *known))
                 }
             };
             if same {

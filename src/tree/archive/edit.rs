@@ -8,7 +8,7 @@ use crate::blob::Blob;
 use crate::error::{Error, Result, ensure};
 use crate::media::{Notes, matching};
 use crate::mohawk::{Archive, Bank, Key, PaletteBook, Saving, holds_banks};
-use crate::tree::view::{Edit, Plan, downcast};
+use crate::tree::view::{Edit, Plan, cannot_be_saved, downcast};
 
 /// New stored bytes, gathered so that each bank is compressed once.
 #[derive(Default)]
@@ -74,13 +74,16 @@ impl ArchiveView {
         notes: &mut Notes,
     ) -> Result<Option<Blob>> {
         let key = address.key;
-        if self.exists(*address) && codec.extension() != "bin" {
-            let writable = self.shape(*address).is_none_or(|shape| shape.writable);
-            ensure!(
-                writable,
-                invalid,
-                "this kind of resource cannot be saved; mount with --raw to replace its bytes"
-            );
+        let is_raw = codec.extension() == "bin";
+        if !is_raw
+            && self.exists(*address)
+            && self.shape(*address).is_some_and(|shape| !shape.writable)
+        {
+            return self
+                .decode(*address)?
+                .is_same_as(&edit.file)?
+                .then_some(None)
+                .ok_or_else(cannot_be_saved);
         }
         let current = self.stored(*address)?;
         let base = edit
@@ -106,6 +109,7 @@ impl ArchiveView {
             &edit.file,
             &mut Saving { old: old.as_ref(), peers: &peers, shared: &shared, notes },
         )?;
+        let stored = if is_raw { self.archive.content_of(key, stored) } else { stored };
         let is_stored = current.map_or(Ok(false), |current| current.same_as(&stored))?;
         Ok((!is_stored).then_some(stored))
     }

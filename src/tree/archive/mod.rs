@@ -18,6 +18,7 @@ use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
 use crate::mohawk::{Archive, Key, PaletteBook};
+pub use names::tame;
 use names::{Address, Folders};
 use slot::Slot;
 

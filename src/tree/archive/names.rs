@@ -21,7 +21,8 @@ impl From<Key> for Address {
     }
 }
 
-fn tame(bytes: &[u8]) -> String {
+/// A name that is safe in any path.
+pub fn tame(bytes: &[u8]) -> String {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
     bytes
         .iter()

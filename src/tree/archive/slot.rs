@@ -131,8 +131,12 @@ impl ArchiveView {
             Part::Asset { image: address.image.unwrap_or(0), palette: digest },
             || {
                 self.setting.shared.resources_decoded.fetch_add(1, Ordering::Relaxed);
-                let mut stored = self.stored(address)?.unwrap_or_default();
-                if stored.len() <= LONGEST_COPIED {
+                let stored = match address.image {
+                    None if shape.extension == "bin" => self.archive.verbatim(address.key),
+                    _ => self.stored(address)?,
+                };
+                let mut stored = stored.unwrap_or_default();
+                if stored.len() <= LONGEST_COPIED && shape.extension != "mov" {
                     stored = stored.bytes()?.into_owned().into();
                     if address.image.is_none() {
                         let _ = slot.digest.set(stored.digest()?);

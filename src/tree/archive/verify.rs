@@ -32,9 +32,7 @@ impl ArchiveView {
         match likeness {
             _ if codec.extension() == "bin" => Err(Error::unsupported("unknown type")),
             // Only the picture tools of Zoombinis are known well enough to imitate.
-            Likeness::Different if holds_banks(key.tag) && self.archive.is_foreign() => {
-                Ok(Likeness::Decoded)
-            }
+            _ if holds_banks(key.tag) && self.archive.is_foreign() => Ok(likeness.excused()),
             likeness => Ok(likeness),
         }
     }

@@ -78,7 +78,7 @@ impl Source {
             return Ok(None);
         };
         let lock = place.lock()?;
-        if !is_container(&original)? || lock.content().same_as(&original)? {
+        if !is_container(&original, path)? || lock.content().same_as(&original)? {
             return Ok(None);
         }
         let path =

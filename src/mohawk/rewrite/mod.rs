@@ -1,17 +1,23 @@
 //! Changes to an archive, as splices into its old bytes. Whatever no splice touches stays.
 
+mod splice;
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
 use super::archive::{Archive, HEADER_BYTES, Key};
 use super::codec::most_common;
 use super::directory::{Directory, Entry, Row, Type};
+use super::quicktime;
 use crate::blob::Blob;
 use crate::bytes::Put;
 use crate::error::{Context, Result, ensure};
+use splice::{Layout, Splice};
 
 impl Archive {
     /// The archive with each resource replaced, added or (for `None`) removed.
-    /// Nothing is read: the result refers to the old file.
+    /// Only the headers of movies are read: the result refers to the old file.
     pub fn rewritten(&self, changes: &[(Key, Option<Blob>)]) -> Result<Blob> {
         let mut rewrite = Rewrite::new(self);
         for (key, bytes) in changes {
@@ -19,13 +25,6 @@ impl Archive {
         }
         rewrite.finish()
     }
-}
-
-struct Splice {
-    old: Range<u64>,
-    new: Blob,
-    /// The entry whose bytes these are.
-    entry: Option<usize>,
 }
 
 /// What became of an entry of the file table.
@@ -47,16 +46,23 @@ struct Rewrite<'a> {
     tables_changed: bool,
     /// Where added resources go.
     data_end: u64,
+    /// The entries of movies whose offsets cannot be patched.
+    pinned: Vec<usize>,
 }
 
 impl<'a> Rewrite<'a> {
     fn new(archive: &'a Archive) -> Self {
+        let pinned =
+            |index| archive.movies.get(&index).filter(|movie| movie.survey().tables.is_none());
+        let indices = 0..archive.directory.entries.len();
+        // Such a movie's true end is unknown too, so it holds all its room.
+        let extents = indices.clone().map(|index| {
+            pinned(index).map_or(archive.entry_extent(index), |movie| movie.room.clone())
+        });
         let whole = |extent: &Range<u64>| extent.end <= archive.file.len();
-        let fates = archive
-            .extents
-            .iter()
-            .map(|e| if whole(e) { Fate::Holds(e.clone()) } else { Fate::Broken });
-        let last = archive.extents.iter().filter(|e| whole(e)).map(|extent| extent.end).max();
+        let last = extents.clone().filter(whole).map(|extent| extent.end).max();
+        let fates =
+            extents.map(|extent| if whole(&extent) { Fate::Holds(extent) } else { Fate::Broken });
         let directory = archive.directory_extent();
         let data_end = match last {
             Some(end) if end > directory.start => end.max(directory.end),
@@ -70,6 +76,7 @@ impl<'a> Rewrite<'a> {
             splices: Vec::new(),
             tables_changed: false,
             data_end,
+            pinned: indices.filter(|&index| pinned(index).is_some()).collect(),
         }
     }
 
@@ -101,7 +108,7 @@ impl<'a> Rewrite<'a> {
             Fate::Holds(shared) => self.first_gap_from(shared.end),
             _ => self.data_end..self.data_end,
         };
-        self.splices.push(Splice { old, new: bytes, entry: Some(entry) });
+        self.splices.push(Splice::of(key, entry, old, bytes));
     }
 
     fn add(&mut self, key: Key, bytes: Blob) {
@@ -109,11 +116,7 @@ impl<'a> Rewrite<'a> {
         let flags = most_common(peers.map(|entry| self.directory.entries[entry].flags));
         let entry =
             self.push_entry(Entry { flags: flags.unwrap_or(0), ..Entry::default() }, Fate::Spliced);
-        self.splices.push(Splice {
-            old: self.data_end..self.data_end,
-            new: bytes,
-            entry: Some(entry),
-        });
+        self.splices.push(Splice::of(key, entry, self.data_end..self.data_end, bytes));
 
         let types = &mut self.directory.types;
         let position = types.iter().position(|kind| kind.tag == key.tag).unwrap_or_else(|| {
@@ -139,7 +142,7 @@ impl<'a> Rewrite<'a> {
             && let Fate::Holds(old) = std::mem::replace(&mut self.fates[entry], Fate::Removed)
             && !self.is_held(&old)
         {
-            self.splices.push(Splice { old, new: Blob::default(), entry: None });
+            self.splices.push(Splice::unowned(old, Blob::default()));
         }
     }
 
@@ -206,10 +209,12 @@ impl<'a> Rewrite<'a> {
             directory.store_tables()?;
         }
         let placeholder = directory.stored.clone().into();
-        self.splices.push(Splice { old: old_directory.clone(), new: placeholder, entry: None });
+        self.splices.push(Splice::unowned(old_directory.clone(), placeholder));
+        let old_directory = self.spare_pinned_movies(old_directory)?;
         self.splices.sort_by_key(|splice| (splice.old.start, splice.old.end));
 
         let layout = Layout::new(&self.splices);
+        let mut moved_tables = Vec::new();
         for (entry, &n) in directory.entries.iter_mut().zip(&kept) {
             match layout.by_entry.get(&n) {
                 Some(&splice) => {
@@ -217,15 +222,75 @@ impl<'a> Rewrite<'a> {
                         (layout.starts[splice], self.splices[splice].new.len());
                 }
                 None if entry.offset > self.archive.file.len() => {}
-                None => entry.offset = layout.moved(entry, n),
+                None => {
+                    let old = self.archive.entry_extent(n);
+                    entry.offset = layout.moved(&old, n);
+                    let tables = self
+                        .archive
+                        .movies
+                        .get(&n)
+                        .and_then(|movie| movie.survey().tables.as_ref());
+                    let shift = entry.offset.wrapping_sub(old.start);
+                    moved_tables.extend(
+                        tables.into_iter().flatten().map(|table| table.placed(old.start, shift)),
+                    );
+                }
             }
         }
         directory.store_entries();
         let directory_splice = self.splices.iter().position(|splice| splice.old == old_directory);
         let directory_splice = directory_splice.expect("it was pushed above");
-        let directory_at = layout.starts[directory_splice];
+        let starts = layout.starts;
         self.splices[directory_splice].new = directory.stored.clone().into();
-        self.assemble(&directory, directory_at)
+        for (splice, &start) in
+            self.splices.iter_mut().zip(&starts).filter(|(splice, _)| splice.is_movie)
+        {
+            // Bytes that are no free-standing movie are stored as they are.
+            match quicktime::rebased(&splice.new, 0, start) {
+                Ok(placed) => splice.new = placed,
+                Err(error) if error.is_system() => return Err(error),
+                Err(_) => {}
+            }
+        }
+        let file = quicktime::patched(&self.archive.file, moved_tables);
+        self.assemble(&file, &directory, starts[directory_splice])
+    }
+
+    /// Makes every splice before the last pinned movie keep its length: what has shrunk leaves a
+    /// gap, and what has grown goes to the end. Returns the bytes that the directory replaces.
+    fn spare_pinned_movies(&mut self, mut directory: Range<u64>) -> Result<Range<u64>> {
+        let staying =
+            self.pinned.iter().filter(|&&index| matches!(self.fates[index], Fate::Holds(_)));
+        let Some(pinned_at) = staying.map(|index| self.archive.movies[index].room.start).max()
+        else {
+            return Ok(directory);
+        };
+        let gap =
+            |old: Range<u64>| Splice::unowned(old.clone(), Blob::repeating(0, old.end - old.start));
+        let mut gaps = Vec::new();
+        for splice in self.splices.iter_mut().filter(|splice| splice.old.end <= pinned_at) {
+            let (Range { start, end }, is_directory) =
+                (splice.old.clone(), splice.old == directory);
+            let fitted = start..start + splice.new.len();
+            if fitted.end <= end {
+                gaps.push(gap(fitted.end..end));
+                splice.old = fitted;
+            } else {
+                // Readers take a movie to end where the next entry starts, so it cannot go elsewhere.
+                ensure!(
+                    !is_directory && !splice.is_movie,
+                    invalid,
+                    "this would move the tMOV at byte {pinned_at}, whose chunk offsets cannot be patched; replace or remove that movie first"
+                );
+                gaps.push(gap(start..end));
+                splice.old = self.data_end..self.data_end;
+            }
+            if is_directory {
+                directory = splice.old.clone();
+            }
+        }
+        self.splices.extend(gaps.into_iter().filter(|gap| !gap.old.is_empty()));
+        Ok(directory)
     }
 
     /// The directory with only the `kept` entries, and its rows renumbered to match.
@@ -241,8 +306,7 @@ impl<'a> Rewrite<'a> {
         directory
     }
 
-    fn assemble(&self, directory: &Directory, directory_at: u64) -> Result<Blob> {
-        let file = &self.archive.file;
+    fn assemble(&self, file: &Blob, directory: &Directory, directory_at: u64) -> Result<Blob> {
         let (mut parts, mut at) = (Vec::new(), HEADER_BYTES);
         for splice in &self.splices {
             parts.extend([file.slice(at..splice.old.start), splice.new.clone()]);
@@ -266,159 +330,4 @@ impl<'a> Rewrite<'a> {
 
 fn slot(entry: usize) -> u16 {
     entry as u16 + 1
-}
-
-/// Where things lie once the sorted splices are made.
-struct Layout<'a> {
-    splices: &'a [Splice],
-    starts: Vec<u64>,
-    by_entry: std::collections::HashMap<usize, usize>,
-}
-
-impl<'a> Layout<'a> {
-    fn new(splices: &'a [Splice]) -> Self {
-        let (mut old_end, mut new_end) = (0, 0);
-        let starts = splices.iter().map(|splice| {
-            let start = new_end + (splice.old.start - old_end);
-            (old_end, new_end) = (splice.old.end, start + splice.new.len());
-            start
-        });
-        let by_entry =
-            splices.iter().enumerate().filter_map(|(n, splice)| Some((splice.entry?, n)));
-        Self { splices, starts: starts.collect(), by_entry: by_entry.collect() }
-    }
-
-    /// The new offset of entry number `n`, whose bytes were not spliced.
-    fn moved(&self, entry: &Entry, n: usize) -> u64 {
-        let mut earlier = self.splices.partition_point(|splice| splice.old.start <= entry.offset);
-        // An empty resource stays ahead of later entries that are inserted where it lies.
-        while entry.size == 0
-            && self.splices[..earlier].last().is_some_and(|splice| {
-                splice.old.start == entry.offset && splice.entry.is_none_or(|other| other > n)
-            })
-        {
-            earlier -= 1;
-        }
-        let Some(last) = earlier.checked_sub(1) else { return entry.offset };
-        let (Splice { old, new, .. }, start) = (&self.splices[last], self.starts[last]);
-        match entry.offset.checked_sub(old.end) {
-            Some(beyond) => start + new.len() + beyond,
-            None => start + (entry.offset - old.start).min(new.len()),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeMap;
-
-    use proptest::collection::{btree_map, vec};
-    use proptest::option;
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::testing::{data, seeded};
-
-    const SHARED: Key = Key { tag: *b"\0SND", id: 7 };
-
-    fn contents(archive: &Archive) -> BTreeMap<Key, Vec<u8>> {
-        let bytes = |key| archive.stored(key).unwrap().bytes().unwrap().to_vec();
-        archive.resources.keys().map(|&key| (key, bytes(key))).collect()
-    }
-
-    fn changed(archive: &Archive, changes: &[(Key, Option<Blob>)]) -> Archive {
-        let bytes = archive.rewritten(changes).unwrap().bytes().unwrap().to_vec();
-        Archive::read(bytes.into()).unwrap()
-    }
-
-    #[test]
-    fn adding_and_removing_gives_the_original_bytes() {
-        for name in ["game/SCENE.MHK", "odd/front.mhk", "odd/gaps.mhk", "odd/named.mhk"] {
-            let original = Archive::read(data(name).into()).unwrap();
-            let key = Key { tag: *b"NEW!", id: 1 };
-            let grown = changed(&original, &[(key, Some(vec![1, 2, 3].into()))]);
-            assert!(
-                changed(&grown, &[(key, None)]).file.same_as(&original.file).unwrap(),
-                "{name}"
-            );
-        }
-    }
-
-    #[test]
-    fn adding_resources_in_turn_gives_the_zoombinis_layout() {
-        let original = Archive::read(data("game/SCENE.MHK").into()).unwrap();
-        let mut all: Vec<_> =
-            original.resources.keys().map(|&key| (key, original.stored(key))).collect();
-        all.sort_by_key(|(key, _)| original.resources[key].entry);
-        assert!(changed(&Archive::empty(), &all).file.same_as(&original.file).unwrap());
-    }
-
-    #[test]
-    fn new_bytes_go_after_shared_ones() {
-        let original = Archive::read(data("odd/gaps.mhk").into()).unwrap();
-        let edited = changed(&original, &[(SHARED, Some(vec![9; 5].into()))]);
-        assert_eq!(edited.extent(Key { id: 8, ..SHARED }), Some(386..1328));
-        assert_eq!(edited.extent(SHARED), Some(1328..1333));
-    }
-
-    #[test]
-    fn two_ids_of_one_entry_are_separated() {
-        let mut bytes = data("odd/named.mhk");
-        bytes[2024 + 52 + 9] = 2;
-        let original = Archive::read(bytes.into()).unwrap();
-        let edited = changed(&original, &[(SHARED, Some(vec![9].into()))]);
-        let mut expected = contents(&original);
-        expected.insert(SHARED, vec![9]);
-        assert_eq!(contents(&edited), expected);
-        assert_eq!(edited.resources[&SHARED].name, original.resources[&SHARED].name);
-    }
-
-    #[test]
-    fn the_formats_limits_are_refused_by_name() {
-        let many = |count| {
-            (0..count).map(|id| (Key { id, ..SHARED }, Some(vec![0].into()))).collect::<Vec<_>>()
-        };
-        let full = changed(&Archive::empty(), &many(6553));
-        let refusal = |key, bytes: Vec<u8>| {
-            full.rewritten(&[(key, Some(bytes.into()))]).err().unwrap().to_string()
-        };
-        assert!(refusal(Key { id: 7000, ..SHARED }, vec![0]).contains("6553 resources"));
-        assert!(refusal(SHARED, vec![0; 16 << 20]).contains("16 MiB"));
-        let types =
-            (0..5000u32).map(|n| (Key { tag: n.to_be_bytes(), id: 0 }, Some(vec![0].into())));
-        let refusal = Archive::empty().rewritten(&types.collect::<Vec<_>>()).err().unwrap();
-        assert!(refusal.to_string().contains("64 KiB"));
-    }
-
-    fn keys() -> impl Strategy<Value = Key> {
-        let tags = [*b"\0SND", *b"ABC ", *b"A/B.", *b"tBMP", *b"NEW!"];
-        (prop::sample::select(tags.to_vec()), prop::sample::select(vec![0, 1, 3, 7, 8]))
-            .prop_map(|(tag, id)| Key { tag, id })
-    }
-
-    proptest! {
-        #![proptest_config(seeded(300))]
-
-        #[test]
-        fn changes_match_a_plain_map(
-            name in prop::sample::select(vec!["odd/front.mhk", "odd/gaps.mhk", "odd/named.mhk"]),
-            commits in vec(btree_map(keys(), option::of(vec(any::<u8>(), 0..4)), 1..5), 1..5),
-        ) {
-            let mut archive = Archive::read(data(name).into()).unwrap();
-            let mut model = contents(&archive);
-            for commit in commits {
-                let changes: Vec<_> = commit.iter().map(|(k, bytes)| (*k, bytes.clone().map(Blob::from))).collect();
-                archive = changed(&archive, &changes);
-                for (key, bytes) in commit {
-                    match bytes {
-                        Some(bytes) => model.insert(key, bytes),
-                        None => model.remove(&key),
-                    };
-                }
-                prop_assert_eq!(&contents(&archive), &model);
-                prop_assert!(archive.tags().is_sorted());
-                prop_assert!(archive.directory.types.iter().all(|t| t.ids.is_sorted_by_key(|row| row.value)));
-            }
-        }
-    }
 }

@@ -1,0 +1,166 @@
+//! Uncompressed Windows bitmaps of 8 or 24 bits.
+
+use crate::bytes::Reader;
+use crate::error::{Result, ensure};
+use crate::limits;
+use crate::media::picture::{Outline, Palette, Picture};
+use crate::mohawk::bitmap::swap_red_and_blue;
+
+pub const HEADER_BYTES: usize = 54;
+
+// Where the fields lie.
+const FILE_LEN: usize = 2;
+const PIXELS_AT: usize = 10;
+const INFO_LEN: usize = 14;
+const WIDTH: usize = 18;
+const HEIGHT: usize = 22;
+const PLANES_AND_BITS: usize = 26;
+const COMPRESSION: usize = 30;
+const PIXEL_BYTES: usize = 34;
+const ENTRIES: usize = 46;
+
+pub struct Layout {
+    pub outline: Outline,
+    is_top_down: bool,
+    palette_at: usize,
+    entries: usize,
+    pixels_at: usize,
+}
+
+impl Layout {
+    /// `head` is the start of a file of `len` bytes.
+    pub fn read(head: &[u8], len: u64) -> Result<Self> {
+        ensure!(head.starts_with(b"BM"), damaged, "it does not hold a Windows bitmap");
+        let field = |at| Reader::at(head, at).u32_le().map(|value| value as usize);
+        let (bits, compression, info_len) =
+            (field(PLANES_AND_BITS)? >> 16, field(COMPRESSION)?, field(INFO_LEN)?);
+        ensure!(
+            matches!((bits, compression, info_len), (8 | 24, 0, 40..=124)),
+            unsupported,
+            "a bitmap of {bits} bits, compression {compression} and a {info_len}-byte header is not converted"
+        );
+        let signed_height = field(HEIGHT)? as i32;
+        let (width, height) = (field(WIDTH)?, signed_height.unsigned_abs() as usize);
+        limits::check_picture(width, height)?;
+        let layout = Self {
+            outline: Outline {
+                entries: (bits == 8).then_some(256),
+                ..Outline::indexed(width, height)
+            },
+            is_top_down: signed_height < 0,
+            palette_at: INFO_LEN + info_len,
+            entries: match field(ENTRIES)? {
+                _ if bits == 24 => 0,
+                0 => 256,
+                stated => stated,
+            },
+            pixels_at: field(PIXELS_AT)?,
+        };
+        let fits = layout.entries <= 256
+            && layout.palette_end() <= layout.pixels_at
+            && layout.pixels_end() as u64 <= len;
+        ensure!(
+            fits,
+            damaged,
+            "{len} bytes do not hold the palette and the {width}x{height} pixels that it states"
+        );
+        Ok(layout)
+    }
+
+    fn palette_end(&self) -> usize {
+        self.palette_at + 4 * self.entries
+    }
+
+    fn pixels_end(&self) -> usize {
+        self.pixels_at + stride(&self.outline) * self.outline.height
+    }
+
+    pub fn picture(&self, file: &[u8]) -> Result<Picture> {
+        let rows = file[self.pixels_at..self.pixels_end()].chunks(stride(&self.outline));
+        let mut rows: Vec<_> = rows.map(|row| &row[..self.outline.row_bytes()]).collect();
+        if !self.is_top_down {
+            rows.reverse();
+        }
+        let mut pixels = rows.concat();
+        let entries = file[self.palette_at..self.palette_end()].as_chunks().0.iter();
+        let colors = entries.map(|&[blue, green, red, _]| [red, green, blue]).collect();
+        let palette = self.outline.entries.map(|_| Palette::filled_up(colors));
+        match &palette {
+            Some(palette) => palette.check_defined(&pixels)?,
+            None => swap_red_and_blue(&mut pixels),
+        }
+        Ok(Picture::new(self.outline.width, self.outline.height, pixels, palette))
+    }
+
+    /// `file` with another picture of the same depth, and its other bytes as they were.
+    pub fn holding(&self, file: &[u8], picture: &Picture) -> Vec<u8> {
+        let mut out = file[..self.palette_end()].to_vec();
+        if let Some(palette) = &picture.palette {
+            out.resize(self.palette_at + 4 * 256, 0);
+            for (entry, &[red, green, blue]) in
+                out[self.palette_at..].chunks_mut(4).zip(&palette.colors)
+            {
+                entry[..3].copy_from_slice(&[blue, green, red]);
+            }
+            if self.entries < 256 {
+                set(&mut out, ENTRIES, 256);
+            }
+        }
+        out.extend(&file[self.palette_end()..self.pixels_at]);
+
+        let pixels_at = out.len();
+        let mut rows: Vec<_> = picture.rows().collect();
+        if !self.is_top_down {
+            rows.reverse();
+        }
+        for row in rows {
+            let start = out.len();
+            out.extend(row);
+            if picture.palette.is_none() {
+                swap_red_and_blue(&mut out[start..]);
+            }
+            out.resize(start + stride(&picture.outline()), 0);
+        }
+        let pixel_bytes = out.len() - pixels_at;
+        out.extend(&file[self.pixels_end()..]);
+
+        let height = if self.is_top_down { picture.height.wrapping_neg() } else { picture.height };
+        if (out.len(), pixels_at) != (file.len(), self.pixels_at) {
+            for (at, value) in
+                [(FILE_LEN, out.len()), (PIXELS_AT, pixels_at), (PIXEL_BYTES, pixel_bytes)]
+            {
+                set(&mut out, at, value);
+            }
+        }
+        set(&mut out, WIDTH, picture.width);
+        set(&mut out, HEIGHT, height);
+        out
+    }
+}
+
+/// A file of one pixel, for a new picture to replace.
+pub fn blank(is_indexed: bool) -> Vec<u8> {
+    let (bits, pixels_at) =
+        if is_indexed { (8, HEADER_BYTES + 4 * 256) } else { (24, HEADER_BYTES) };
+    let mut file = b"BM".to_vec();
+    file.resize(pixels_at + 4, 0);
+    for (at, value) in [
+        (FILE_LEN, file.len()),
+        (PIXELS_AT, pixels_at),
+        (INFO_LEN, 40),
+        (WIDTH, 1),
+        (HEIGHT, 1),
+        (PLANES_AND_BITS, bits << 16 | 1),
+    ] {
+        set(&mut file, at, value);
+    }
+    file
+}
+
+fn stride(outline: &Outline) -> usize {
+    outline.row_bytes().next_multiple_of(4)
+}
+
+fn set(file: &mut [u8], at: usize, value: usize) {
+    file[at..][..4].copy_from_slice(&(value as u32).to_le_bytes());
+}

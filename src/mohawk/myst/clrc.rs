@@ -1,0 +1,12 @@
+//! `CLRC`: the hot spot of the cursor whose picture has the same id.
+
+use crate::mohawk::record::{LittleWord, Record, fields};
+
+fields! {
+    pub struct HotSpot {
+        x: LittleWord,
+        y: LittleWord,
+    }
+}
+
+impl Record for HotSpot {}

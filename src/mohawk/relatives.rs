@@ -1,0 +1,13 @@
+//! Containers that came before `MHWK`. They are recognised only to say what they are.
+
+/// What a file of `len` bytes that starts with `head` is, if it is one of those.
+pub fn older_container(head: &[u8], len: u64) -> Option<&'static str> {
+    let [a, b, c, d, e, f] = *head.first_chunk()?;
+    let directory_end =
+        u64::from(u32::from_le_bytes([a, b, c, d])) + u64::from(u16::from_le_bytes([e, f]));
+    match [a, b, c, d] {
+        [0, 0, 0, 6] => Some("an early Living Books archive for the Macintosh"),
+        [6, 0, 0, 0] => Some("an early Living Books archive for Windows"),
+        _ => (directory_end == len).then_some("an archive of Carmen Sandiego Deluxe for DOS"),
+    }
+}

@@ -1,0 +1,105 @@
+//! The scripts of cards and hotspots.
+
+use serde::{Deserialize, Serialize};
+
+use super::vocabulary::{Event, Opcode, SWITCH};
+use crate::bytes::{Put, Reader};
+use crate::error::{Result, ensure};
+use crate::media::json::List;
+use crate::mohawk::record::{Field, Word, fields};
+
+/// Each switch takes four of the 128 levels that saved JSON may have.
+const DEEPEST: usize = 28;
+
+fields! {
+    pub struct Handler {
+        event: Event,
+        commands: List<Command>,
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, try_from = "Saved")]
+pub enum Command {
+    Plain { command: Opcode, args: List<Word> },
+    Switch { command: Opcode, variable: Word, cases: List<Case> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    value: Word,
+    commands: List<Command>,
+}
+
+/// Either kind. Parsed as an untagged enum, a command would hide which field is wrong.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Saved {
+    command: Opcode,
+    args: Option<List<Word>>,
+    variable: Option<Word>,
+    cases: Option<List<Case>>,
+}
+
+impl TryFrom<Saved> for Command {
+    type Error = &'static str;
+
+    fn try_from(Saved { command, args, variable, cases }: Saved) -> Result<Self, Self::Error> {
+        match (command.number(), args, variable, cases) {
+            (SWITCH, None, Some(variable), Some(cases)) => {
+                Ok(Self::Switch { command, variable, cases })
+            }
+            (SWITCH, ..) => Err("a switch has `variable` and `cases`, and no `args`"),
+            (_, args, None, None) => {
+                Ok(Self::Plain { command, args: args.unwrap_or(List(Vec::new())) })
+            }
+            _ => Err("only a switch has `variable` and `cases`"),
+        }
+    }
+}
+
+impl Command {
+    fn read_at(reader: &mut Reader, depth: usize) -> Result<Self> {
+        let command = Opcode::read(reader)?;
+        if command.number() != SWITCH {
+            return Ok(Self::Plain { command, args: List::read(reader)? });
+        }
+        ensure!(depth < DEEPEST, too_large, "switches lie over {DEEPEST} deep");
+        ensure!(reader.u16()? == 2, damaged, "a switch does not have two arguments");
+        let variable = Word::read(reader)?;
+        let cases = reader.counted(|reader| {
+            let value = Word::read(reader)?;
+            Ok(Case {
+                value,
+                commands: List(reader.counted(|reader| Self::read_at(reader, depth + 1))?),
+            })
+        })?;
+        Ok(Self::Switch { command, variable, cases: List(cases) })
+    }
+}
+
+impl Field for Command {
+    fn read(reader: &mut Reader) -> Result<Self> {
+        Self::read_at(reader, 0)
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Plain { command, args } => {
+                command.write(out);
+                args.write(out);
+            }
+            Self::Switch { command, variable, cases } => {
+                command.write(out);
+                out.put_u16(2);
+                variable.write(out);
+                out.put_u16(cases.len() as u16);
+                for Case { value, commands } in cases.iter() {
+                    value.write(out);
+                    commands.write(out);
+                }
+            }
+        }
+    }
+}

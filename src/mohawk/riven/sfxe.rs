@@ -1,0 +1,117 @@
+//! `SFXE`: water ripples, as the pixels to copy in each frame.
+
+use serde::{Deserialize, Serialize};
+
+use crate::bytes::{Put, Reader};
+use crate::error::{Error, Result, ensure};
+use crate::media::json::{Int, List};
+use crate::mohawk::record::{Field, Long, Record, Word, fields};
+
+const NEXT_ROW: u16 = 1;
+const COPY: u16 = 3;
+const END: u16 = 4;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ripples {
+    area: Area,
+    /// The second count of frames, where it differs from the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stated_frames: Option<Word>,
+    /// The rest of the header, which the game does not read.
+    settings: List<Long>,
+    frames: List<Frame>,
+}
+
+fields! {
+    pub struct Area {
+        left: Word,
+        top: Word,
+        right: Word,
+        bottom: Word,
+        frames_per_second: Word,
+        unknown_1: Word,
+        top_again: Word,
+        left_again: Word,
+        bottom_again: Word,
+        right_again: Word,
+        unknown_2: Word,
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Frame {
+    /// From the top. Each copy is the x to copy to, the x and y to copy from, and the length.
+    rows: Vec<Vec<[Word; 4]>>,
+}
+
+impl Field for Frame {
+    fn read(reader: &mut Reader) -> Result<Self> {
+        let (mut rows, mut row) = (Vec::new(), Vec::new());
+        loop {
+            let mut word = || Word::read(reader);
+            match word()?.0 as u16 {
+                COPY => row.push([word()?, word()?, word()?, word()?]),
+                NEXT_ROW => rows.push(std::mem::take(&mut row)),
+                END => break,
+                other => {
+                    return Err(Error::damaged(format_args!("instruction {other} is unknown")));
+                }
+            }
+        }
+        rows.push(row);
+        Ok(Self { rows })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        for (n, row) in self.rows.iter().enumerate() {
+            if n > 0 {
+                out.put_u16(NEXT_ROW);
+            }
+            for copy in row {
+                out.put_u16(COPY);
+                copy.iter().for_each(|word| word.write(out));
+            }
+        }
+        out.put_u16(END);
+    }
+}
+
+impl Field for Ripples {
+    fn read(reader: &mut Reader) -> Result<Self> {
+        ensure!(reader.take(2)? == b"SL", damaged, "it does not start as a water effect");
+        let (count, table_at) = (reader.u16()?, reader.u32()? as usize);
+        let (area, stated) = (Area::read(reader)?, reader.u16()?);
+        let longs = table_at.saturating_sub(reader.position()) / 4;
+        ensure!(longs <= 0xffff, damaged, "its table of frames is out of reach");
+        let settings = List(reader.list(longs, Long::read)?);
+        reader.take(4 * usize::from(count))?;
+        let frames = List(reader.list(count.into(), Frame::read)?);
+        Ok(Self {
+            area,
+            stated_frames: (stated != count).then_some(Int(stated.into())),
+            settings,
+            frames,
+        })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        let count = self.frames.len();
+        let table_at = 32 + 4 * self.settings.len();
+        out.extend(b"SL");
+        out.put_u16(count as u16);
+        out.put_u32(table_at as u32);
+        self.area.write(out);
+        self.stated_frames.unwrap_or(Int(count as i64)).write(out);
+        self.settings.iter().for_each(|long| long.write(out));
+        let mut frames = Vec::new();
+        for frame in self.frames.iter() {
+            out.put_u32((table_at + 4 * count + frames.len()) as u32);
+            frame.write(&mut frames);
+        }
+        out.extend(frames);
+    }
+}
+
+impl Record for Ripples {}

@@ -1,0 +1,95 @@
+//! Names for the numbers in scripts. A number that has none is shown as it is.
+
+use std::fmt;
+
+use serde::de::{self, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::bytes::{Put, Reader};
+use crate::error::Result;
+use crate::mohawk::record::Field;
+
+pub const SWITCH: u16 = 8;
+
+#[rustfmt::skip]
+const EVENTS: &[(u16, &str)] = &[
+    (0, "button_down"), (1, "button_held"), (2, "button_up"), (3, "pointer_enter"),
+    (4, "pointer_inside"), (5, "pointer_leave"), (6, "card_load"), (7, "card_leave"),
+    (8, "every_frame"), (9, "card_shown"), (10, "screen_update"),
+];
+
+#[rustfmt::skip]
+const OPCODES: &[(u16, &str)] = &[
+    (1, "show_image"), (2, "go_card"), (3, "ambience_inline"), (4, "sound"), (5, "movie_inline"),
+    (6, "animate"), (7, "set"), (SWITCH, "switch"), (9, "hotspot_on"), (10, "hotspot_off"),
+    (12, "silence"), (13, "cursor"), (14, "wait"), (17, "external"), (18, "transition"),
+    (19, "reload"), (20, "hold_screen"), (21, "release_screen"), (24, "add"), (25, "subtract"),
+    (26, "movies_close"), (27, "go_stack"), (28, "movie_hide"), (29, "movies_hide"),
+    (30, "movie_rate"), (31, "movie_show"), (32, "movie_play_wait"), (33, "movie_play"),
+    (34, "movie_stop"), (35, "water_direct"), (36, "unknown_36"), (37, "ambience_fade"),
+    (38, "at_movie_time"), (39, "use_picture"), (40, "use_ambience"), (41, "use_movie_play"),
+    (43, "use_hotspot_switch"), (44, "use_water"), (45, "zip"), (46, "use_movie"),
+    (47, "use_ambience_volume"),
+];
+
+pub type Event = Named<true>;
+pub type Opcode = Named<false>;
+
+pub struct Named<const IS_EVENT: bool>(u16);
+
+impl<const IS_EVENT: bool> Named<IS_EVENT> {
+    const NAMES: &[(u16, &str)] = if IS_EVENT { EVENTS } else { OPCODES };
+
+    pub fn number(&self) -> u16 {
+        self.0
+    }
+}
+
+impl<const IS_EVENT: bool> Field for Named<IS_EVENT> {
+    fn read(reader: &mut Reader) -> Result<Self> {
+        reader.u16().map(Self)
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.put_u16(self.0);
+    }
+}
+
+impl<const IS_EVENT: bool> Serialize for Named<IS_EVENT> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match Self::NAMES.iter().find(|(number, _)| *number == self.0) {
+            Some((_, name)) => serializer.serialize_str(name),
+            None => serializer.serialize_u16(self.0),
+        }
+    }
+}
+
+impl<'de, const IS_EVENT: bool> Deserialize<'de> for Named<IS_EVENT> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(0))
+    }
+}
+
+impl<const IS_EVENT: bool> Visitor<'_> for Named<IS_EVENT> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a whole number from 0 to 65535, or one of:")?;
+        Self::NAMES.iter().try_for_each(|(_, name)| write!(f, " {name}"))
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self, E> {
+        number
+            .try_into()
+            .map(Self)
+            .map_err(|_| E::invalid_value(Unexpected::Unsigned(number), &self))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        let known = Self::NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
+        let start: String = text.chars().take(60).collect();
+        known
+            .map(|(number, _)| Self(*number))
+            .ok_or_else(|| E::invalid_value(Unexpected::Str(&start), &self))
+    }
+}

@@ -1,0 +1,191 @@
+//! Finds a short Riven stream: the cheapest way through the input, worked out from its end.
+
+use std::ops::Range;
+
+use super::{LITERALS, LONG_COPY, REPEAT_FOUR, REPEAT_TWO, SHORT_COPIES, SUBCOMMANDS};
+
+const WINDOW: usize = 1024;
+const LONGEST_COPY: usize = 66;
+const LONGEST_GROUP: usize = 63;
+const MOST_CANDIDATES: usize = 64;
+/// The input is planned this many bytes at a time, which bounds the memory.
+const STRETCH: usize = 1 << 17;
+
+/// A command of its own, or one member of a group of literals or of subcommands.
+#[derive(Clone, Copy)]
+struct Step {
+    command: u8,
+    code: [u8; 4],
+    code_len: u8,
+    /// How many bytes it gives.
+    span: u8,
+}
+
+impl Step {
+    fn new(command: u8, code: &[u8], span: usize) -> Self {
+        let mut step = Self { command, code: [0; 4], code_len: code.len() as u8, span: span as u8 };
+        step.code[..code.len()].copy_from_slice(code);
+        step
+    }
+
+    /// 0 for a command of its own, which leaves no group open.
+    fn group(&self) -> usize {
+        match self.command {
+            LITERALS => 1,
+            SUBCOMMANDS => 2,
+            _ => 0,
+        }
+    }
+}
+
+/// `input` has an even length.
+pub fn pack(input: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    let mut finder = Finder { latest: vec![0; 1 << 16], earlier: [0; WINDOW] };
+    for start in (0..input.len()).step_by(STRETCH) {
+        let input = &input[..input.len().min(start + STRETCH)];
+        let steps = plan(input, start, &finder.matches(input, start..input.len()));
+        let groups = steps.chunk_by(|a, b| a.group() == b.group() && a.group() != 0);
+        for group in groups.flat_map(|group| group.chunks(LONGEST_GROUP)) {
+            out.push(group[0].command | if group[0].group() == 0 { 0 } else { group.len() as u8 });
+            out.extend(group.iter().flat_map(|step| &step.code[..step.code_len.into()]));
+        }
+    }
+    out.extend([0, 0]);
+    out
+}
+
+fn plan(input: &[u8], start: usize, matches: &[Match]) -> Vec<Step> {
+    // For each pair, and each group that may be open there: the cost of the rest, and its first step.
+    let mut best = vec![[(0, Step::new(0, &[], 0)); 3]; matches.len() + 1];
+    for (pair, &found) in matches.iter().enumerate().rev() {
+        let mut here = [(u32::MAX, Step::new(0, &[], 0)); 3];
+        offer_steps(input, start + 2 * pair, found, |step| {
+            let rest = best[pair + usize::from(step.span / 2)][step.group()].0;
+            for (open, here) in here.iter_mut().enumerate() {
+                let cost =
+                    u32::from(open == 0 || open != step.group()) + u32::from(step.code_len) + rest;
+                if cost < here.0 {
+                    *here = (cost, step);
+                }
+            }
+        });
+        best[pair] = here;
+    }
+    let (mut steps, mut pair, mut open) = (Vec::new(), 0, 0);
+    while pair < matches.len() {
+        let (_, step) = best[pair][open];
+        (pair, open) = (pair + usize::from(step.span / 2), step.group());
+        steps.push(step);
+    }
+    steps
+}
+
+fn offer_steps(input: &[u8], at: usize, found: Match, mut offer: impl FnMut(Step)) {
+    offer(Step::new(LITERALS, &input[at..at + 2], 2));
+    offer(pair_step(input, at));
+    for (command, unit) in [(REPEAT_TWO, 2), (REPEAT_FOUR, 4)] {
+        let count =
+            if at < unit { 0 } else { match_len(input, at, unit, unit * LONGEST_GROUP) / unit };
+        if count > 0 {
+            offer(Step::new(command | count as u8, &[], count * unit));
+        }
+    }
+    let [high, low] = (found.distance as u16).to_be_bytes();
+    for len in 3..=found.len {
+        let last = input[at + len.next_multiple_of(2) - 1];
+        let code: &[u8] = match SHORT_COPIES.get(len - 3) {
+            Some(copy) => &[copy | high, low, last],
+            None => &[LONG_COPY, (len as u8 - 3) << 2 | high, low, last],
+        };
+        offer(Step::new(SUBCOMMANDS, &code[..code.len() - 1 + len % 2], len.next_multiple_of(2)));
+    }
+}
+
+/// The shortest subcommand that gives just the pair at `at`.
+fn pair_step(input: &[u8], at: usize) -> Step {
+    let step = |code: &[u8]| Step::new(SUBCOMMANDS, code, 2);
+    let (first, second) = (input[at], input[at + 1]);
+    if at == 0 {
+        return step(&[0x50, first, second]);
+    }
+    let back = |to: usize, reach: usize| {
+        (1..=reach.min(to))
+            .find(|distance| input[to - distance] == input[to])
+            .map(|found| found as u8)
+    };
+    // Whether it is down from the pair before, and how far, if that fits four bits.
+    let change = |to: usize| {
+        let change = input[to].wrapping_sub(input[to - 2]) as i8;
+        (change.unsigned_abs() < 16).then_some((u8::from(change < 0), change.unsigned_abs()))
+    };
+    if let Some(pairs) =
+        (1..=15.min(at / 2)).find(|pairs| input[at - 2 * pairs..][..2] == [first, second])
+    {
+        return step(&[pairs as u8]);
+    }
+    match (change(at), change(at + 1), back(at, 15), back(at + 1, 15)) {
+        (Some((_, 0)), Some((down, y)), ..) => step(&[0x20 | down << 4 | y]),
+        (Some((_, 0)), _, _, Some(distance)) => step(&[0x10 | distance]),
+        (Some((down, x)), Some((_, 0)), ..) => step(&[0x80 | down << 6 | x]),
+        (_, Some((_, 0)), Some(distance), _) => step(&[0x40 | distance]),
+        (Some((x_down, x)), Some((y_down, y)), ..) => {
+            step(&[0xa0 | x_down << 6 | y_down << 4, x << 4 | y])
+        }
+        (Some((down, x)), ..) => step(&[0x90 | down << 6 | x, second]),
+        (_, Some((down, y)), ..) => step(&[0x60 | down << 4 | y, first]),
+        (_, _, Some(distance @ ..8), _) => step(&[0x50 | distance, second]),
+        (.., Some(distance @ ..8)) => step(&[0x58 | distance, first]),
+        _ => step(&[0x50, first, second]),
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Match {
+    distance: usize,
+    len: usize,
+}
+
+fn match_len(input: &[u8], at: usize, distance: usize, most: usize) -> usize {
+    input[at..].iter().zip(&input[at - distance..]).take(most).take_while(|(a, b)| a == b).count()
+}
+
+/// Chains of the places that start with like bytes. Places are counted from 1.
+struct Finder {
+    latest: Vec<usize>,
+    earlier: [usize; WINDOW],
+}
+
+impl Finder {
+    /// The longest match at each pair of the stretch.
+    fn matches(&mut self, input: &[u8], stretch: Range<usize>) -> Vec<Match> {
+        let mut matches = vec![Match::default(); stretch.len() / 2];
+        for (at, bytes) in stretch.clone().zip(input[stretch.start..].windows(3)) {
+            let hash = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0])
+                .wrapping_mul(0x9e37_79b1)
+                >> 16;
+            let latest = std::mem::replace(&mut self.latest[hash as usize], at + 1);
+            self.earlier[at % WINDOW] = latest;
+            if at % 2 == 0 {
+                matches[(at - stretch.start) / 2] = self.longest(input, at, latest);
+            }
+        }
+        matches
+    }
+
+    fn longest(&self, input: &[u8], at: usize, mut place: usize) -> Match {
+        let mut best = Match::default();
+        for _ in 0..MOST_CANDIDATES {
+            let distance = at + 1 - place;
+            if place == 0 || distance >= WINDOW || best.len == LONGEST_COPY {
+                break;
+            }
+            let len = match_len(input, at, distance, LONGEST_COPY);
+            if len > best.len {
+                best = Match { distance, len };
+            }
+            place = self.earlier[(place - 1) % WINDOW];
+        }
+        best
+    }
+}
