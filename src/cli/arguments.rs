@@ -22,6 +22,13 @@ pub struct Palette {
     pub palette: Option<PathBuf>,
 }
 
+#[derive(Args, Default)]
+pub struct Previews {
+    /// Add contact sheets, animations and swatches, under previews/ in each archive and movie
+    #[arg(long)]
+    pub previews: bool,
+}
+
 #[derive(Args)]
 pub struct SourceArguments {
     /// An archive, a movie, or a folder that holds some

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Ending;
-use super::arguments::{Palette, SourceArguments, tree_paths};
+use super::arguments::{Palette, Previews, SourceArguments, tree_paths};
 use super::output::progress;
 use crate::error::Result;
 use crate::tree::Options;
@@ -38,6 +38,9 @@ pub struct Extract {
 
     #[command(flatten)]
     palette: Palette,
+
+    #[command(flatten)]
+    previews: Previews,
 }
 
 impl Extract {
@@ -45,6 +48,7 @@ impl Extract {
         let source = self.source.open(Options {
             raw: self.raw,
             palette: self.palette.palette,
+            previews: self.previews.previews,
             ..Options::default()
         })?;
         let extraction = Extraction::new(&source, &tree_paths(&self.paths)?, self.changed);

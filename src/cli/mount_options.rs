@@ -3,7 +3,7 @@
 use clap::error::ErrorKind;
 use clap::{Args, Command, FromArgMatches};
 
-use super::arguments::{Overlay, Palette};
+use super::arguments::{Overlay, Palette, Previews};
 use crate::tree::Options;
 
 #[derive(Args, Default)]
@@ -41,6 +41,9 @@ pub struct MountOptions {
 
     #[command(flatten)]
     palette: Palette,
+
+    #[command(flatten)]
+    previews: Previews,
 }
 
 impl MountOptions {
@@ -78,6 +81,7 @@ impl MountOptions {
             no_backup: self.no_backup || other.no_backup,
             strict: self.strict || other.strict,
             display_size: self.display_size || other.display_size,
+            previews: Previews { previews: self.previews.previews || other.previews.previews },
             overlay: Overlay { overlay: other.overlay.overlay.or(self.overlay.overlay) },
             palette: Palette { palette: other.palette.palette.or(self.palette.palette) },
         })
@@ -91,6 +95,7 @@ impl MountOptions {
             backup: !self.no_backup,
             strict: self.strict,
             display_size: self.display_size,
+            previews: self.previews.previews,
             overlay: self.overlay.overlay.clone(),
             palette: self.palette.palette.clone(),
             ..usual

@@ -77,6 +77,16 @@ impl Picture {
         }
     }
 
+    /// The colour of a pixel, unless it is see-through.
+    pub fn color_at(&self, x: usize, y: usize) -> Option<Rgb> {
+        let at = y * self.width + x;
+        match &self.palette {
+            Some(palette) if palette.transparent && self.pixels[at] == 0 => None,
+            Some(palette) => palette.colors.get(usize::from(self.pixels[at])).copied(),
+            None => Some(self.pixels.as_chunks().0[at]),
+        }
+    }
+
     /// Draws an indexed sprite's visible pixels with its top left corner at (`x`, `y`).
     pub fn draw(&mut self, sprite: &Picture, x: i64, y: i64) {
         let place = |at: i64, len: usize| usize::try_from(at).ok().filter(|&at| at < len);
@@ -94,6 +104,45 @@ impl Picture {
     pub fn with_rows_repeated(&self) -> Self {
         let rows: Vec<&[u8]> = self.rows().flat_map(|row| [row, row]).collect();
         Self::new(self.width, self.height * 2, rows.concat(), self.palette.clone())
+    }
+}
+
+/// A rectangle that is not empty. `right` and `bottom` lie just outside it.
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct Area {
+    pub left: i64,
+    pub top: i64,
+    right: i64,
+    bottom: i64,
+}
+
+impl Area {
+    pub const fn new(left: i64, top: i64, width: usize, height: usize) -> Self {
+        Self { left, top, right: left + width as i64, bottom: top + height as i64 }
+    }
+
+    pub fn width(self) -> usize {
+        (self.right - self.left) as usize
+    }
+
+    pub fn height(self) -> usize {
+        (self.bottom - self.top) as usize
+    }
+
+    /// The smallest that holds both.
+    pub fn joined(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+
+    pub fn shared_with(self, other: Self) -> Option<Self> {
+        let (left, top) = (self.left.max(other.left), self.top.max(other.top));
+        let (right, bottom) = (self.right.min(other.right), self.bottom.min(other.bottom));
+        (left < right && top < bottom).then_some(Self { left, top, right, bottom })
     }
 }
 

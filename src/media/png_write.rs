@@ -11,7 +11,7 @@ use crate::bytes::Put;
 
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 const BLOCK: usize = 0xffff;
-const CHUNK_OVERHEAD: usize = 12;
+pub(super) const CHUNK_OVERHEAD: usize = 12;
 
 /// The length of what [`stored`] gives for such a picture.
 pub fn stored_len(outline: &Outline) -> u64 {
@@ -27,7 +27,7 @@ pub fn stored_len(outline: &Outline) -> u64 {
     (SIGNATURE.len() + chunks) as u64
 }
 
-fn stream_len(outline: &Outline) -> usize {
+pub(super) fn stream_len(outline: &Outline) -> usize {
     let filtered = (outline.row_bytes() + 1) * outline.height;
     2 + filtered.div_ceil(BLOCK) * 5 + filtered + 4
 }
@@ -51,24 +51,28 @@ pub fn stored_from_rows(
     out
 }
 
-/// A compressed PNG with the same chunks. Row filters would only hurt dithered indices.
+/// A compressed PNG with the same chunks.
 pub fn compact(picture: &Picture) -> Vec<u8> {
     let mut out = Vec::new();
     put_start(&mut out, &picture.outline(), picture.palette.as_ref());
-    put_chunk(&mut out, b"IDAT", |out| {
-        let mut stream = ZlibEncoder::new(out, Compression::new(3));
-        let rows = picture.rows().flat_map(|row| [&[0][..], row]).collect::<Vec<_>>().concat();
-        stream
-            .write_all(&rows)
-            .and_then(|()| stream.try_finish())
-            .expect("a vector takes every write");
-    });
+    put_chunk(&mut out, b"IDAT", |out| put_compressed(out, picture));
     put_chunk(&mut out, b"IEND", |_| {});
     out
 }
 
+/// Row filters would only hurt dithered indices.
+pub(super) fn put_compressed(out: &mut Vec<u8>, picture: &Picture) {
+    let mut stream = ZlibEncoder::new(out, Compression::new(3));
+    let rows = picture.rows().flat_map(|row| [&[0][..], row]).collect::<Vec<_>>().concat();
+    stream.write_all(&rows).and_then(|()| stream.try_finish()).expect("a vector takes every write");
+}
+
+pub(super) fn put_stored(out: &mut Vec<u8>, picture: &Picture) {
+    put_stream(out, &picture.outline(), |png| picture.rows().for_each(|row| png.put(row)));
+}
+
 /// Everything before the pixels.
-fn put_start(out: &mut Vec<u8>, outline: &Outline, palette: Option<&Palette>) {
+pub(super) fn put_start(out: &mut Vec<u8>, outline: &Outline, palette: Option<&Palette>) {
     out.extend(SIGNATURE);
     put_chunk(out, b"IHDR", |out| {
         out.put_u32(outline.width as u32);
@@ -86,7 +90,7 @@ fn put_start(out: &mut Vec<u8>, outline: &Outline, palette: Option<&Palette>) {
     }
 }
 
-fn put_chunk(out: &mut Vec<u8>, tag: &[u8; 4], body: impl FnOnce(&mut Vec<u8>)) {
+pub(super) fn put_chunk(out: &mut Vec<u8>, tag: &[u8; 4], body: impl FnOnce(&mut Vec<u8>)) {
     let start = out.len();
     out.put_u32(0);
     out.extend(tag);

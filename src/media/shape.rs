@@ -52,6 +52,10 @@ impl FileShape {
         Self { writable: false, ..self }
     }
 
+    pub fn outline(&self) -> Option<Outline> {
+        if let Detail::Picture { outline, .. } = self.detail { Some(outline) } else { None }
+    }
+
     pub fn uses_shared_palette(&self) -> bool {
         matches!(self.detail, Detail::Picture { shared_palette: true, .. })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::archive::{Archive, Key, marks_zoombinis};
+use super::archive::{Archive, Key, Tag, marks_zoombinis};
 use super::palette::{ScenePalette, Span};
 use super::record;
 use crate::blob::Blob;
@@ -35,9 +35,11 @@ pub struct PaletteBook {
 }
 
 impl PaletteBook {
+    pub const TAGS: [Tag; 2] = [*b"SHPL", *b"tPAL"];
+
     pub fn of(archive: &Archive, chosen: Option<Span>) -> Self {
         let mut book = Self { zoombinis: archive.is_zoombinis(), chosen, ..Self::default() };
-        for key in archive.keys_of(*b"SHPL").chain(archive.keys_of(*b"tPAL")) {
+        for key in Self::TAGS.into_iter().flat_map(|tag| archive.keys_of(tag)) {
             book.set(key, archive.stored(key).as_ref());
         }
         book
@@ -46,15 +48,11 @@ impl PaletteBook {
     /// Takes note of a resource. A damaged palette counts as none.
     pub fn set(&mut self, key: Key, stored: Option<&Blob>) {
         self.zoombinis |= marks_zoombinis(key.tag);
+        let span = stored.and_then(|stored| span_of(key.tag, stored));
         let (spans, span) = match &key.tag {
-            b"tPAL" => {
-                (&mut self.plain, stored.and_then(|s| record::read::<Span>(s).ok()).map(|r| r.0))
-            }
-            b"SHPL" => {
-                let scene = stored.and_then(|stored| record::read::<ScenePalette>(stored).ok());
-                // A scene palette of one colour is a placeholder.
-                (&mut self.scenes, scene.map(|r| r.0.palette).filter(|span| span.colors.len() > 1))
-            }
+            b"tPAL" => (&mut self.plain, span),
+            // A scene palette of one colour is a placeholder.
+            b"SHPL" => (&mut self.scenes, span.filter(|span| span.colors.len() > 1)),
             _ => return,
         };
         match span {
@@ -88,10 +86,29 @@ impl PaletteBook {
             lay(&mut palette, 10, ZOOMBINIS_COMMON.iter().map(rgb));
         }
         for span in self.layers(id).map(|(_, span)| span).chain(&self.chosen) {
-            lay(&mut palette, span.first.0 as usize, span.colors.iter().map(|color| color.0));
+            lay_span(&mut palette, span);
         }
         palette
     }
+
+    /// A palette resource's own colours, among the others that a picture of its id is shown in.
+    pub fn palette_around(&self, key: Key, stored: &Blob) -> Option<Palette> {
+        let mut palette = self.palette_for(key.id);
+        lay_span(&mut palette, &span_of(key.tag, stored)?);
+        Some(palette)
+    }
+}
+
+fn span_of(tag: Tag, stored: &Blob) -> Option<Span> {
+    match &tag {
+        b"tPAL" => record::read(stored).ok().map(|(span, _)| span),
+        b"SHPL" => record::read::<ScenePalette>(stored).ok().map(|(scene, _)| scene.palette),
+        _ => None,
+    }
+}
+
+fn lay_span(palette: &mut Palette, span: &Span) {
+    lay(palette, span.first.0 as usize, span.colors.iter().map(|color| color.0));
 }
 
 fn lay(palette: &mut Palette, first: usize, colors: impl Iterator<Item = Rgb>) {

@@ -11,6 +11,8 @@ const END: u16 = 0xff00;
 const END_WITH_SOUND: u16 = 0xfe00;
 /// Counts are signed words.
 const MOST_FRAMES: usize = 0x7fff;
+/// The engine has room for no more in a frame.
+pub const MOST_CELS: usize = 24;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,8 +30,7 @@ pub struct FacingScript {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Frame {
-    /// The engine has room for no more.
-    pub cels: List<Cel, 24>,
+    pub cels: List<Cel, MOST_CELS>,
     event: Byte,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     sound: Option<Signed>,

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -22,6 +23,8 @@ pub enum Part {
         image: usize,
         palette: u64,
     },
+    /// The owner chooses what tells its previews apart.
+    Preview(u64),
     Trees,
     Frame(usize),
     /// A frame as the mount serves it.
@@ -30,6 +33,11 @@ pub enum Part {
         track: usize,
         stretch: usize,
     },
+}
+
+/// Tells apart what was made from different things, within one run.
+pub fn digest_of(value: &impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 type Key = (u64, Part);

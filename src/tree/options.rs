@@ -19,6 +19,8 @@ pub struct Options {
     pub strict: bool,
     /// Repeat the rows of movies that are shown at double height.
     pub display_size: bool,
+    /// Add contact sheets, animations and swatches under `previews/`.
+    pub previews: bool,
     /// A folder that takes every change, so that the source is never written.
     pub overlay: Option<PathBuf>,
     /// A palette's JSON or an indexed PNG, to use in place of the archives' own palettes.
@@ -35,6 +37,7 @@ impl Default for Options {
             backup: true,
             strict: false,
             display_size: false,
+            previews: false,
             overlay: None,
             palette: None,
             state_folder: state::home(),

@@ -15,6 +15,9 @@ use crate::media::shape::FileShape;
 use crate::media::{Asset, Notes};
 use crate::smacker::encode::Output;
 
+/// The folder that `--previews` adds. No type of resource can have so long a name.
+pub const PREVIEWS: &str = "previews";
+
 /// A view never changes, so readers need no lock and a commit disturbs none of them.
 pub trait View: Any + Send + Sync {
     /// Looks at headers, and decodes no pixel or sample.
@@ -161,6 +164,11 @@ impl Setting {
         Some(self.path_of(inner))
             .filter(|path| !path.as_os_str().is_empty())
             .unwrap_or(self.file_name.clone())
+    }
+
+    /// Whether a path lies in the folder of previews, and that is shown.
+    pub fn is_preview(&self, inner: &str) -> bool {
+        self.shared.options.previews && is_within(inner, PREVIEWS)
     }
 
     pub fn warn(&self, inner: &str, message: impl Display) {

@@ -12,6 +12,7 @@ mod family_pictures;
 mod family_records;
 mod family_sounds;
 mod movies;
+mod previews;
 mod reading;
 mod robustness;
 mod sandbox;

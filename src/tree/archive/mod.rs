@@ -4,6 +4,7 @@ mod changes;
 mod edit;
 mod history;
 mod names;
+mod previews;
 mod slot;
 mod verify;
 
@@ -12,8 +13,9 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::cache::Share;
 use super::verify::Verdict;
-use super::view::{Change, Edit, Item, Knowledge, Plan, Setting, View, comparable};
+use super::view::{Change, Edit, Item, Knowledge, PREVIEWS, Plan, Setting, View, comparable};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
@@ -31,6 +33,9 @@ pub struct ArchiveView {
     palettes: OnceLock<PaletteBook>,
     /// The palettes that earlier views served.
     earlier_palettes: Vec<Arc<PaletteBook>>,
+    seen_previews: Mutex<previews::Seen>,
+    /// For what depends on several resources, and so lasts no longer than this view.
+    cache: Share,
 }
 
 impl ArchiveView {
@@ -38,11 +43,13 @@ impl ArchiveView {
         let archive = Archive::read(file)?;
         Ok(Self {
             folders: Folders::new(archive.tags()),
+            cache: setting.shared.cache.share(),
             archive,
             setting,
             slots: Mutex::default(),
             palettes: OnceLock::new(),
             earlier_palettes: Vec::new(),
+            seen_previews: Mutex::default(),
         })
     }
 
@@ -54,6 +61,9 @@ impl ArchiveView {
 
 impl View for ArchiveView {
     fn item(&self, path: &str) -> Option<Item> {
+        if self.setting.is_preview(path) {
+            return self.preview_item(path);
+        }
         if path.is_empty() || self.folders.tag(path).is_some() {
             return Some(Item::Folder);
         }
@@ -63,7 +73,10 @@ impl View for ArchiveView {
     fn names(&self, folder: &str) -> Vec<String> {
         if folder.is_empty() {
             self.archive.flaws.iter().for_each(|flaw| self.setting.warn("", flaw));
-            self.folders.names()
+            let previews = self.setting.is_preview(PREVIEWS).then(|| PREVIEWS.into());
+            self.folders.names().into_iter().chain(previews).collect()
+        } else if self.setting.is_preview(folder) {
+            self.preview_names(folder)
         } else if let Some(tag) = self.folders.tag(folder) {
             self.archive.keys_of(tag).map(|key| self.file_name(key.into())).collect()
         } else {
@@ -73,6 +86,9 @@ impl View for ArchiveView {
     }
 
     fn asset(self: Arc<Self>, path: &str) -> Result<Asset> {
+        if self.setting.is_preview(path) {
+            return self.preview_asset(path);
+        }
         self.decode(self.address(path).ok_or(Error::os(libc::ENOENT))?)
     }
 
@@ -121,7 +137,10 @@ impl View for ArchiveView {
             return Ok((super::container::view_of(file, &self.setting)?, vec![String::new()]));
         }
         let mut next = Self::new(file, self.setting.clone())?;
-        let changed = next.inherit(self, knowledge);
+        let mut changed = next.inherit(self, knowledge);
+        if self.setting.is_preview(PREVIEWS) {
+            changed.extend(next.changed_previews(self));
+        }
         Ok((Arc::new(next), changed))
     }
 

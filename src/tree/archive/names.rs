@@ -89,12 +89,12 @@ impl Folders {
     }
 }
 
-fn image_stem(index: usize) -> String {
+pub fn image_stem(index: usize) -> String {
     format!("{:04}", index + 1)
 }
 
 impl ArchiveView {
-    fn stem(&self, key: Key) -> String {
+    pub(super) fn stem(&self, key: Key) -> String {
         match self.archive.resources.get(&key).and_then(|resource| resource.name.as_ref()) {
             Some(name) if !name.is_empty() => format!("{}_{}", key.id, tame(name)),
             _ => key.id.to_string(),

@@ -1,6 +1,5 @@
 //! What has been learnt about each resource, and decoding through the cache.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
@@ -12,13 +11,13 @@ use crate::limits::MIB;
 use crate::media::Asset;
 use crate::media::shape::{Detail, FileShape};
 use crate::mohawk::{Bank, Codec, Key, RAW, SPRITE, Shape, codec_for};
-use crate::tree::cache::{Part, Share};
+use crate::tree::cache::{Part, Share, digest_of};
 
 /// Longer files that need no decoding are read from the archive in ranges.
 const LONGEST_COPIED: u64 = 2 * MIB;
 
 pub struct Slot {
-    cache: Share,
+    pub cache: Share,
     pub form: OnceLock<Form>,
     /// Of the stored bytes, once they have been read. It outlives their being overwritten.
     pub digest: OnceLock<u64>,
@@ -125,7 +124,7 @@ impl ArchiveView {
             true => self.palettes().palette_for(address.key.id),
             false => Default::default(),
         };
-        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&palette);
+        let digest = digest_of(&palette);
         let slot = self.slot(address.key);
         let asset = slot.cache.get_or_load(
             Part::Asset { image: address.image.unwrap_or(0), palette: digest },

@@ -79,7 +79,7 @@ impl Extraction {
 }
 
 fn write_file(file: &Listed, folder: &Path, force: bool) -> Result<()> {
-    let content = file.entry.asset()?.compact();
+    let content = file.entry.asset()?.compact()?;
     let mut path = folder.to_owned();
     for name in file.path.parent().into_iter().flatten() {
         path.push(name);

@@ -9,7 +9,7 @@ use crate::store;
 use crate::tree::Source;
 use crate::tree::container::Container;
 use crate::tree::source::{Location, has_resource_extension};
-use crate::tree::view::{Edit, Plan, View};
+use crate::tree::view::{Edit, PREVIEWS, Plan, View, is_within};
 
 /// What desktops and archivers leave in folders, besides hidden files.
 const LITTER: [&str; 3] = ["Thumbs.db", "desktop.ini", "__MACOSX"];
@@ -54,6 +54,9 @@ impl Source {
     fn assign(&self, folder: &Path, file: &Path, jobs: &mut BTreeMap<PathBuf, Job>) -> Result<()> {
         let path = self.in_our_letter_case(file);
         if let Location::Inside(container, inner) = self.locate(&path).at(file)? {
+            if is_within(inner, PREVIEWS) {
+                return Ok(());
+            }
             let view = container.view().at(file)?;
             let job = Job { container: container.clone(), view, edits: Vec::new() };
             let job = jobs.entry(container.setting.path.clone()).or_insert(job);

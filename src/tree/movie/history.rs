@@ -6,7 +6,7 @@ use super::{FRAMES, INFO, MovieView, Piece, WHOLE};
 use crate::blob::{Blob, ReadAt};
 use crate::error::{Result, ensure};
 use crate::smacker::Frame;
-use crate::tree::view::{Change, Edit, Item, Plan, View, is_within};
+use crate::tree::view::{Change, Edit, Item, PREVIEWS, Plan, View, is_within};
 
 impl MovieView {
     pub(super) fn differences_from(&self, original: &Self) -> Result<Vec<(String, Change)>> {
@@ -119,11 +119,15 @@ impl MovieView {
         let info_differs = !self.info_file().same_as(&next.info_file()).unwrap_or(false);
         let others =
             [(WHOLE, true), (INFO, info_differs), (FRAMES, outline(self) != outline(next))];
-        others
+        let mut changed: Vec<String> = others
             .into_iter()
             .filter(|(_, differs)| *differs)
             .map(|(path, _)| path.to_owned())
             .chain(saved.iter().cloned())
-            .collect()
+            .collect();
+        let is_redrawn = self.sheet_shows_any(saved)
+            || self.header().display_height() != next.header().display_height();
+        changed.extend(is_redrawn.then(|| PREVIEWS.into()));
+        changed
     }
 }

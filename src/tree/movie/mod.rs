@@ -7,6 +7,7 @@ mod history;
 mod info;
 mod looks;
 mod player;
+mod preview;
 mod replace;
 mod soundtrack;
 mod verify;
@@ -15,16 +16,17 @@ use std::sync::{Arc, OnceLock};
 
 use super::verify::Verdict;
 use super::view::{
-    Change, Edit, Item, Knowledge, Plan, Setting, View, comparable, downcast, leading_number,
+    Change, Edit, Item, Knowledge, PREVIEWS, Plan, Setting, View, comparable, downcast,
+    leading_number,
 };
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-
 use crate::media::shape::{Detail, FileShape};
 use crate::media::{Asset, wav_write};
 use crate::smacker::{Header, Movie, TRACKS};
 use looks::Looks;
 use player::Player;
+use preview::SHEET;
 use soundtrack::Soundtrack;
 
 const FRAMES: &str = "frames";
@@ -73,9 +75,17 @@ impl MovieView {
         )
     }
 
-    fn frame_name(&self, number: usize) -> String {
+    fn frame_stem(&self, number: usize) -> String {
         let digits = self.movie.frames().saturating_sub(1).max(10_000).ilog10() as usize + 1;
-        format!("{number:0digits$}.png")
+        format!("{number:0digits$}")
+    }
+
+    fn frame_name(&self, number: usize) -> String {
+        self.frame_stem(number) + ".png"
+    }
+
+    fn is_sheet(&self, path: &str) -> bool {
+        self.setting.is_preview(path) && path.split_once('/') == Some((PREVIEWS, SHEET))
     }
 
     fn path(&self, piece: Piece) -> String {
@@ -117,8 +127,11 @@ impl MovieView {
 
 impl View for MovieView {
     fn item(&self, path: &str) -> Option<Item> {
-        if path.is_empty() || path == FRAMES {
+        if path.is_empty() || path == FRAMES || path == PREVIEWS && self.setting.is_preview(path) {
             return Some(Item::Folder);
+        }
+        if self.is_sheet(path) {
+            return Some(Item::File(FileShape::picture(self.sheet().outline(), false).read_only()));
         }
         let shape = match self.piece(path)? {
             Piece::Frame(_) => FileShape {
@@ -155,13 +168,18 @@ impl View for MovieView {
         match folder {
             "" => std::iter::once(FRAMES.into())
                 .chain(self.top_pieces().map(|piece| self.path(piece)))
+                .chain(self.setting.is_preview(PREVIEWS).then(|| PREVIEWS.into()))
                 .collect(),
+            PREVIEWS if self.setting.is_preview(folder) => vec![SHEET.into()],
             FRAMES => (0..self.movie.frames()).map(|number| self.frame_name(number)).collect(),
             _ => Vec::new(),
         }
     }
 
     fn asset(self: Arc<Self>, path: &str) -> Result<Asset> {
+        if self.is_sheet(path) {
+            return Ok(Asset::Picture(self.draw_sheet()?.into()));
+        }
         let missing = || Error::os(libc::ENOENT);
         Ok(match self.piece(path).ok_or_else(missing)? {
             Piece::Frame(number) => {

@@ -53,6 +53,10 @@ impl Workspace {
             let draft = match (node, path) {
                 (node, _) if node.is_folder() => return Err(Error::os(libc::EISDIR)),
                 (_, path) if path != names.path_of(ino) => continue,
+                // A preview. Its mode does not stop root.
+                (Node::Stored(_), Some(_)) if base.is_none() => {
+                    return Err(Error::os(libc::EACCES));
+                }
                 (Node::Draft(draft), path)
                     if path.as_ref().is_none_or(|path| names.holds(path, &draft)) =>
                 {

@@ -81,6 +81,11 @@ impl Workspace {
         match self.resolve(&to)? {
             Some(_) if !replace => return Err(Error::os(libc::EEXIST)),
             Some(_) if from == to => return Ok(()),
+            Some(Node::Stored(file))
+                if !file.is_folder() && self.source.acceptor(&to)?.is_none() =>
+            {
+                return Err(Error::os(libc::EACCES));
+            }
             Some(displaced) => self.check_empty(&to, &displaced)?,
             None => {}
         }
