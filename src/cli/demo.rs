@@ -33,8 +33,10 @@ impl Demo {
                 file.install()?;
             }
         }
-        let is_running = MountPoint::new(&point)?.status().is_ok_and(|status| status.is_some());
-        if !is_running && mount(&game, &point, &MountOptions::default())? == Ending::Failed {
+        let mut options = MountOptions::default();
+        options.previews.previews = true;
+        if !MountPoint::new(&point)?.is_alive() && mount(&game, &point, &options)? == Ending::Failed
+        {
             return Ok(Ending::Failed);
         }
         let (game, point) = (quoted(&game), quoted(&point));
@@ -42,7 +44,7 @@ impl Demo {
             "A made-up game is in {game}, and mounted at {point}. Things to try:
 
   xdg-open {point}
-      browse it
+      browse it; ISLAND.MHK/previews has a contact sheet and an animation
   gimp {point}/ISLAND.MHK/tBMP/1100/0001.png
       paint on a sprite; File > Overwrite repacks the archive
   cp {point}/ISLAND.MHK/tBMP/1100/000{{5,1}}.png

@@ -1,11 +1,14 @@
 //! The `relicfs` command.
 
 mod arguments;
+mod completions;
 mod daemon;
 mod demo;
+mod desktop;
 mod diff;
 mod encode_movie;
 mod extract;
+mod helper;
 mod import;
 mod ls;
 #[cfg(test)]
@@ -13,6 +16,7 @@ mod manual;
 mod mount;
 mod mount_options;
 mod mount_point;
+mod open;
 mod output;
 mod revert;
 mod rm;
@@ -25,6 +29,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use helper::Helper;
 
 /// Mount Mohawk archives and Smacker movies as folders of PNG, WAV, MIDI and JSON, and edit them in place
 #[derive(Parser)]
@@ -40,6 +45,7 @@ enum Command {
     Mount(mount::Mount),
     Unmount(unmount::Unmount),
     Status(status::Status),
+    Open(open::Open),
     Demo(demo::Demo),
     Ls(ls::Ls),
     Extract(extract::Extract),
@@ -49,6 +55,7 @@ enum Command {
     Revert(revert::Revert),
     Rm(rm::Rm),
     EncodeMovie(encode_movie::EncodeMovie),
+    Completions(completions::Completions),
 }
 
 /// How a command ended, when it has said all that there is to say.
@@ -76,6 +83,7 @@ impl Command {
             Command::Mount(command) => command.run(),
             Command::Unmount(command) => command.run(),
             Command::Status(command) => command.run(),
+            Command::Open(command) => command.run(),
             Command::Demo(command) => command.run(),
             Command::Verify(command) => command.run(),
             Command::Ls(command) => command.run(),
@@ -85,17 +93,21 @@ impl Command {
             Command::Revert(command) => command.run(),
             Command::Rm(command) => command.run(),
             Command::EncodeMovie(command) => command.run(),
+            Command::Completions(command) => command.run(),
         }
     }
 }
 
 /// Runs the command line of this process. It may fork, so call it before starting any thread.
 pub fn run() -> ExitCode {
-    let command = Arguments::parse().command;
     output::start_logging();
     allow_many_open_files();
     keep_the_heap_compact();
-    match command.run() {
+    let outcome = match Helper::is_meant(&Vec::from_iter(std::env::args_os())) {
+        true => Helper::parse().run(),
+        false => Arguments::parse().command.run(),
+    };
+    match outcome {
         Ok(Ending::Done) => ExitCode::SUCCESS,
         Ok(Ending::Failed) => ExitCode::FAILURE,
         Err(error) => {

@@ -8,11 +8,11 @@ use std::time::Duration;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::Ending;
 use super::daemon::{self, Starter};
 use super::mount_options::MountOptions;
 use super::mount_point::MountPoint;
 use super::output::{complain, log_to, say};
+use super::{Ending, desktop};
 use crate::error::{Context, Result, ensure};
 use crate::fuse;
 use crate::text::plain;
@@ -55,7 +55,7 @@ impl Mount {
     }
 }
 
-fn default_point(source: &Path) -> Result<PathBuf> {
+pub fn default_point(source: &Path) -> Result<PathBuf> {
     let resolved = source.canonicalize().at(source)?;
     let mut name = source.file_name().or(resolved.file_name()).unwrap_or_default().to_owned();
     name.push(".mnt");
@@ -91,7 +91,9 @@ fn start(
     }
     point.prepare()?;
     let workspace = Arc::new(Workspace::new(source, point.shelf.clone()));
-    let ending = serve(workspace, point, options.read_only || obstacle.is_some(), starter);
+    let mut rules = options.for_kernel();
+    rules.read_only |= obstacle.is_some();
+    let ending = serve(workspace, point, rules, starter);
     point.tidy();
     ending
 }
@@ -99,17 +101,18 @@ fn start(
 fn serve(
     workspace: Arc<Workspace>,
     point: &MountPoint,
-    read_only: bool,
+    rules: fuse::Rules,
     starter: Starter,
 ) -> Result<Ending> {
     let log_path = point.shelf.log();
     let log = File::options().create(true).append(true).open(&log_path).at(&log_path)?;
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    let mut mount = fuse::Mount::new(workspace.clone(), &point.path, read_only)?;
+    let mut mount = fuse::Mount::new(workspace.clone(), &point.path, rules)?;
     starter.announce()?;
     log_to(log);
     log::info!("mounted {} at {}", plain(workspace.source().root()), plain(&point.path));
 
+    desktop::announce_refusals(workspace.subscribe());
     let (mut unmount, (ended, end)) = (mount.unmounter(), std::sync::mpsc::channel());
     let served = ended.clone();
     std::thread::spawn(move || served.send(mount.serve()));

@@ -4,7 +4,20 @@ use clap::error::ErrorKind;
 use clap::{Args, Command, FromArgMatches};
 
 use super::arguments::{Overlay, Palette, Previews};
+use crate::fuse::Rules;
 use crate::tree::Options;
+
+/// These come from fstab and mount(8), and mean nothing to us. A mount is always `nosuid`, `nodev`
+/// and `noatime`, and each save is synced.
+#[rustfmt::skip]
+const IGNORED: &[&str] = &[
+    "", "defaults", "auto", "noauto", "user", "users", "nouser", "owner", "group", "nofail",
+    "_netdev", "comment", "dev", "nodev", "suid", "nosuid", "atime", "noatime", "diratime",
+    "nodiratime", "relatime", "norelatime", "strictatime", "lazytime", "sync", "async", "dirsync",
+    "default_permissions",
+];
+/// Each first one undoes an earlier second one.
+const OPPOSITES: [(&str, &str); 2] = [("rw", "--ro"), ("exec", "--noexec")];
 
 #[derive(Args, Default)]
 pub struct MountOptions {
@@ -36,6 +49,13 @@ pub struct MountOptions {
     #[arg(long)]
     display_size: bool,
 
+    /// Let other users in, as far as the archives' own permissions allow
+    #[arg(long)]
+    allow_other: bool,
+
+    #[arg(long, hide = true)]
+    noexec: bool,
+
     #[command(flatten)]
     overlay: Overlay,
 
@@ -43,22 +63,15 @@ pub struct MountOptions {
     palette: Palette,
 
     #[command(flatten)]
-    previews: Previews,
+    pub previews: Previews,
 }
 
 impl MountOptions {
     /// Adds options that are spelled `name` or `name=value`.
     pub fn merge(self, listed: &[String]) -> Result<Self, clap::Error> {
-        let flags = listed.iter().filter(|option| !option.is_empty()).map(|option| {
-            let (name, value) = option.split_at(option.find('=').unwrap_or(option.len()));
-            format!(
-                "--{}{value}",
-                if name == "f" { "foreground".into() } else { name.replace('_', "-") }
-            )
-        });
         let command = Command::new("relicfs mount").no_binary_name(true).args_override_self(true);
         let matches = Self::augment_args(command.disable_help_flag(true))
-            .try_get_matches_from(flags)
+            .try_get_matches_from(as_flags(listed))
             .map_err(|error| {
                 let cause = error
                     .to_string()
@@ -79,12 +92,18 @@ impl MountOptions {
             raw: self.raw || other.raw,
             cache_size: other.cache_size.or(self.cache_size),
             no_backup: self.no_backup || other.no_backup,
+            allow_other: self.allow_other || other.allow_other,
+            noexec: self.noexec || other.noexec,
             strict: self.strict || other.strict,
             display_size: self.display_size || other.display_size,
             previews: Previews { previews: self.previews.previews || other.previews.previews },
             overlay: Overlay { overlay: other.overlay.overlay.or(self.overlay.overlay) },
             palette: Palette { palette: other.palette.palette.or(self.palette.palette) },
         })
+    }
+
+    pub fn for_kernel(&self) -> Rules {
+        Rules { read_only: self.read_only, allow_other: self.allow_other, no_exec: self.noexec }
     }
 
     pub fn for_tree(&self) -> Options {
@@ -94,6 +113,7 @@ impl MountOptions {
             cache_size: self.cache_size.unwrap_or(usual.cache_size),
             backup: !self.no_backup,
             strict: self.strict,
+            allow_other: self.allow_other,
             display_size: self.display_size,
             previews: self.previews.previews,
             overlay: self.overlay.overlay.clone(),
@@ -101,6 +121,20 @@ impl MountOptions {
             ..usual
         }
     }
+}
+
+fn as_flags(listed: &[String]) -> Vec<String> {
+    let mut flags: Vec<String> = Vec::new();
+    for option in listed {
+        let (name, value) = option.split_at(option.find('=').unwrap_or(option.len()));
+        match OPPOSITES.iter().find(|(opposite, _)| *opposite == name) {
+            Some((_, undone)) => flags.retain(|flag| flag != undone),
+            None if IGNORED.contains(&name) || name.to_ascii_lowercase().starts_with("x-") => {}
+            None if name == "f" => flags.push("--foreground".into()),
+            None => flags.push(format!("--{}{value}", name.replace('_', "-"))),
+        }
+    }
+    flags
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {

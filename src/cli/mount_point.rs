@@ -32,6 +32,10 @@ impl MountPoint {
         mounts::list().iter().any(|mount| mount.point == self.path)
     }
 
+    pub fn is_alive(&self) -> bool {
+        self.status().is_ok_and(|status| status.is_some())
+    }
+
     /// `None` if the daemon is dead.
     pub fn status(&self) -> Result<Option<Status>> {
         let name = plain(&self.path);

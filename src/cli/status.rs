@@ -63,9 +63,8 @@ impl Status {
 
 /// Asks no daemon, so a dead or busy one cannot hold the list up.
 fn list(json: bool) -> Result<()> {
-    let user = rustix::process::getuid().as_raw();
-    let own = mounts::list().into_iter().filter(|mount| mount.owner == Some(user));
-    let own: Vec<_> = own.map(|mount| (plain(mount.source), plain(mount.point))).collect();
+    let own: Vec<_> =
+        mounts::own().map(|mount| (plain(mount.source), plain(mount.point))).collect();
     if json {
         let row = |(source, point)| serde_json::json!({"source": source, "mountpoint": point});
         return say_json(&own.into_iter().map(row).collect::<Vec<_>>());

@@ -6,7 +6,7 @@ mod requests;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use fuser::{Config, MountOption, Session, SessionUnmounter};
+use fuser::{Config, MountOption, Session, SessionACL, SessionUnmounter};
 
 use crate::error::{Error, Result};
 use crate::tree::Workspace;
@@ -19,11 +19,19 @@ const DEVICE: &str = "/dev/fuse";
 /// A request occupies its thread until it is answered, so slow ones must leave some free.
 const THREADS: usize = 16;
 
+/// What the kernel enforces.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub read_only: bool,
+    pub allow_other: bool,
+    pub no_exec: bool,
+}
+
 /// A mount that the kernel has accepted. Dropping it unmounts.
 pub struct Mount(Session<Requests>);
 
 impl Mount {
-    pub fn new(workspace: Arc<Workspace>, point: &Path, read_only: bool) -> Result<Self> {
+    pub fn new(workspace: Arc<Workspace>, point: &Path, rules: Rules) -> Result<Self> {
         let mut config = Config::default();
         config.n_threads = Some(THREADS);
         config.mount_options = vec![
@@ -32,8 +40,10 @@ impl Mount {
             MountOption::CUSTOM("subtype=relicfs".into()),
             MountOption::DefaultPermissions,
             MountOption::NoAtime,
-            if read_only { MountOption::RO } else { MountOption::RW },
+            if rules.read_only { MountOption::RO } else { MountOption::RW },
+            if rules.no_exec { MountOption::NoExec } else { MountOption::Exec },
         ];
+        config.acl = if rules.allow_other { SessionACL::All } else { SessionACL::Owner };
         let notifier = Arc::new(OnceLock::new());
         let session = Session::new(Requests::new(workspace, notifier.clone()), point, &config)
             .map_err(explain)?;

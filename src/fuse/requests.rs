@@ -20,7 +20,7 @@ use super::attributes::{LIFETIME, errno, for_kernel, lifetime};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::tree::Workspace;
-use crate::tree::workspace::{Attributes, Ino, Permissions, ROOT};
+use crate::tree::workspace::{Attributes, Caller, Ino, Permissions, ROOT};
 
 const STATUS_INO: Ino = u32::MAX as Ino;
 const GENERATION: Generation = Generation(0);
@@ -82,19 +82,22 @@ impl Requests {
         if ino != STATUS_INO {
             return self.workspace.attributes(ino);
         }
-        let (uid, gid) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
-        let permissions = Permissions { mode: 0o400, uid, gid };
         Ok(Attributes {
             ino,
             is_folder: false,
             len: 0,
             modified: SystemTime::now(),
-            permissions,
+            permissions: Permissions::ours(0o400),
             lasting: false,
         })
     }
 
-    fn open_file(&self, ino: Ino, flags: OpenFlags) -> Result<(FileHandle, FopenFlags)> {
+    fn open_file(
+        &self,
+        caller: &Caller,
+        ino: Ino,
+        flags: OpenFlags,
+    ) -> Result<(FileHandle, FopenFlags)> {
         let truncate = flags.0 & libc::O_TRUNC != 0;
         let writes = truncate || flags.acc_mode() != OpenAccMode::O_RDONLY;
         if ino == STATUS_INO {
@@ -107,6 +110,7 @@ impl Requests {
             };
         }
         if writes {
+            self.workspace.authorize(caller, ino, None)?;
             return Ok((
                 FileHandle(self.workspace.open_to_write(ino, truncate)?),
                 FopenFlags::empty(),
@@ -128,6 +132,12 @@ impl Requests {
             _ => self.workspace.lookup(folder, name),
         }
     }
+}
+
+fn caller(request: &Request) -> Caller {
+    const NOBODY: u32 = 65_534;
+    let (uid, gid) = (request.uid().unwrap_or(NOBODY), request.gid().unwrap_or(NOBODY));
+    Caller { uid, gid, pid: request.pid() }
 }
 
 fn permissions(mode: u32, umask: u32, owner: Owner) -> Permissions {
@@ -182,7 +192,7 @@ impl Filesystem for Requests {
 
     fn setattr(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         mode: Option<u32>,
         uid: Option<u32>,
@@ -200,9 +210,12 @@ impl Filesystem for Requests {
         reply: ReplyAttr,
     ) {
         let set = self.run(|workspace| {
-            size.map_or(Ok(()), |len| {
-                workspace.truncate(ino.0, handle.map(|handle| handle.0), len)
-            })?;
+            if let Some(len) = size {
+                if handle.is_none() {
+                    workspace.authorize(&caller(request), ino.0, None)?;
+                }
+                workspace.truncate(ino.0, handle.map(|handle| handle.0), len)?;
+            }
             let modified = mtime.map(|time| {
                 if let TimeOrNow::SpecificTime(time) = time { time } else { SystemTime::now() }
             });
@@ -240,7 +253,7 @@ impl Filesystem for Requests {
 
     fn rename(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         new_parent: INodeNo,
@@ -253,6 +266,7 @@ impl Filesystem for Requests {
             return reply.error(Errno::EINVAL);
         }
         let renamed = self.run(|workspace| {
+            workspace.authorize(&caller(request), new_parent.0, Some(new_name))?;
             workspace.rename((parent.0, name), (new_parent.0, new_name), flags.is_empty())
         });
         answer!(reply, renamed, |()| reply.ok())
@@ -260,19 +274,23 @@ impl Filesystem for Requests {
 
     fn open(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         flags: OpenFlags,
         _kill_suid_gid: bool,
         reply: ReplyOpen,
     ) {
-        answer!(reply, self.run(|_| self.open_file(ino.0, flags)), |(handle, flags)| reply
-            .opened(handle, flags))
+        answer!(reply, self.run(|_| self.open_file(&caller(request), ino.0, flags)), |(
+            handle,
+            flags,
+        )| {
+            reply.opened(handle, flags)
+        })
     }
 
     fn create(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         mode: u32,
@@ -283,6 +301,7 @@ impl Filesystem for Requests {
         reply: ReplyCreate,
     ) {
         let created = self.run(|workspace| {
+            workspace.authorize(&caller(request), parent.0, Some(name))?;
             match workspace.create(parent.0, name, permissions(mode, umask, owner)) {
                 // The name has appeared since the kernel looked, so it must look again.
                 Err(error) if error.is_os(libc::EEXIST) && flags & libc::O_EXCL == 0 => {

@@ -1,6 +1,7 @@
 //! Files on disk: reading ranges, locking, backups, atomic replacement, and the state folder.
 //! Nothing here knows what is inside them.
 
+mod access;
 mod file;
 pub mod mounts;
 mod place;
@@ -8,6 +9,7 @@ mod spool;
 pub mod state;
 mod temporary;
 
+pub use access::{Caller, Permissions};
 pub use file::{Identity, Opened, blob_of, unopened_blob_of};
 pub use place::{Place, is_ours};
 pub use spool::Spool;

@@ -7,12 +7,17 @@ use std::path::{Path, PathBuf};
 pub struct Mount {
     pub source: PathBuf,
     pub point: PathBuf,
-    pub owner: Option<u32>,
+    owner: Option<u32>,
 }
 
 /// Touches none of them, so a dead one cannot fail it or make it wait.
 pub fn list() -> Vec<Mount> {
     table().split(|&byte| byte == b'\n').filter_map(parse).collect()
+}
+
+/// Those that this user made.
+pub fn own() -> impl Iterator<Item = Mount> {
+    list().into_iter().filter(|mount| mount.owner == Some(rustix::process::getuid().as_raw()))
 }
 
 /// Whether a filesystem of any type is mounted there.

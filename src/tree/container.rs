@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::media::Asset;
 use crate::mohawk::{Archive, codec_for_loose, older_container};
 use crate::smacker::Header;
-use crate::store::{Identity, Opened, Place};
+use crate::store::{Identity, Opened, Permissions, Place};
 
 /// How often a commit starts again because a program that takes no lock got in first.
 const ATTEMPTS: usize = 20;
@@ -72,7 +72,7 @@ struct State {
 pub struct Entry {
     pub item: Item,
     pub modified: SystemTime,
-    pub writable: bool,
+    pub permissions: Permissions,
     pub(super) content: Option<(Arc<dyn View>, String)>,
 }
 
@@ -152,15 +152,18 @@ impl Container {
         let ancestors = path.match_indices('/').map(|(end, _)| &path[..end]).chain(["", path]);
         let changed = ancestors.filter_map(|path| state.times.get(path)).max();
         let (modified, latest) = (changed.copied().unwrap_or(state.first_time), state.latest_time);
-        let (view, writable) = (state.view.clone(), state.writable);
+        let allow_other = self.setting.shared.options.allow_other;
+        let permissions =
+            Permissions::inherited(&state.opened.metadata, allow_other).writable_if(state.writable);
+        let view = state.view.clone();
         drop(state);
 
         Ok(view.item(path).map(|item| {
-            let (modified, writable) = match &item {
-                Item::Folder => (latest, writable),
-                Item::File(shape) => (modified, writable && shape.writable),
+            let (modified, permissions) = match &item {
+                Item::Folder => (latest, permissions.for_folder()),
+                Item::File(shape) => (modified, permissions.writable_if(shape.writable)),
             };
-            Entry { item, modified, writable, content: Some((view, path.to_owned())) }
+            Entry { item, modified, permissions, content: Some((view, path.to_owned())) }
         }))
     }
 

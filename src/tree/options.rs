@@ -27,6 +27,8 @@ pub struct Options {
     pub palette: Option<PathBuf>,
     /// Where logs, scratch files and refused saves are kept.
     pub state_folder: PathBuf,
+    /// Whether other users can reach the mount, so that files must be as private as their archives.
+    pub(crate) allow_other: bool,
 }
 
 impl Default for Options {
@@ -41,6 +43,7 @@ impl Default for Options {
             overlay: None,
             palette: None,
             state_folder: state::home(),
+            allow_other: false,
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::blob::Blob;
 use crate::error::{Context, Error, ErrorKind, Result, ensure};
 use crate::mohawk::Span;
 use crate::store::state::Shelf;
-use crate::store::{self, Place};
+use crate::store::{self, Permissions, Place};
 use crate::text::plain;
 
 /// Paths are relative to the tree's root, which is the empty path.
@@ -186,7 +186,8 @@ impl Source {
             Location::Folder(folder) => Ok(Some(Entry {
                 item: Item::Folder,
                 modified: folder.modified()?,
-                writable: true,
+                permissions: Permissions::inherited(&folder, self.shared.options.allow_other)
+                    .for_folder(),
                 content: None,
             })),
             Location::Nowhere => Ok(None),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::answers::{check_archives, check_movies};
-use crate::robustness::in_private_namespace;
+use crate::namespace::in_private_namespace;
 use crate::sandbox::{EDITED_SCENE, Sandbox, rows};
 
 /// `put FILE PATH [GAME]` imports one file.

@@ -85,8 +85,7 @@ impl Draft {
     }
 
     pub fn copy_of(entry: Entry) -> Arc<Self> {
-        let (len, modified, permissions) =
-            (entry.len(), entry.modified, super::permissions_of(&entry));
+        let (len, modified, permissions) = (entry.len(), entry.modified, entry.permissions);
         Self::new(Backing::Stored(entry), len, modified, permissions, Stage::Copy)
     }
 

@@ -15,14 +15,17 @@ mod status;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
 pub use names::{Ino, ROOT};
-pub use status::Status;
+pub use status::{Refusal, Status};
+
+pub use crate::store::{Caller, Permissions};
 
 use super::Source;
 use super::container::Entry;
@@ -38,14 +41,8 @@ pub struct Workspace {
     names: Mutex<Names>,
     handles: Mutex<HashMap<u64, Arc<Handle>>>,
     next_handle: AtomicU64,
-    refusals: Mutex<BTreeMap<PathBuf, status::Refusal>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Permissions {
-    pub mode: u16,
-    pub uid: u32,
-    pub gid: u32,
+    refusals: Mutex<BTreeMap<PathBuf, Refusal>>,
+    listener: OnceLock<Sender<Refusal>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -84,11 +81,31 @@ impl Workspace {
             handles: Mutex::default(),
             next_handle: AtomicU64::new(1),
             refusals: Mutex::default(),
+            listener: OnceLock::new(),
         }
     }
 
     pub fn source(&self) -> &Source {
         &self.source
+    }
+
+    /// The refusals from now on. Only the first caller gets them.
+    pub fn subscribe(&self) -> Receiver<Refusal> {
+        let (sender, receiver) = mpsc::channel();
+        self.listener.get_or_init(|| sender);
+        receiver
+    }
+
+    /// Fails unless another user could write directly to each container that a save at `ino`, or at
+    /// `name` in it, can reach. Modes alone would not do: a draft has whatever mode it was given.
+    pub fn authorize(&self, caller: &Caller, ino: Ino, name: Option<&OsStr>) -> Result<()> {
+        if caller.is_trusted() {
+            return Ok(());
+        }
+        let Ok(path) = self.path_of(ino) else { return Ok(()) };
+        let path: PathBuf = path.iter().chain(name).collect();
+        let mut reached = self.source.containers_at(&path).flatten();
+        reached.try_for_each(|container| caller.attempt(|| container.place.check_writable()))
     }
 
     fn resolve(&self, path: &Path) -> Result<Option<Node>> {
@@ -158,7 +175,7 @@ impl Workspace {
 
     fn describe(&self, ino: Ino, node: &Node) -> Attributes {
         let (len, modified, permissions) = match node {
-            Node::Stored(entry) => (entry.len(), entry.modified, permissions_of(entry)),
+            Node::Stored(entry) => (entry.len(), entry.modified, entry.permissions),
             Node::Folder(made, permissions) => (0, *made, *permissions),
             Node::Draft(draft) => {
                 let state = draft.state();
@@ -193,13 +210,4 @@ impl Workspace {
     fn mark_stale(&self, path: &Path) {
         self.source.shared.changed.lock().push(path.to_owned());
     }
-}
-
-fn permissions_of(entry: &Entry) -> Permissions {
-    static OWNER: std::sync::LazyLock<(u32, u32)> = std::sync::LazyLock::new(|| {
-        (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw())
-    });
-    let mode =
-        if entry.is_folder() { 0o555 } else { 0o444 } | if entry.writable { 0o200 } else { 0 };
-    Permissions { mode, uid: OWNER.0, gid: OWNER.1 }
 }

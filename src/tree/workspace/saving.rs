@@ -178,6 +178,7 @@ impl Workspace {
         let refusal =
             Refusal { path: plain(path), cause: cause.to_string(), kept: kept.map(plain) };
         log::error!("{refusal}");
+        let _ = self.listener.get().map(|listener| listener.send(refusal.clone()));
         self.refusals.lock().insert(path.to_owned(), refusal);
     }
 }

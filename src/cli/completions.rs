@@ -1,0 +1,26 @@
+//! `relicfs completions`.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::output::say;
+use super::{Arguments, Ending};
+use crate::error::Result;
+
+/// Print the completions for a shell
+///
+/// The Debian package installs them. Otherwise, add `source <(relicfs completions bash)` to
+/// ~/.bashrc, or the like for your shell.
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell to complete in, such as bash, zsh or fish
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<Ending> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Arguments::command(), "relicfs", &mut script);
+        say(String::from_utf8_lossy(&script)).map(|()| Ending::Done)
+    }
+}

@@ -1,0 +1,64 @@
+//! Being called by mount(8), for `mount -t fuse.relicfs` and for fstab.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{CommandFactory, Parser};
+
+use super::mount::mount;
+use super::mount_options::MountOptions;
+use super::{Arguments, Ending};
+use crate::error::Result;
+
+const NAME: &str = "mount.fuse.relicfs";
+
+/// Mount Mohawk archives and Smacker movies on behalf of mount(8)
+#[derive(Parser)]
+#[command(name = NAME, version, args_override_self = true)]
+pub struct Helper {
+    /// An archive, a movie, or a folder that holds some
+    source: PathBuf,
+
+    /// An empty folder
+    mountpoint: PathBuf,
+
+    /// The options of `relicfs mount`, and the usual ones of fstab
+    #[arg(short = 'o', value_name = "OPTIONS", value_delimiter = ',')]
+    listed: Vec<String>,
+
+    /// Check the options, and mount nothing
+    #[arg(short)]
+    fake: bool,
+
+    /// Pass over options that are not understood
+    #[arg(short)]
+    sloppy: bool,
+
+    /// mount(8) passes these on, and they change nothing here
+    #[arg(short = 'n', short_alias = 'v', hide = true)]
+    _switches: bool,
+
+    #[arg(short = 't', hide = true)]
+    _type: Option<String>,
+}
+
+impl Helper {
+    /// mount(8) runs us through a link with the helper's name. Where there is none, mount.fuse3
+    /// runs `relicfs SOURCE DIR -o OPTIONS`.
+    pub fn is_meant(arguments: &[OsString]) -> bool {
+        match arguments {
+            [program, ..] if Path::new(program).ends_with(NAME) => true,
+            [_, source, _, flag, _] if flag == "-o" => {
+                Arguments::command().find_subcommand(source).is_none()
+            }
+            _ => false,
+        }
+    }
+
+    pub fn run(mut self) -> Result<Ending> {
+        let parse = |listed: &[String]| MountOptions::default().merge(listed);
+        self.listed.retain(|option| !self.sloppy || parse(std::slice::from_ref(option)).is_ok());
+        let options = parse(&self.listed).unwrap_or_else(|error| error.exit());
+        if self.fake { Ok(Ending::Done) } else { mount(&self.source, &self.mountpoint, &options) }
+    }
+}
