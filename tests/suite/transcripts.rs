@@ -65,3 +65,13 @@ fn run(page: &str, setup: &str) {
 fn the_rules_of_saving_hold() {
     run("docs/saving.md", "relicfs demo . > /dev/null");
 }
+
+#[test]
+fn the_readmes_recipes_work() {
+    run("README.md", "relicfs demo > /dev/null");
+}
+
+#[test]
+fn the_json_is_as_shown() {
+    run("docs/tree.md", "relicfs demo . > /dev/null");
+}
