@@ -19,6 +19,8 @@ use crate::tree::view::Setting;
 
 /// From further than this, building a frame backwards usually beats playing up to it.
 const NEAR: usize = 32;
+/// The same, for a reader that will not ask for the frames on the way.
+const NEAR_IN_A_JUMP: usize = 12;
 const MOST_READ_AHEAD: usize = 32;
 
 pub struct Player {
@@ -102,9 +104,16 @@ impl Player {
                 drop(state);
                 return finish(frame.clone());
             }
-            // Where leaps have to go far back, checkpoints soon pay for themselves.
-            let leaps = number - first > NEAR.max(self.checkpoint_interval)
-                && state.leapt < self.movie.frames() / 2;
+            let jumps = number.abs_diff(state.expected) > NEAR;
+            let has_checkpoint = first > number - number % self.checkpoint_interval;
+            let leaps = match has_checkpoint {
+                true => jumps && number - first > NEAR_IN_A_JUMP,
+                // Where leaps have to go far back, checkpoints soon pay for themselves.
+                false => {
+                    number - first > NEAR.max(self.checkpoint_interval)
+                        && state.leapt < self.movie.frames() / 2
+                }
+            };
             let wanted = if leaps { number.saturating_sub(NEAR) } else { first };
             let is_shared = |range: &Range<usize>| range.start <= number && wanted < range.end;
             if state.claims.iter().any(|(_, range)| is_shared(range)) {
@@ -114,8 +123,10 @@ impl Player {
             let claim = self.claim(&mut state, if leaps { number } else { first }..number + 1);
             drop(state);
             let before = before.unwrap_or_else(|| Arc::new(Frame::blank(&self.movie.header)));
-            let frame =
-                if leaps { self.leap(&claim, &before, first) } else { self.play(&claim, before) };
+            let frame = match leaps {
+                true => self.leap(&claim, &before, first),
+                false => self.play(&claim, before, if jumps { 1 } else { self.window_len }),
+            };
             drop(claim);
             return finish(frame?);
         }
@@ -163,14 +174,12 @@ impl Player {
         Claim { player: self.clone(), id: state.next_claim, frames }
     }
 
-    /// Decodes the claimed frames, and returns the last.
-    fn play(&self, claim: &Claim, mut frame: Arc<Frame>) -> Result<Arc<Frame>> {
+    /// Decodes the claimed frames, and returns the last. Checkpoints and the last `kept` are cached.
+    fn play(&self, claim: &Claim, mut frame: Arc<Frame>, kept: usize) -> Result<Arc<Frame>> {
         let trees = self.trees()?;
         for number in claim.frames.clone() {
             self.advance(&trees, number, &mut frame)?;
-            if number % self.checkpoint_interval == 0
-                || claim.frames.end - number <= self.window_len
-            {
+            if number % self.checkpoint_interval == 0 || claim.frames.end - number <= kept {
                 self.publish(claim, number, Some(frame.clone()));
             }
         }
