@@ -163,7 +163,9 @@ impl Default for Blob {
 }
 
 impl From<Vec<u8>> for Blob {
-    fn from(bytes: Vec<u8>) -> Self {
+    fn from(mut bytes: Vec<u8>) -> Self {
+        // The cache counts a blob by its length.
+        bytes.shrink_to_fit();
         Self { start: 0, len: bytes.len() as u64, backing: Backing::Memory(Arc::new(bytes)) }
     }
 }

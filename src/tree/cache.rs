@@ -12,7 +12,7 @@ use parking_lot::{Condvar, Mutex};
 use crate::error::Result;
 
 /// Roughly what an entry costs beside its value.
-const OVERHEAD: u64 = 256;
+const OVERHEAD: u64 = 512;
 
 /// What is cached, among the things of one owner.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,6 +54,7 @@ struct State {
     entries: LruCache<Key, (Value, u64)>,
     parts: HashMap<u64, HashSet<Part>>,
     bytes: u64,
+    set_aside: u64,
     /// The latest value that is larger than the whole budget. Without it, a tiny budget would
     /// have each frame decoded from the movie's start.
     oversize: Option<(Key, Value)>,
@@ -67,10 +68,24 @@ impl State {
         self.entries.get(&key).map(|(value, _)| value).or(oversize).cloned()
     }
 
+    /// Evicts until `more` bytes fit. What is set aside takes half of the budget at most.
+    fn make_room(&mut self, more: u64, budget: u64) {
+        while self.bytes + more > budget - self.set_aside.min(budget / 2)
+            && let Some((&oldest, _)) = self.entries.peek_lru()
+        {
+            self.remove(oldest);
+        }
+    }
+
     fn remove(&mut self, key: Key) {
         if let Some((_, bytes)) = self.entries.pop(&key) {
             self.bytes -= bytes;
-            self.parts.get_mut(&key.0).map(|parts| parts.remove(&key.1));
+            if let Some(parts) = self.parts.get_mut(&key.0)
+                && parts.remove(&key.1)
+                && parts.is_empty()
+            {
+                self.parts.remove(&key.0);
+            }
         }
     }
 }
@@ -81,6 +96,7 @@ impl Cache {
             entries: LruCache::unbounded(),
             parts: HashMap::new(),
             bytes: 0,
+            set_aside: 0,
             oversize: None,
             loading: HashSet::new(),
         };
@@ -97,7 +113,8 @@ impl Cache {
     }
 
     pub fn share(self: &Arc<Self>) -> Share {
-        Share { cache: self.clone(), owner: self.next_owner.fetch_add(1, Ordering::Relaxed) }
+        let owner = self.next_owner.fetch_add(1, Ordering::Relaxed);
+        Share { cache: self.clone(), owner, set_aside: AtomicU64::new(0) }
     }
 }
 
@@ -105,6 +122,7 @@ impl Cache {
 pub struct Share {
     cache: Arc<Cache>,
     owner: u64,
+    set_aside: AtomicU64,
 }
 
 impl Share {
@@ -120,14 +138,18 @@ impl Share {
             state.oversize = Some((key, value));
             return;
         }
-        while state.bytes + bytes > self.cache.budget
-            && let Some((&oldest, _)) = state.entries.peek_lru()
-        {
-            state.remove(oldest);
-        }
+        state.make_room(bytes, self.cache.budget);
         state.entries.put(key, (value, bytes));
         state.parts.entry(self.owner).or_default().insert(part);
         state.bytes += bytes;
+    }
+
+    /// Charges the budget for memory that the owner holds itself, and that cannot be evicted.
+    pub fn set_aside(&self, bytes: u64) {
+        self.set_aside.fetch_add(bytes, Ordering::Relaxed);
+        let mut state = self.cache.state.lock();
+        state.set_aside += bytes;
+        state.make_room(0, self.cache.budget);
     }
 
     pub fn remove(&self, part: Part) {
@@ -162,6 +184,7 @@ impl Share {
 impl Drop for Share {
     fn drop(&mut self) {
         let mut state = self.cache.state.lock();
+        state.set_aside -= *self.set_aside.get_mut();
         for part in state.parts.remove(&self.owner).unwrap_or_default() {
             state.remove((self.owner, part));
         }
@@ -201,6 +224,23 @@ mod tests {
         );
         drop(share);
         assert_eq!(cache.bytes(), 0);
+    }
+
+    #[test]
+    fn what_is_set_aside_takes_room_while_its_owner_lives_but_leaves_half() {
+        const ENTRY: u64 = 100 + OVERHEAD;
+        let cache = Cache::new(10 * ENTRY);
+        let (share, other) = (cache.share(), cache.share());
+        let fill = || (0..20).for_each(|n| share.put(Part::Frame(n), Arc::new(n), 100));
+        fill();
+        other.set_aside(3 * ENTRY);
+        assert_eq!(cache.bytes(), 7 * ENTRY);
+        other.set_aside(30 * ENTRY);
+        fill();
+        assert_eq!(cache.bytes(), 5 * ENTRY);
+        drop(other);
+        fill();
+        assert_eq!(cache.bytes(), 10 * ENTRY);
     }
 
     #[test]

@@ -16,6 +16,9 @@ use crate::tree::cache::{Part, Share, digest_of};
 /// Longer files that need no decoding are read from the archive in ranges.
 const LONGEST_COPIED: u64 = 2 * MIB;
 
+/// Roughly what stays in memory of each file that has been listed: its shape, name and inode.
+const KEPT_FOR_A_FILE: u64 = 400;
+
 pub struct Slot {
     pub cache: Share,
     pub form: OnceLock<Form>,
@@ -27,6 +30,12 @@ pub enum Form {
     File(FileShape),
     /// Each image's shape, and the digest of its stored bytes.
     Bank(Vec<(FileShape, u64)>),
+}
+
+impl Form {
+    fn images(&self) -> usize {
+        if let Self::Bank(images) = self { images.len() } else { 0 }
+    }
 }
 
 impl ArchiveView {
@@ -42,7 +51,11 @@ impl ArchiveView {
     /// Looks at the form of a resource that exists.
     pub(super) fn with_form<T>(&self, key: Key, look: impl FnOnce(&Form) -> T) -> T {
         let slot = self.slot(key);
-        look(slot.form.get_or_init(|| self.inspect(key, &slot)))
+        look(slot.form.get_or_init(|| {
+            let form = self.inspect(key, &slot);
+            slot.cache.set_aside((1 + form.images() as u64) * KEPT_FOR_A_FILE);
+            form
+        }))
     }
 
     fn inspect(&self, key: Key, slot: &Slot) -> Form {
@@ -88,9 +101,8 @@ impl ArchiveView {
 
     /// A bank's images. Anything else has none.
     pub(super) fn images(&self, key: Key) -> impl ExactSizeIterator<Item = Address> + use<> {
-        let count = |form: &Form| if let Form::Bank(images) = form { images.len() } else { 0 };
-        let count =
-            if self.archive.resources.contains_key(&key) { self.with_form(key, count) } else { 0 };
+        let exists = self.archive.resources.contains_key(&key);
+        let count = if exists { self.with_form(key, Form::images) } else { 0 };
         (0..count).map(move |image| Address { key, image: Some(image) })
     }
 
