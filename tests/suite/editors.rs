@@ -124,3 +124,21 @@ fn attribute_calls_succeed_and_free_space_is_real() {
         test $(stat -f -c %b mnt) = $(stat -f -c %b game); test $(stat -f -c %a mnt) -gt 0");
     sandbox.assert_game_is_untouched();
 }
+
+#[test]
+fn a_refusal_outlives_vim_putting_its_backup_back() {
+    for copy in ["yes", "no"] {
+        let sandbox = Sandbox::mounted();
+        let vim = format!("vim -Nu NONE -i NONE -es -c 'set backupskip= backupcopy={copy}'");
+        sandbox.expect(
+            &format!("J=mnt/SCENE.MHK/NODE/1000.json; fails {vim} -c '%s/,$//' -c wq $J < /dev/null; relicfs status mnt"),
+            0,
+            &["refused SCENE.MHK/NODE/1000.json: line"],
+        );
+        sandbox.expect(
+            "cd mnt/SCENE.MHK/NODE; rm -f *~; cp 1000.json ../../../same; cp ../../../same 1000.json; relicfs status ../..",
+            0,
+            &["0 refusals"],
+        );
+    }
+}

@@ -93,12 +93,33 @@ impl Workspace {
         }
         let Some(view) = self.source.acceptor(path)? else { return Ok(false) };
         let base = draft.state().base.get_or_insert(view).clone();
-        self.source.save(path, draft.content()?, Some(base))?;
+        let has_changed = self.source.save(path, draft.content()?, Some(base))?;
+        let is_refused = self.refusals.lock().contains_key(path);
+        // After a refusal vim puts its backup back, and the user's edit is still in no archive.
+        if is_refused && (has_changed || !self.is_from_backup(path, draft)) {
+            self.refusals.lock().remove(path);
+        }
         let entry = self.source.entry(path).unwrap_or(None);
         draft.state().stage =
             Stage::Saved(entry.map_or(std::time::UNIX_EPOCH, |entry| entry.modified));
-        self.refusals.lock().remove(path);
         Ok(true)
+    }
+
+    /// Whether a draft was the stored file itself, or a scratch file beside `path` holds the same.
+    fn is_from_backup(&self, path: &Path, draft: &Draft) -> bool {
+        let folder = path.parent().unwrap_or(path);
+        let beside = |(name, local): (&PathBuf, &Local)| match local {
+            Local::File(other) if name.parent() == Some(folder) => Some(other.clone()),
+            _ => None,
+        };
+        let others: Vec<_> =
+            self.names.lock().local_after(folder, folder).filter_map(beside).collect();
+        let is_same = |other: &Draft| other.content()?.same_as(&draft.content()?);
+        let is_copy = matches!(draft.state().stage, Stage::Copy);
+        is_copy
+            || others
+                .iter()
+                .any(|other| !std::ptr::eq(&**other, draft) && is_same(other).unwrap_or(false))
     }
 
     /// `cp -r` copies a new bank's images in any order, so some wait as scratch files for their turn.
