@@ -1,16 +1,16 @@
 //! `relicfs revert`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Ending;
-use super::arguments::SourceArguments;
+use super::arguments::{SourceArguments, tree_paths};
 use super::output::say;
 use crate::error::Result;
 use crate::text::plain;
+use crate::tree::Source;
 use crate::tree::batch::Reverted;
-use crate::tree::tree_path;
 
-/// Put one path, or everything, back as it was before the first edit
+/// Put some paths, or everything, back as they were before the first edit
 ///
 /// When a whole archive or movie goes back, the discarded version is kept in the state folder.
 #[derive(clap::Args)]
@@ -18,25 +18,32 @@ pub struct Revert {
     #[command(flatten)]
     source: SourceArguments,
 
-    /// A file or a folder, as `diff` prints it [default: everything]
-    path: Option<PathBuf>,
+    /// Files or folders, as `diff` prints them [default: everything]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
 }
 
 impl Revert {
     pub fn run(self) -> Result<Ending> {
-        let mut any = false;
-        self.source.unexamined()?.revert(
-            &tree_path(&self.path.unwrap_or_default())?,
-            &mut |Reverted { path, kept }| {
-                any = true;
-                let kept =
-                    kept.map(|kept| format!("; the discarded version is kept as {}", plain(kept)));
-                say(format_args!("reverted {}{}", plain(path), kept.unwrap_or_default()))
-            },
-        )?;
-        if !any {
-            say("nothing differs from a backup, so there is nothing to revert")?;
+        let (source, paths) = (self.source.unexamined()?, tree_paths(&self.paths)?);
+        match paths.is_empty() {
+            true => revert(&source, Path::new(""))?,
+            false => paths.iter().try_for_each(|path| revert(&source, path))?,
         }
         Ok(Ending::Done)
     }
+}
+
+fn revert(source: &Source, wanted: &Path) -> Result<()> {
+    let mut any = false;
+    source.revert(wanted, &mut |Reverted { path, kept }| {
+        any = true;
+        let kept = kept.map(|kept| format!("; the discarded version is kept as {}", plain(kept)));
+        say(format_args!("reverted {}{}", plain(path), kept.unwrap_or_default()))
+    })?;
+    if any {
+        return Ok(());
+    }
+    let place = if wanted == "" { String::new() } else { format!(" at {}", plain(wanted)) };
+    say(format_args!("nothing{place} differs from a backup, so there is nothing to revert"))
 }

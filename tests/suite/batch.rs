@@ -238,3 +238,15 @@ fn a_chosen_palette_colours_pictures_and_keeps_their_indices() {
         &["has no palette"],
     );
 }
+
+#[test]
+fn revert_takes_several_paths_and_names_one_that_is_unchanged() {
+    let sandbox = Sandbox::mounted();
+    sandbox.sh("mogrify -flip mnt/SCENE.MHK/tBMP/1100/000[12].png");
+    sandbox.expect(
+        "relicfs revert game SCENE.MHK/NODE SCENE.MHK/tBMP/1100/000{1,2}.png",
+        0,
+        &["nothing at SCENE.MHK/NODE differs", "0001.png", "0002.png"],
+    );
+    sandbox.sh("cmp game/SCENE.MHK{,.orig}");
+}
