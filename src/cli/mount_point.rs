@@ -39,7 +39,16 @@ impl MountPoint {
     /// `None` if the daemon is dead.
     pub fn status(&self) -> Result<Option<Status>> {
         let name = plain(&self.path);
-        ensure!(self.is_mounted(), invalid, "{name} is not a relicfs mount point");
+        if !self.is_mounted() {
+            let error = Error::invalid(format_args!("{name} is not a relicfs mount point"));
+            let is_related = |mount: &mounts::Mount| {
+                mount.source == self.path || self.path.starts_with(&mount.point)
+            };
+            return Err(match mounts::list().into_iter().find(is_related) {
+                Some(mount) => error.advise(format_args!("give {}", plain(mount.point))),
+                None => error,
+            });
+        }
         match fs::read(self.path.join(STATUS_FILE)).map_err(Error::from) {
             Err(error) if error.is_os(libc::ENOTCONN) || error.is_os(libc::ECONNABORTED) => {
                 Ok(None)

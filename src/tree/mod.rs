@@ -13,6 +13,7 @@ mod journal;
 mod loose;
 mod movie;
 mod options;
+mod root;
 mod source;
 mod verify;
 mod view;

@@ -48,7 +48,7 @@ impl Source {
 
     /// Works even on a file that is too damaged to open.
     pub fn unexamined(path: &Path, mut options: Options) -> Result<Self> {
-        let root = path.canonicalize().at(path)?;
+        let root = super::root::resolve(path)?;
         if let Some(overlay) = &mut options.overlay {
             *overlay = store::resolved(overlay)?;
             let folder = if root.is_dir() { Some(&*root) } else { root.parent() };

@@ -125,3 +125,31 @@ fn names_cannot_steer_the_terminal() {
         relicfs status mnt; fails relicfs verify game; cat state/relicfs/*/log");
     assert!(said.contains("\\u{1b}[2J\\n.mhk") && !said.contains('\x1b'), "{said}");
 }
+
+#[test]
+fn a_path_at_the_wrong_level_is_refused_with_the_right_one() {
+    let sandbox = Sandbox::mounted();
+    sandbox.sh("relicfs extract game out SCENE.MHK/NODE");
+    let cases = [
+        ("diff mnt", "/game as the source"),
+        ("verify mnt/SCENE.MHK", "/game as the source, and SCENE.MHK as a path in it"),
+        ("revert mnt/SCENE.MHK/tBMP/100.png", "and SCENE.MHK/tBMP/100.png as a path in it"),
+        ("import out mnt", "mnt is part of a mount"),
+        ("mount mnt new", "mnt is part of a mount"),
+        ("revert game/SCENE.MHK/NODE", "give game/SCENE.MHK as the source, and NODE as a path"),
+        ("revert game mnt/SCENE.MHK/NODE", "it should be SCENE.MHK/NODE"),
+        ("import out game/SCENE.MHK", "it should be NODE/1000.json"),
+        ("import out/SCENE.MHK game", "it should be SCENE.MHK/NODE/1000.json"),
+        ("import out/SCENE.MHK/NODE/1000.json game", "1000.json: not a folder"),
+        ("extract game new SCENE.MHK/tBMP/110", "`relicfs ls` lists them"),
+        ("revert game SCENE.MHK/tBMP/1100/0095.png", "`relicfs ls` lists them"),
+        ("status game", "/mnt"),
+        ("unmount game", "/mnt"),
+    ];
+    for (arguments, message) in cases {
+        sandbox.expect(&format!("relicfs {arguments}"), 1, &[message]);
+    }
+    sandbox.sh(
+        "test ! -e new; relicfs mount $DATA/movies/ring.smk film; relicfs verify film/movie.smk",
+    );
+}

@@ -20,7 +20,7 @@ pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let mut parser = serde_json::Deserializer::from_str(&text);
     let value = serde_path_to_error::deserialize(&mut parser)
-        .map_err(|error| explain(error.inner(), &error.path().to_string()))?;
+        .map_err(|error| explain(error.inner(), error.path().to_string().trim_end_matches(".?")))?;
     parser.end().map_err(|error| explain(&error, "."))?;
     Ok(value)
 }

@@ -62,6 +62,9 @@ impl Extraction {
         progress: impl Fn() + Sync,
     ) -> Vec<Error> {
         let Listing { files, mut errors } = self.listing;
+        if files.is_empty() && !errors.is_empty() {
+            return errors;
+        }
         if let Err(error) = fs::create_dir_all(folder).at(folder) {
             return vec![error];
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::error::{Context, Error, Result};
 use crate::store;
+use crate::text::plain;
 use crate::tree::Source;
 use crate::tree::container::Container;
 use crate::tree::source::{Location, has_resource_extension};
@@ -32,6 +33,10 @@ pub struct Import(Vec<(Job, Arc<Plan>)>);
 impl Source {
     /// Converts every file under `folder`, and fails with all that is wrong.
     pub fn check_import(&self, folder: &Path) -> Result<Import, Vec<Error>> {
+        if folder.is_file() {
+            let error = Error::invalid("not a folder").within(plain(folder));
+            return Err(vec![error.advise("give the one that `extract` wrote")]);
+        }
         let (mut files, mut errors) = (Vec::new(), Vec::new());
         find_files(folder, Path::new(""), &mut files).map_err(|error| vec![error])?;
         let mut jobs = BTreeMap::new();
@@ -41,7 +46,7 @@ impl Source {
         let planned: Vec<_> =
             jobs.into_values().map(|job: Job| (job.plan(&job.view), job)).collect();
         for (plan, job) in &planned {
-            let label = |path: &str| crate::text::plain(job.container.setting.label(path));
+            let label = |path: &str| plain(job.container.setting.label(path));
             errors
                 .extend(plan.errors.iter().map(|(path, error)| error.clone().within(label(path))));
         }
@@ -74,7 +79,9 @@ impl Source {
             || name.starts_with("soundtrack")
             || name == "movie.smk";
         if has_resource_extension(file) && looks_like_ours {
-            return Err(self.missing(&path));
+            let from_above = Path::new(folder.file_name().unwrap_or_default()).join(&path);
+            let meant = Some(from_above).filter(|meant| self.exists(meant));
+            return Err(self.misnamed(&path, meant.or_else(|| self.suggestion(&path))));
         }
         self.shared.journal.warn(file, "passed over, since it is no resource");
         Ok(())

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
 use crate::media::shape::FileShape;
+use crate::text::plain;
 use crate::tree::Source;
 use crate::tree::container::{Container, Entry};
 use crate::tree::view::Item;
@@ -57,14 +58,24 @@ impl Source {
         listing
     }
 
-    /// Says that there is no such path, and which was probably meant.
+    /// Says that there is no such path, and which existing one was probably meant.
     pub(super) fn missing(&self, path: &Path) -> Error {
-        let error = Error::system(libc::ENOENT, "no resource has this name")
-            .within(crate::text::plain(path));
-        match self.suggestion(path).filter(|meant| meant != path) {
-            Some(meant) => error.advise(format_args!("it should be {}", crate::text::plain(meant))),
+        self.misnamed(path, self.suggestion(path).filter(|meant| self.exists(meant)))
+    }
+
+    /// A real path with too many folders in front is a better guess than `meant`.
+    pub(super) fn misnamed(&self, path: &Path, meant: Option<PathBuf>) -> Error {
+        let error = Error::system(libc::ENOENT, "no resource has this name").within(plain(path));
+        let mut tails = (1..path.iter().count()).map(|skipped| path.iter().skip(skipped).collect());
+        let tail = tails.find(|tail: &PathBuf| self.exists(tail));
+        match tail.or(meant).filter(|meant| meant != path) {
+            Some(meant) => error.advise(format_args!("it should be {}", plain(meant))),
             None => error.advise("`relicfs ls` lists them"),
         }
+    }
+
+    pub(super) fn exists(&self, path: &Path) -> bool {
+        self.entry(path).is_ok_and(|entry| entry.is_some())
     }
 }
 
