@@ -198,6 +198,10 @@ impl Source {
         }
     }
 
+    pub(super) fn exists(&self, path: &Path) -> bool {
+        self.entry(path).is_ok_and(|entry| entry.is_some())
+    }
+
     /// The names in a folder. A container that cannot be read is left out, with a warning.
     pub fn names(&self, folder: &Path) -> Result<Vec<OsString>> {
         match self.locate(folder)? {

@@ -73,10 +73,6 @@ impl Source {
             None => error.advise("`relicfs ls` lists them"),
         }
     }
-
-    pub(super) fn exists(&self, path: &Path) -> bool {
-        self.entry(path).is_ok_and(|entry| entry.is_some())
-    }
 }
 
 fn collect(container: &Container, inner: &str, files: &mut Vec<Listed>) -> Result<()> {

@@ -53,10 +53,6 @@ impl Workspace {
         self.resolve(path)?.ok_or_else(|| Error::os(libc::ENOENT))
     }
 
-    fn is_stored(&self, path: &Path) -> bool {
-        self.source.entry(path).is_ok_and(|entry| entry.is_some())
-    }
-
     fn check_empty(&self, path: &Path, node: &Node) -> Result<()> {
         if node.is_folder() && !self.names_in(path)?.is_empty() {
             return Err(Error::os(libc::ENOTEMPTY));
@@ -69,7 +65,7 @@ impl Workspace {
         let path = self.child(parent, name)?;
         let node = self.existing(&path)?;
         self.check_empty(&path, &node)?;
-        let is_stored = self.is_stored(&path);
+        let is_stored = self.source.exists(&path);
         let mut names = self.names.lock();
         names.unlink(&path, node);
         names.vacate(&path, is_stored);
@@ -118,7 +114,7 @@ impl Workspace {
             }
         };
 
-        let is_stored = self.is_stored(from);
+        let is_stored = self.source.exists(from);
         let mut names = self.names.lock();
         if let Some(displaced) = displaced {
             names.unlink(to, displaced);
