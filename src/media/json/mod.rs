@@ -20,7 +20,7 @@ pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let mut parser = serde_json::Deserializer::from_str(&text);
     let value = serde_path_to_error::deserialize(&mut parser)
-        .map_err(|error| explain(error.inner(), error.path().to_string().trim_end_matches(".?")))?;
+        .map_err(|error| explain(error.inner(), &error.path().to_string()))?;
     parser.end().map_err(|error| explain(&error, "."))?;
     Ok(value)
 }
@@ -28,7 +28,8 @@ pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
 fn explain(error: &serde_json::Error, field: &str) -> Error {
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-    let place = match (error.line(), field) {
+    // A key that could not be read is given as `?`.
+    let place = match (error.line(), field.trim_end_matches(".?")) {
         (0, _) => String::new(),
         (line, "." | "?") => format!("line {line}: "),
         (line, field) => format!("line {line}, field {field}: "),
