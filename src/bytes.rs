@@ -1,20 +1,12 @@
-//! Checked reading and plain writing of fixed-width fields. Big-endian unless the name says `le`.
+//! Reads and writes fixed-width fields. They are big-endian unless the name ends in `le`.
 
 use crate::error::{Error, Result, ensure};
 
-/// A cursor that cannot leave its slice.
+/// A cursor over a slice. Reading past the end is an error of the kind `Damaged`, never a panic.
 #[derive(Clone)]
 pub struct Reader<'a> {
     bytes: &'a [u8],
     position: usize,
-}
-
-macro_rules! fields {
-    ($($name:ident: $type:ident = $from:ident),*) => {$(
-        pub fn $name(&mut self) -> Result<$type> {
-            self.array().map($type::$from)
-        }
-    )*};
 }
 
 impl<'a> Reader<'a> {
@@ -22,6 +14,7 @@ impl<'a> Reader<'a> {
         Self::at(bytes, 0)
     }
 
+    /// Starts reading at `position`, which may lie past the end.
     pub fn at(bytes: &'a [u8], position: usize) -> Self {
         Self { bytes, position }
     }
@@ -30,6 +23,7 @@ impl<'a> Reader<'a> {
         self.position
     }
 
+    /// Returns the bytes that have not been read, without consuming them.
     pub fn rest(&self) -> &'a [u8] {
         self.bytes.get(self.position..).unwrap_or_default()
     }
@@ -38,6 +32,7 @@ impl<'a> Reader<'a> {
         self.rest().is_empty()
     }
 
+    /// Reads the next `len` bytes.
     pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
         let (position, total) = (self.position, self.bytes.len());
         ensure!(
@@ -55,19 +50,34 @@ impl<'a> Reader<'a> {
         Ok(std::array::from_fn(|i| bytes[i]))
     }
 
-    fields!(
-        u8: u8 = from_be_bytes, u16: u16 = from_be_bytes, u32: u32 = from_be_bytes,
-        u16_le: u16 = from_le_bytes, u32_le: u32 = from_le_bytes
-    );
+    pub fn u8(&mut self) -> Result<u8> {
+        self.array().map(u8::from_be_bytes)
+    }
 
-    /// Bytes up to a zero, which is consumed.
+    pub fn u16(&mut self) -> Result<u16> {
+        self.array().map(u16::from_be_bytes)
+    }
+
+    pub fn u32(&mut self) -> Result<u32> {
+        self.array().map(u32::from_be_bytes)
+    }
+
+    pub fn u16_le(&mut self) -> Result<u16> {
+        self.array().map(u16::from_le_bytes)
+    }
+
+    pub fn u32_le(&mut self) -> Result<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    /// Reads a zero-terminated string. The zero is consumed but not returned.
     pub fn until_zero(&mut self) -> Result<&'a [u8]> {
         let len = self.rest().iter().position(|&byte| byte == 0);
         let len = len.ok_or_else(|| Error::damaged("a string has no end"))?;
         Ok(&self.take(len + 1)?[..len])
     }
 
-    /// `count` items. The list grows as they are read, so a false count allocates nothing.
+    /// Reads `count` items. The list grows as they are read, so a false count allocates nothing.
     pub fn list<T>(
         &mut self,
         count: usize,
@@ -76,14 +86,14 @@ impl<'a> Reader<'a> {
         (0..count).map(|_| item(self)).collect()
     }
 
-    /// A `u16` count, then that many items.
+    /// Reads a `u16` count, and then that many items.
     pub fn counted<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let count = self.u16()?;
         self.list(count.into(), item)
     }
 }
 
-/// Appends fields.
+/// Appends fixed-width fields to a buffer.
 pub trait Put: Extend<u8> {
     fn put_u16(&mut self, value: u16) {
         self.extend(value.to_be_bytes());
