@@ -1,25 +1,27 @@
-//! Many pictures side by side, each over its number.
+//! Draws a contact sheet: many pictures in a grid, each above its number.
 
-use super::picture::{Outline, Picture, Rgb};
+use super::picture::{Picture, PictureInfo, Rgb};
 use crate::error::Result;
 
-const LARGEST_CELL: usize = 320;
-/// Cells shrink so that all of them together have no more.
-const MOST_PIXELS: usize = 1 << 23;
+const MAX_CELL_SIDE: usize = 320;
+/// The most pixels that all cells may have together. Cells shrink to stay within it.
+const MAX_PIXELS: usize = 1 << 23;
 const GAP: usize = 6;
 
-const PAPER: Rgb = [0x28; 3];
-/// Both black and white outlines show against it.
-const CELL: Rgb = [0x98; 3];
-const INK: Rgb = [0xff; 3];
+const SHEET_COLOR: Rgb = [0x28; 3];
+/// The background of a cell is a grey against which both black and white outlines show.
+const CELL_COLOR: Rgb = [0x98; 3];
+const LABEL_COLOR: Rgb = [0xff; 3];
 
-/// Five rows of three dots for each digit, an octal digit a row.
+/// The font has five rows of three dots for each digit. Each octal digit is one row.
 const DIGITS: [u16; 10] =
     [0o75557, 0o26227, 0o71747, 0o71317, 0o55711, 0o74717, 0o74757, 0o71122, 0o75757, 0o75717];
+/// The side of one of the font's dots, in pixels.
 const DOT: usize = 2;
 const DIGIT_WIDTH: usize = 4 * DOT;
 const LABEL_HEIGHT: usize = 7 * DOT;
 
+/// The layout of a contact sheet, which is known before any picture is decoded.
 pub struct ContactSheet {
     labels: Vec<String>,
     cell_width: usize,
@@ -28,10 +30,11 @@ pub struct ContactSheet {
 }
 
 impl ContactSheet {
-    /// `labels` are all digits. No picture is larger than `width` by `height`.
+    /// Lays out a cell for each label, for pictures of up to `width` by `height`. The labels must
+    /// consist of digits.
     pub fn new(labels: Vec<String>, width: usize, height: usize) -> Self {
         let count = labels.len().max(1);
-        let side = (MOST_PIXELS / count).isqrt().min(LARGEST_CELL);
+        let side = (MAX_PIXELS / count).isqrt().min(MAX_CELL_SIDE);
         let fit = |len: usize| len.div_ceil(width.max(height).div_ceil(side).max(1)).max(1);
         let digits = labels.iter().map(String::len).max().unwrap_or(0);
         let (cell_width, cell_height) = (fit(width).max(digits * DIGIT_WIDTH), fit(height));
@@ -43,7 +46,7 @@ impl ContactSheet {
         Self { labels, cell_width, cell_height, columns }
     }
 
-    /// The top left corner of the cell in that column and row.
+    /// Returns the top left corner of the cell in that column and row.
     fn corner(&self, column: usize, row: usize) -> (usize, usize) {
         (
             GAP + column * (self.cell_width + GAP),
@@ -51,20 +54,21 @@ impl ContactSheet {
         )
     }
 
-    pub fn outline(&self) -> Outline {
+    pub fn picture_info(&self) -> PictureInfo {
         let (width, height) = self.corner(self.columns, self.labels.len().div_ceil(self.columns));
-        Outline { entries: None, ..Outline::indexed(width, height) }
+        PictureInfo { entries: None, ..PictureInfo::indexed(width, height) }
     }
 
-    /// A picture that is damaged leaves its cell empty.
+    /// Draws the sheet, asking `picture` for the content of each cell. A damaged picture leaves its
+    /// cell empty.
     pub fn draw<P: AsRef<Picture>>(&self, picture: impl Fn(usize) -> Result<P>) -> Result<Picture> {
-        let Outline { width, height, .. } = self.outline();
-        let mut sheet = vec![PAPER; width * height];
+        let PictureInfo { width, height, .. } = self.picture_info();
+        let mut sheet = vec![SHEET_COLOR; width * height];
         for (n, label) in self.labels.iter().enumerate() {
             let (left, top) = self.corner(n % self.columns, n / self.columns);
             let mut set = |x, y, color| sheet[(top + y) * width + left + x] = color;
             for (x, y) in grid(self.cell_width, self.cell_height) {
-                set(x, y, CELL);
+                set(x, y, CELL_COLOR);
             }
             match picture(n) {
                 Ok(picture) => self.put_picture(picture.as_ref(), &mut set),
@@ -76,7 +80,8 @@ impl ContactSheet {
         Ok(Picture::new(width, height, sheet.into_flattened(), None))
     }
 
-    /// Shrinks by a whole factor where it must, by averaging.
+    /// Draws a picture in the middle of a cell. One that is too large is shrunk by a whole factor,
+    /// by averaging.
     fn put_picture(&self, picture: &Picture, set: &mut impl FnMut(usize, usize, Rgb)) {
         let factor =
             picture.width.div_ceil(self.cell_width).max(picture.height.div_ceil(self.cell_height));
@@ -86,7 +91,7 @@ impl ContactSheet {
             let (across, down) =
                 (factor.min(picture.width - left), factor.min(picture.height - top));
             let sum = grid(across, down).fold([0; 3], |sum: [usize; 3], (x, y)| {
-                let color = picture.color_at(left + x, top + y).unwrap_or(CELL);
+                let color = picture.color_at(left + x, top + y).unwrap_or(CELL_COLOR);
                 std::array::from_fn(|channel| sum[channel] + usize::from(color[channel]))
             });
             let (x, y) = (x + (self.cell_width - width) / 2, y + (self.cell_height - height) / 2);
@@ -96,17 +101,24 @@ impl ContactSheet {
 
     fn put_label(&self, label: &str, set: &mut impl FnMut(usize, usize, Rgb)) {
         let left = (self.cell_width + DOT - label.len() * DIGIT_WIDTH) / 2;
-        for (place, digit) in label.bytes().enumerate() {
+        for (position, digit) in label.bytes().enumerate() {
             let dots = DIGITS[usize::from(digit - b'0')];
             for (x, y) in grid(3 * DOT, 5 * DOT) {
-                if dots >> (14 - y / DOT * 3 - x / DOT) & 1 == 1 {
-                    set(left + place * DIGIT_WIDTH + x, self.cell_height + 2 * DOT + y, INK);
+                let bit = 14 - (y / DOT * 3 + x / DOT);
+                let is_set = ((dots >> bit) & 1) == 1;
+                if is_set {
+                    set(
+                        left + position * DIGIT_WIDTH + x,
+                        self.cell_height + 2 * DOT + y,
+                        LABEL_COLOR,
+                    );
                 }
             }
         }
     }
 }
 
+/// Returns every (x, y) of a rectangle, in reading order.
 fn grid(width: usize, height: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..height).flat_map(move |y| (0..width).map(move |x| (x, y)))
 }

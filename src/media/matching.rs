@@ -1,99 +1,245 @@
-//! Turns a saved picture into indices of a palette that it cannot change.
+//! Maps the pixels of a saved PNG to the indices of a fixed palette.
 
-use super::Notes;
-use super::oklab::Nearest;
-use super::picture::{Palette, Picture};
-use super::png_read::Painting;
-use crate::error::{Result, ensure};
+use std::collections::{HashMap, HashSet};
+
+use super::color_error::{ColorError, check_alpha};
+use super::oklab::NearestColor;
+use super::picture::{Palette, Picture, Rgb};
+use super::png_read::{DecodedPng, IndexedPixels};
+use super::warnings::Warnings;
+use crate::error::Result;
 use crate::text::counted;
 
-/// The palette to match, and what is known of its past and future.
+/// The palette that a saved picture must be matched to.
 #[derive(Clone)]
-pub struct Target {
+pub struct MatchTarget {
+    /// The palette as the commit leaves it.
     pub palette: Palette,
-    /// Other palettes that this picture has been shown in. A PNG in one of them keeps its indices.
+    /// The other palettes that the picture has been shown in. A PNG in one of them keeps its
+    /// indices.
     pub aliases: Vec<Palette>,
-    /// The same commit replaces the palette, so a colour could refer to either version.
-    pub changing: bool,
+    /// The palette that the same commit replaces, if it replaces one.
+    pub replaced: Option<Palette>,
+    /// Whether a picture that has a palette of its own must be matched to that one, unchanged.
+    pub keep_own_palette: bool,
 }
 
-impl From<Palette> for Target {
+impl From<Palette> for MatchTarget {
     fn from(palette: Palette) -> Self {
-        Self { palette, aliases: Vec::new(), changing: false }
+        Self { palette, aliases: Vec::new(), replaced: None, keep_own_palette: false }
     }
 }
 
+/// Returns the palette index of each pixel. An indexed PNG keeps its own indices if its palette is
+/// a known one, or one that we wrote, and any other is matched by colour. `old` is the picture being
+/// replaced.
 pub fn to_indices(
-    saved: &Painting,
-    target: &Target,
+    saved: &DecodedPng,
+    target: &MatchTarget,
     old: Option<&Picture>,
-    notes: &mut Notes,
+    warnings: &mut Warnings,
 ) -> Result<Vec<u8>> {
-    let old = old.filter(|old| (old.width, old.height) == (saved.width, saved.height));
+    check_alpha(saved, target.palette.transparent, warnings)?;
     if let Some(indexed) = &saved.indexed {
-        let mut known = std::iter::once(&target.palette).chain(&target.aliases);
-        if known.any(|palette| palette.colors.get(1..) == indexed.colors.get(1..)) {
-            return Ok(indexed.indices.clone());
+        let known = || std::iter::once(&target.palette).chain(&target.aliases);
+        // In a sprite, entry 0 has a colour of ours that the palettes lack. Two entries are too few
+        // to know a palette by the others.
+        let first = usize::from(indexed.colors.len() > 2);
+        if known().any(|palette| palette.colors.get(first..) == indexed.colors.get(first..)) {
+            return own_indices(saved, indexed, &target.palette, old, warnings);
         }
-        if indexed.colors.len() == 256 && old.is_some_and(|old| old.pixels == indexed.indices) {
-            notes.warn(
-                "only the PNG's palette differs, which is no edit: this picture's palette is \
-                 shared, so change it through its SHPL or tPAL JSON file",
+        if indexed.written_in.is_some() && known().any(|it| it.shared_id == indexed.written_in) {
+            warn_of_unlike_palette(indexed, known(), old, warnings);
+            return own_indices(saved, indexed, &target.palette, old, warnings);
+        }
+        let is_recolored =
+            old.is_some_and(|old| old.width == saved.width && old.pixels == indexed.indices);
+        if indexed.colors.len() == 256 && is_recolored {
+            warnings.warn(
+                "only the PNG's palette differs, which is no edit: this picture shares its palette, \
+                 so edit the palette's JSON file, which `relicfs ls` names",
             );
             return Ok(indexed.indices.clone());
         }
     }
-    ensure!(
-        !target.changing,
-        invalid,
-        "this picture must be matched by colour, but its palette changes too, which is ambiguous; \
-         import the pictures first, extract again, and then change the palette"
-    );
-    by_color(saved, &target.palette, old, notes)
+    let recolored = follow_edited_entries(saved, target, old, warnings)?;
+    let (indices, error) = by_color(recolored.as_ref().unwrap_or(saved), &target.palette, old);
+    error.report("outside the palette", warnings)?;
+    Ok(indices)
 }
 
-/// Matches each pixel. `old` is the picture being replaced, if it has the same dimensions.
-pub fn by_color(
-    saved: &Painting,
+/// Warns if a PNG that keeps its indices for its palette digest shares few colours with any `known`
+/// palette. It may come from another archive that has a palette of the same id.
+fn warn_of_unlike_palette<'a>(
+    indexed: &IndexedPixels,
+    mut known: impl Iterator<Item = &'a Palette>,
+    old: Option<&Picture>,
+    warnings: &mut Warnings,
+) {
+    let colors: HashSet<&Rgb> = indexed.colors.iter().collect();
+    let is_alike = |palette: &Palette| {
+        2 * palette.colors.iter().filter(|color| colors.contains(color)).count()
+            > palette.colors.len()
+    };
+    if old.is_none_or(|old| old.pixels != indexed.indices) && !known.any(is_alike) {
+        warnings.warn(
+            "the PNG keeps its indices, but most of its palette's colours are not the game's; to \
+             have it matched by colour, save it as RGB",
+        );
+    }
+}
+
+/// Gives today's colours to the pixels that were painted in entries which have been edited since.
+/// A colour that the palette still has is left alone. Returns `None` if no pixel changes.
+fn follow_edited_entries(
+    saved: &DecodedPng,
+    target: &MatchTarget,
+    old: Option<&Picture>,
+    warnings: &mut Warnings,
+) -> Result<Option<DecodedPng>> {
+    let palette = &target.palette;
+    let mut earlier: Vec<&Palette> = target.aliases.iter().collect();
+    let first = usize::from(palette.transparent);
+    earlier.retain(|alias| alias.colors.get(first..) != palette.colors.get(first..));
+    if earlier.is_empty() {
+        return Ok(None);
+    }
+    let was_used = old.map_or([false; 256], Picture::used_entries);
+    let (mut present, mut replaced_entries) = (HashSet::new(), HashMap::new());
+    for (index, &color) in palette.colors.iter().enumerate().rev() {
+        if palette.defined[index] || was_used[index] || index < first {
+            present.insert(color);
+        }
+        if let Some(replaced) = &target.replaced
+            && replaced.defined[index]
+            && index >= first
+        {
+            replaced_entries.insert(replaced.colors[index], index);
+        }
+    }
+
+    let old = old.filter(|old| (old.width, old.height) == (saved.width, saved.height));
+    let (mut rgba, mut from_earlier_commits) = (saved.rgba.clone(), 0);
+    for (at, [red, green, blue, alpha]) in rgba.iter_mut().enumerate() {
+        let color = [*red, *green, *blue];
+        if (palette.transparent && *alpha < 128) || present.contains(&color) {
+            continue;
+        }
+        let replaced_entry = replaced_entries.get(&color).copied();
+        let old_index = old.map(|old| usize::from(old.pixels[at])).filter(|&index| {
+            index >= first && earlier.iter().any(|alias| alias.colors[index] == color)
+        });
+        let Some(index) = old_index.or(replaced_entry) else { continue };
+        [*red, *green, *blue] = palette.colors[index];
+        if target.replaced.as_ref().is_none_or(|replaced| replaced.colors[index] != color) {
+            from_earlier_commits += 1;
+        }
+    }
+    if from_earlier_commits > 0 {
+        let pixels = counted(from_earlier_commits, "pixel");
+        let problem = format!("{pixels} in colours that were edited out of the palette");
+        warnings.approximate(&problem, "they keep their entries, and show the new colours")?;
+    }
+    if rgba == saved.rgba {
+        return Ok(None);
+    }
+    Ok(Some(DecodedPng { width: saved.width, height: saved.height, rgba, indexed: None }))
+}
+
+/// Returns the indices of a PNG that is in `palette`. In a sprite, a pixel is index 0 just if the
+/// PNG shows it as transparent, whichever entry that has made clear.
+pub fn own_indices(
+    saved: &DecodedPng,
+    indexed: &IndexedPixels,
     palette: &Palette,
     old: Option<&Picture>,
-    notes: &mut Notes,
+    warnings: &mut Warnings,
 ) -> Result<Vec<u8>> {
-    let color_of = |index: u8| palette.colors[usize::from(index)];
-    let preferred = (1..palette.colors.len()).chain((!palette.transparent).then_some(0));
-    let defined = preferred.filter(|&index| palette.defined[index]);
-    let mut nearest = Nearest::new(defined.map(|index| (index as u8, palette.colors[index])));
+    let mut indices = indexed.indices.clone();
+    if palette.transparent {
+        let (mut nearest, mut error) = (nearest_usable(palette, old), ColorError::default());
+        for (index, &[red, green, blue, alpha]) in indices.iter_mut().zip(&saved.rgba) {
+            let color = [red, green, blue];
+            if alpha < 128 {
+                *index = 0;
+            } else if *index == 0 && color != palette.colors[0] {
+                *index = nearest.index_of(color);
+                error.add(color, palette.colors[usize::from(*index)]);
+            }
+        }
+        error.report("outside the palette", warnings)?;
+    }
 
-    let mut inexact = 0;
+    let was_used = old.map_or([false; 256], Picture::used_entries);
+    let is_undefined = |index: usize| {
+        !palette.defined[index] && !was_used[index] && (index > 0 || !palette.transparent)
+    };
+    let mut undefined = indices.iter().filter(|&&index| is_undefined(index.into()));
+    if let Some(first) = undefined.next() {
+        let pixels = counted(1 + undefined.count(), "pixel");
+        let problem = format!(
+            "the PNG uses palette entries that the game leaves undefined, such as {first}, in {pixels}"
+        );
+        warnings.approximate(
+            &problem,
+            "the game may show those as black, so paint them in other entries",
+        )?;
+    }
+    Ok(indices)
+}
+
+/// Returns a search among the entries that a save may choose: the defined ones, and those that
+/// `old` uses. Those come first, so that a picture that is shown in placeholders keeps them.
+fn nearest_usable(palette: &Palette, old: Option<&Picture>) -> NearestColor {
+    let (was_used, count) = (old.map_or([false; 256], Picture::used_entries), palette.colors.len());
+    let mut usable: Vec<usize> =
+        (1..count).filter(|&index| was_used[index] && !palette.defined[index]).collect();
+    usable.extend((1..count).filter(|&index| palette.defined[index]));
+    // Entry 0 is tried last, and is left out if it is transparent.
+    if !palette.transparent && (palette.defined[0] || was_used[0]) {
+        usable.push(0);
+    }
+    NearestColor::new(usable.into_iter().map(|index| (index as u8, palette.colors[index])))
+}
+
+/// Gives each pixel the index of the nearest colour. `old` is the picture being replaced. If it has
+/// the same dimensions, a pixel whose colour has not changed keeps its index from there.
+pub fn by_color(
+    saved: &DecodedPng,
+    palette: &Palette,
+    old: Option<&Picture>,
+) -> (Vec<u8>, ColorError) {
+    let color_of = |index: u8| palette.colors[usize::from(index)];
+    let (mut nearest, mut error) = (nearest_usable(palette, old), ColorError::default());
+    let old = old.filter(|old| (old.width, old.height) == (saved.width, saved.height));
+
     let mut indices = Vec::with_capacity(saved.rgba.len());
     for (at, &[red, green, blue, alpha]) in saved.rgba.iter().enumerate() {
         let color = [red, green, blue];
-        indices.push(match old.map(|old| old.pixels[at]) {
-            _ if palette.transparent && (alpha < 128 || color == color_of(0)) => 0,
-            Some(index) if color_of(index) == color => index,
-            _ => {
-                let index = nearest.index_of(color);
-                inexact += usize::from(color_of(index) != color);
-                index
-            }
-        });
+        let index = if palette.transparent && (alpha < 128 || color == color_of(0)) {
+            0
+        } else if let Some(old) = old
+            && color_of(old.pixels[at]) == color
+        {
+            old.pixels[at]
+        } else {
+            let index = nearest.index_of(color);
+            error.add(color, color_of(index));
+            index
+        };
+        indices.push(index);
     }
-    if inexact > 0 {
-        let problem = format!("{} in colours outside the palette", counted(inexact, "pixel"));
-        notes.approximate(&problem, "the nearest colours were used")?;
-    }
-    Ok(indices)
+    (indices, error)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::media::png_read::Indexed;
 
     const BLACK: [u8; 4] = [0, 0, 0, 255];
     const RED: [u8; 4] = [200, 0, 0, 255];
 
-    /// Black at 0 and 45, red at 7 and 9, and undefined greys elsewhere.
+    /// Returns a palette with black at 0 and 45, red at 7 and 9, and undefined greys elsewhere.
     fn palette() -> Palette {
         let mut palette = Palette::opaque((0..=255).map(|level| [level; 3]).collect());
         palette.defined = (0..256).map(|index| [0, 7, 9, 45].contains(&index)).collect();
@@ -102,19 +248,19 @@ mod tests {
         palette
     }
 
-    fn row(rgba: &[[u8; 4]]) -> Painting {
-        Painting { width: rgba.len(), height: 1, rgba: rgba.to_vec(), indexed: None }
+    fn row(rgba: &[[u8; 4]]) -> DecodedPng {
+        DecodedPng { width: rgba.len(), height: 1, rgba: rgba.to_vec(), indexed: None }
     }
 
-    fn matched(saved: &Painting, target: Target, old: &[u8]) -> (Vec<u8>, Vec<String>) {
+    fn matched(saved: &DecodedPng, target: MatchTarget, old: &[u8]) -> (Vec<u8>, Vec<String>) {
         let old = Picture::new(old.len(), 1, old.to_vec(), None);
-        let mut notes = Notes::default();
-        (to_indices(saved, &target, Some(&old), &mut notes).unwrap(), notes.warnings)
+        let mut warnings = Warnings::default();
+        (to_indices(saved, &target, Some(&old), &mut warnings).unwrap(), warnings.messages)
     }
 
     #[test]
     fn unchanged_colours_keep_their_index_and_entry_0_comes_last() {
-        let saved = row(&[RED, RED, BLACK, BLACK, [200, 0, 0, 0]]);
+        let saved = row(&[RED, RED, BLACK, BLACK, RED]);
         let (indices, warnings) = matched(&saved, palette().into(), &[9, 0, 0, 7, 0]);
         assert_eq!((indices, warnings), (vec![9, 7, 0, 45, 7], vec![]));
     }
@@ -132,20 +278,21 @@ mod tests {
         let (indices, warnings) = matched(&saved, palette().into(), &[]);
         assert_eq!(indices, [45, 7]);
         assert!(warnings[0].starts_with("2 pixels"), "{warnings:?}");
-        assert!(to_indices(&saved, &palette().into(), None, &mut Notes::new(true)).is_err());
+        assert!(to_indices(&saved, &palette().into(), None, &mut Warnings::new(true)).is_err());
     }
 
     #[test]
     fn a_known_palette_keeps_its_indices_and_a_recoloured_one_is_no_edit() {
         let earlier = Palette::opaque(vec![[200, 0, 0]; 256]);
         let mut saved = row(&[RED, RED]);
-        saved.indexed = Some(Indexed {
+        saved.indexed = Some(IndexedPixels {
             colors: earlier.colors.clone(),
-            indices: vec![100, 9],
             transparent: false,
+            written_in: None,
+            indices: vec![100, 9],
         });
-        let target = Target { aliases: vec![earlier], ..palette().into() };
-        assert_eq!(matched(&saved, target, &[1, 2]), (vec![100, 9], vec![]));
+        let target = MatchTarget { aliases: vec![earlier], ..palette().into() };
+        assert_eq!(matched(&saved, target, &[1, 100]), (vec![100, 9], vec![]));
 
         let (indices, warnings) = matched(&saved, palette().into(), &[100, 9]);
         assert_eq!((indices, warnings.len()), (vec![100, 9], 1));

@@ -1,4 +1,4 @@
-//! The nearest colour as the eye judges it, in Björn Ottosson's Oklab space.
+//! Finds the nearest colour as the eye judges it, in Björn Ottosson's Oklab space.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -7,6 +7,7 @@ use super::picture::Rgb;
 
 type Lab = [f32; 3];
 
+/// The linear light of each sRGB level.
 static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|level| match level as f32 / 255.0 {
         dark if dark <= 0.04045 => dark / 12.92,
@@ -33,25 +34,25 @@ fn squared_distance(a: &Lab, b: &Lab) -> f32 {
     (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2) + (a[2] - b[2]).powi(2)
 }
 
-/// Finds palette entries for colours, and remembers its answers.
-pub struct Nearest {
+/// A search for the palette entry nearest to a colour. It caches its answers.
+pub struct NearestColor {
     entries: Vec<(u8, Lab)>,
-    known: HashMap<Rgb, u8>,
+    cache: HashMap<Rgb, u8>,
 }
 
-impl Nearest {
-    /// Among equally good entries the earliest wins.
+impl NearestColor {
+    /// Searches among these indices and their colours. Of equally good entries, the earliest wins.
     pub fn new(entries: impl IntoIterator<Item = (u8, Rgb)>) -> Self {
-        let mut nearest = Self { entries: Vec::new(), known: HashMap::new() };
+        let mut nearest = Self { entries: Vec::new(), cache: HashMap::new() };
         for (index, color) in entries {
             nearest.entries.push((index, to_lab(color)));
-            nearest.known.entry(color).or_insert(index);
+            nearest.cache.entry(color).or_insert(index);
         }
         nearest
     }
 
     pub fn index_of(&mut self, color: Rgb) -> u8 {
-        *self.known.entry(color).or_insert_with(|| {
+        *self.cache.entry(color).or_insert_with(|| {
             let wanted = to_lab(color);
             let distances =
                 self.entries.iter().map(|(i, lab)| (*i, squared_distance(lab, &wanted)));

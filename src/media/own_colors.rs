@@ -1,69 +1,63 @@
-//! Turns a saved picture into one that brings its own colours.
+//! Converts a saved picture for a resource that stores its own colours, and so can take new ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
+use super::color_error::check_alpha;
 use super::picture::{Palette, Picture, Rgb};
-use super::png_read::Painting;
-use super::{Notes, matching, quantize};
+use super::png_read::{DecodedPng, IndexedPixels};
+use super::warnings::Warnings;
+use super::{matching, palette_search};
 use crate::error::Result;
 
-pub fn true_color(saved: &Painting) -> Picture {
-    Picture::new(saved.width, saved.height, saved.colors().flatten().collect(), None)
+/// The entries that Windows leaves to programs. It reserves ten at each end.
+const UNRESERVED: Range<usize> = 10..246;
+
+/// Says what a save may do with a picture's palette.
+#[derive(Clone, Copy, Default)]
+pub struct PaletteRules {
+    /// Entry 0 is transparent, whatever its stored colour.
+    pub is_sprite: bool,
+    /// The game ignores the ten entries at each end.
+    pub has_reserved_ends: bool,
+    /// The palette must not change.
+    pub keep: bool,
 }
 
-/// With a palette of 256 entries. In a sprite, entry 0 is see-through whatever its stored colour.
-pub fn indexed(
-    saved: &Painting,
-    old: Option<&Picture>,
-    is_sprite: bool,
-    notes: &mut Notes,
-) -> Result<Picture> {
-    let stored = old.and_then(|old| old.palette.clone());
-    let stored = stored.unwrap_or_else(|| Palette::filled_up(Vec::new()));
-    let shown = |palette: Palette| if is_sprite { palette.with_transparency() } else { palette };
-    let mut palette = shown(stored.clone());
-    let old_shown = old.map(|old| Picture { palette: Some(palette.clone()), ..old.clone() });
-    let aligned =
-        old_shown.as_ref().filter(|old| (old.width, old.height) == (saved.width, saved.height));
-    let own = saved.indexed.as_ref().filter(|own| own.colors.len() <= 256);
-    let own = own.filter(|own| !is_sprite || own.transparent || own.colors[0] == palette.colors[0]);
+impl PaletteRules {
+    /// Returns the entries that may be given new colours.
+    fn open_entries(self) -> Range<usize> {
+        if self.has_reserved_ends { UNRESERVED } else { usize::from(self.is_sprite)..256 }
+    }
+}
 
-    let pixels = match (own, aligned) {
-        // Optimisers drop unused entries, which is no edit.
-        (_, Some(old)) if own.is_none_or(|own| own.colors.len() < 256) && saved.looks_like(old) => {
-            old.pixels.clone()
-        }
-        (Some(own), _) => {
-            palette.colors[..own.colors.len()].copy_from_slice(&own.colors);
-            own.indices.clone()
-        }
-        (None, _) => match exact(saved, &palette, aligned).or_else(|| exact(saved, &palette, None))
-        {
-            Some((pixels, colors)) => {
-                palette.colors = colors;
-                pixels
-            }
-            None => {
-                if old.is_none() {
-                    let chosen =
-                        quantize::representatives(saved.colors(), 256 - usize::from(is_sprite));
-                    let reserved = is_sprite.then_some([0; 3]);
-                    palette =
-                        shown(Palette::filled_up(reserved.into_iter().chain(chosen).collect()));
-                }
-                notes.approximate(
-                    "the picture has over 256 colours",
-                    if old.is_some() {
-                        "it was matched to its old palette"
-                    } else {
-                        "256 were chosen"
-                    },
-                )?;
-                matching::by_color(saved, &palette, aligned, &mut Notes::default())?
-            }
-        },
-    };
-    if is_sprite {
+/// Converts a saved picture to 24-bit colour.
+pub fn true_color(saved: &DecodedPng, warnings: &mut Warnings) -> Result<Picture> {
+    check_alpha(saved, false, warnings)?;
+    Ok(Picture::new(saved.width, saved.height, saved.colors().flatten().collect(), None))
+}
+
+/// Converts a saved picture to one with a palette of 256 entries. Each colour of `old` stays at
+/// its index wherever it can.
+pub fn indexed(
+    saved: &DecodedPng,
+    old: Option<&Picture>,
+    rules: PaletteRules,
+    warnings: &mut Warnings,
+) -> Result<Picture> {
+    check_alpha(saved, rules.is_sprite, warnings)?;
+    let stored =
+        old.and_then(|old| old.palette.clone()).unwrap_or_else(|| Palette::padded(Vec::new()));
+    // From here on, an entry is defined if a save may choose it.
+    let mut palette =
+        if rules.is_sprite { stored.clone().with_transparency() } else { stored.clone() };
+    for (index, is_defined) in palette.defined.iter_mut().enumerate() {
+        *is_defined =
+            rules.open_entries().contains(&index) && (*is_defined || !rules.keep || old.is_none());
+    }
+    let old = old.map(|old| Picture { palette: Some(palette.clone()), ..old.clone() });
+    let pixels = choose_pixels(saved, &mut palette, old.as_ref(), rules, warnings)?;
+    if rules.is_sprite {
         palette.colors[0] = stored.colors[0];
     }
     Ok(Picture::new(
@@ -74,40 +68,166 @@ pub fn indexed(
     ))
 }
 
-/// Pixels that `old` has keep their indices, and new colours take entries that nothing needs.
-/// `None` if those run out.
-fn exact(
-    saved: &Painting,
+/// Returns the index of each pixel, and changes `palette` as far as they need.
+fn choose_pixels(
+    saved: &DecodedPng,
+    palette: &mut Palette,
+    old: Option<&Picture>,
+    rules: PaletteRules,
+    warnings: &mut Warnings,
+) -> Result<Vec<u8>> {
+    let own = saved.indexed.as_ref().filter(|own| own.colors.len() <= 256);
+    let may_change = !rules.keep || old.is_none();
+    if let Some(own) = own {
+        if may_change {
+            take_edited_entries(saved, own, palette, old, rules);
+        }
+        let first = usize::from(rules.is_sprite);
+        let is_in_palette = own.colors[first..] == palette.colors[first..own.colors.len()];
+        if is_in_palette
+            && (own.colors.len() == 256 || old.is_none_or(|old| !saved.looks_like(old)))
+        {
+            return matching::own_indices(saved, own, palette, old, warnings);
+        }
+    }
+    if may_change {
+        for keeps_twins in [true, false] {
+            if let Some((pixels, colors)) = fit_exactly(saved, palette, old, rules, keeps_twins) {
+                palette.colors = colors;
+                return Ok(pixels);
+            }
+        }
+        let open = rules.open_entries();
+        let solid = saved
+            .rgba
+            .iter()
+            .zip(saved.colors())
+            .filter(|([.., alpha], _)| *alpha >= 128 || !rules.is_sprite);
+        let adapted = palette_search::adapt(
+            palette.colors[open.clone()].to_vec(),
+            solid.map(|(_, color)| color),
+        );
+        palette.colors[open].copy_from_slice(&adapted);
+    }
+    let (pixels, error) = matching::by_color(saved, palette, old);
+    let too_many = format!("beyond the {} that its palette can hold", rules.open_entries().len());
+    error.report(if may_change { &too_many } else { "outside the palette" }, warnings)?;
+    Ok(pixels)
+}
+
+/// Copies into `palette` the entries that were edited in place in the PNG. A colour that an editor
+/// has only moved to another entry is no edit.
+fn take_edited_entries(
+    saved: &DecodedPng,
+    own: &IndexedPixels,
+    palette: &mut Palette,
+    old: Option<&Picture>,
+    rules: PaletteRules,
+) {
+    let entries = usize::from(rules.is_sprite)..own.colors.len();
+    let changed: Vec<usize> =
+        entries.filter(|&index| own.colors[index] != palette.colors[index]).collect();
+    let has_old_indices =
+        old.is_some_and(|old| old.width == saved.width && old.pixels == own.indices);
+    // The colours that have left their entries, and those that have come to other entries.
+    let left: HashSet<Rgb> = changed.iter().map(|&index| palette.colors[index]).collect();
+    let arrived: HashSet<Rgb> = changed.iter().map(|&index| own.colors[index]).collect();
+    let is_move = |index: usize| {
+        left.contains(&own.colors[index]) || arrived.contains(&palette.colors[index])
+    };
+
+    let moves = changed.iter().filter(|&&index| is_move(index)).count();
+    let is_full = own.colors.len() == 256;
+    let is_mostly_in_place = is_full && changed.len() < 128;
+    let edited: Vec<usize> = match old {
+        // Optimisers drop or blank the unused entries, which is no edit.
+        Some(old) if !is_full && saved.looks_like(old) => Vec::new(),
+        Some(_) if has_old_indices => changed,
+        Some(_) if is_mostly_in_place => {
+            changed.iter().copied().filter(|&index| !is_move(index)).collect()
+        }
+        // The editor has built a palette of its own.
+        Some(_) if !is_full || moves > 0 => Vec::new(),
+        // The palette is new throughout, and is taken unless the game would drop some of it.
+        _ if rules.has_reserved_ends
+            && own.indices.iter().any(|&index| !UNRESERVED.contains(&index.into())) =>
+        {
+            Vec::new()
+        }
+        _ => changed,
+    };
+    for index in edited {
+        palette.colors[index] = own.colors[index];
+    }
+}
+
+/// Returns indices and colours that show `saved` exactly, or `None` if the palette has no room.
+/// New colours take unused entries. With `keeps_twins`, entries of one colour stay apart, wherever
+/// the PNG's own indices or the old pixels tell which was meant.
+fn fit_exactly(
+    saved: &DecodedPng,
     palette: &Palette,
     old: Option<&Picture>,
+    rules: PaletteRules,
+    keeps_twins: bool,
 ) -> Option<(Vec<u8>, Vec<Rgb>)> {
-    let mut colors = palette.colors.clone();
-    let usable = usize::from(palette.transparent)..256;
+    let (mut colors, was_used) =
+        (palette.colors.clone(), old.map_or([false; 256], Picture::used_entries));
+    let is_usable = |index: usize| {
+        (palette.defined[index] || was_used[index]) && (index > 0 || !rules.is_sprite)
+    };
+    // Of the entries with one colour, the lowest that the old picture used is chosen.
+    let mut usable: Vec<usize> = (0..256).filter(|&index| is_usable(index)).collect();
+    usable.sort_by_key(|&index| !was_used[index]);
     let mut index_of: HashMap<Rgb, u8> =
-        usable.clone().rev().map(|n| (colors[n], n as u8)).collect();
-    let known = saved.rgba.iter().enumerate().map(|(at, &[red, green, blue, alpha])| {
-        let color = [red, green, blue];
-        match old.map(|old| old.pixels[at]) {
-            _ if palette.transparent && (alpha < 128 || color == colors[0]) => Some(0),
-            Some(index) if colors[usize::from(index)] == color => Some(index),
-            _ => index_of.get(&color).copied(),
-        }
-    });
-    let known: Vec<Option<u8>> = known.collect();
-    let mut is_used = [false; 256];
-    known.iter().flatten().for_each(|&index| is_used[usize::from(index)] = true);
+        usable.iter().rev().map(|&index| (colors[index], index as u8)).collect();
 
-    // Games reserve both ends of a palette, so those go last.
-    let mut free = (10..256).chain(usable.start..10).filter(|&index| !is_used[index]);
+    let old_pixels = old
+        .filter(|old| (old.width, old.height) == (saved.width, saved.height))
+        .map(|old| &old.pixels);
+    let own_pixels = saved.indexed.as_ref().filter(|own| {
+        own.colors.iter().zip(&colors).filter(|(own, stored)| own == stored).count() > 128
+    });
+    let hints =
+        if keeps_twins { [own_pixels.map(|own| &own.indices), old_pixels] } else { [None; 2] };
+    let (mut known, mut is_used) = (Vec::with_capacity(saved.rgba.len()), [false; 256]);
+    for (at, &[red, green, blue, alpha]) in saved.rgba.iter().enumerate() {
+        let color = [red, green, blue];
+        let has_color =
+            |index: &u8| is_usable((*index).into()) && colors[usize::from(*index)] == color;
+        let index = if rules.is_sprite && (alpha < 128 || color == colors[0]) {
+            Some(0)
+        } else {
+            hints
+                .iter()
+                .flatten()
+                .map(|hint| hint[at])
+                .find(has_color)
+                .or(index_of.get(&color).copied())
+        };
+        if let Some(index) = index {
+            is_used[usize::from(index)] = true;
+        }
+        known.push(index);
+    }
+
+    // The first ten entries are taken last, because games reserve both ends of a palette.
+    let mut free = (10..256)
+        .chain(0..10)
+        .filter(|index| rules.open_entries().contains(index) && !is_used[*index]);
     index_of.clear();
-    let pixels = known.iter().zip(saved.colors()).map(|(known, color)| {
-        known.or_else(|| index_of.get(&color).copied()).or_else(|| {
+    let mut pixels = Vec::with_capacity(known.len());
+    for (known, color) in known.iter().zip(saved.colors()) {
+        if let Some(index) = known.or_else(|| index_of.get(&color).copied()) {
+            pixels.push(index);
+        } else {
             let index = free.next()?;
             colors[index] = color;
-            Some(*index_of.entry(color).or_insert(index as u8))
-        })
-    });
-    Some((pixels.collect::<Option<_>>()?, colors))
+            index_of.insert(color, index as u8);
+            pixels.push(index as u8);
+        }
+    }
+    Some((pixels, colors))
 }
 
 #[cfg(test)]
@@ -120,9 +240,18 @@ mod tests {
     }
 
     fn saved_over(old: &Picture, rgba: &[[u8; 4]], is_sprite: bool) -> (Picture, Vec<String>) {
-        let saved = Painting { width: rgba.len(), height: 1, rgba: rgba.to_vec(), indexed: None };
-        let mut notes = Notes::default();
-        (indexed(&saved, Some(old), is_sprite, &mut notes).unwrap(), notes.warnings)
+        let saved = DecodedPng { width: rgba.len(), height: 1, rgba: rgba.to_vec(), indexed: None };
+        let mut warnings = Warnings::default();
+        (
+            indexed(
+                &saved,
+                Some(old),
+                PaletteRules { is_sprite, ..PaletteRules::default() },
+                &mut warnings,
+            )
+            .unwrap(),
+            warnings.messages,
+        )
     }
 
     #[test]
@@ -141,15 +270,48 @@ mod tests {
         let rgba: Vec<_> =
             (0..=255).map(|n| [n & !1, n & !1, n & !1, 255]).chain([[1, 2, 3, 255]]).collect();
         let (new, warnings) = saved_over(&old, &rgba, false);
-        assert!(Painting { width: 257, height: 1, rgba, indexed: None }.looks_like(&new));
+        assert!(DecodedPng { width: 257, height: 1, rgba, indexed: None }.looks_like(&new));
         assert!(warnings.is_empty());
     }
 
     #[test]
-    fn too_many_colours_are_matched_to_the_old_palette() {
-        let rgba: Vec<_> = (0..300).map(|n| [n as u8, (n / 256) as u8, 0, 255]).collect();
+    fn too_many_colours_get_a_new_palette_that_a_second_save_keeps() {
+        let rgba: Vec<_> =
+            (0..1024).map(|n| [(n % 32 * 8) as u8, (n / 32 * 8) as u8, 40, 255]).collect();
         let (new, warnings) = saved_over(&greys(&[0]), &rgba, false);
-        assert_eq!((new.palette, warnings.len()), (greys(&[0]).palette, 1));
+        for (x, saved) in rgba.iter().enumerate() {
+            let stored = new.color_at(x, 0).unwrap();
+            assert!(
+                (0..3).all(|n| stored[n].abs_diff(saved[n]) <= 24),
+                "{saved:?} became {stored:?}"
+            );
+        }
+        assert!(warnings[0].contains("the worst is off by"), "{warnings:?}");
+        assert_eq!(saved_over(&new, &rgba, false).0, new);
+    }
+
+    #[test]
+    fn swapped_entries_go_back_and_an_edited_one_stays() {
+        let mut old = greys(&[20, 30, 40]);
+        let mut colors = old.palette.clone().unwrap().colors;
+        colors.swap(20, 30);
+        colors[40] = [1, 2, 3];
+        let indices = vec![40, 20, 30];
+        let rgba = indices
+            .iter()
+            .map(|&index| colors[index as usize])
+            .map(|[r, g, b]| [r, g, b, 255])
+            .collect();
+        let saved = DecodedPng {
+            width: 3,
+            height: 1,
+            rgba,
+            indexed: Some(IndexedPixels { colors, indices, transparent: false, written_in: None }),
+        };
+        let new =
+            indexed(&saved, Some(&old), PaletteRules::default(), &mut Warnings::new(true)).unwrap();
+        (old.pixels, old.palette.as_mut().unwrap().colors[40]) = (vec![40, 30, 20], [1, 2, 3]);
+        assert_eq!(new, old);
     }
 
     #[test]

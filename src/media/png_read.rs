@@ -1,32 +1,37 @@
-//! Any PNG, as editors save it.
+//! Reads any PNG that an editor may save.
 
 use std::io::Cursor;
 
 use png::{ColorType, Transformations};
 
-use super::picture::{Picture, Rgb};
+use super::palette_digest;
+use super::picture::{Picture, Rgb, SharedPaletteId};
 use super::png_write::SIGNATURE;
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::{Error, Result, ensure};
 use crate::limits;
 
-/// A saved picture. Gamma and colour profiles are ignored.
-pub struct Painting {
+/// The pixels of a saved PNG. Gamma and colour profiles are ignored.
+pub struct DecodedPng {
     pub width: usize,
     pub height: usize,
     pub rgba: Vec<[u8; 4]>,
-    pub indexed: Option<Indexed>,
+    /// The palette and the indices, if the PNG is an indexed one.
+    pub indexed: Option<IndexedPixels>,
 }
 
-pub struct Indexed {
+/// The palette of an indexed PNG, and the index of each pixel.
+pub struct IndexedPixels {
     pub colors: Vec<Rgb>,
     pub indices: Vec<u8>,
-    /// Whether entry 0 is see-through.
+    /// Whether entry 0 is transparent.
     pub transparent: bool,
+    /// The shared palette that we wrote the PNG in, if no editor has changed its palette since.
+    pub written_in: Option<SharedPaletteId>,
 }
 
-impl Painting {
+impl DecodedPng {
     pub fn read(file: &Blob) -> Result<Self> {
         limits::check_bytes("the PNG", file.len(), limits::SAVED_PNG_BYTES)?;
         ensure!(
@@ -35,47 +40,74 @@ impl Painting {
             "this is not a PNG file; export it as PNG"
         );
         let bytes = file.bytes()?;
-        check_ending(&bytes)?;
-        decode(&bytes)
+        let digest = check_chunks(&bytes)?;
+        let mut png = decode(&bytes)?;
+        if let (Some(indexed), Some(digest)) = (&mut png.indexed, digest) {
+            indexed.written_in = palette_digest::read(digest, &indexed.colors);
+        }
+        Ok(png)
     }
 
-    /// Alpha counts only if `picture` has a see-through entry.
+    /// Returns whether every pixel has the colour that it has in `picture`. Alpha counts only if
+    /// `picture` has a transparent entry.
     pub fn looks_like(&self, picture: &Picture) -> bool {
         let Some(palette) = &picture.palette else {
             return self.width == picture.width
                 && self.colors().flatten().eq(picture.pixels.iter().copied());
         };
-        let is_alike = |(&[red, green, blue, alpha], &index): (&[u8; 4], &u8)| match palette
-            .transparent
-            && alpha < 128
-        {
-            true => index == 0,
-            false => palette.colors[usize::from(index)] == [red, green, blue],
+        let is_alike = |(&[red, green, blue, alpha], &index): (&[u8; 4], &u8)| {
+            if palette.transparent && alpha < 128 {
+                index == 0
+            } else {
+                palette.colors[usize::from(index)] == [red, green, blue]
+            }
         };
         (self.width, self.height) == (picture.width, picture.height)
             && self.rgba.iter().zip(&picture.pixels).all(is_alike)
     }
 
+    /// Returns the picture with its last column and row repeated, up to a larger size.
+    pub fn padded(&self, width: usize, height: usize) -> Self {
+        let sources = (0..height).flat_map(|y| {
+            (0..width).map(move |x| y.min(self.height - 1) * self.width + x.min(self.width - 1))
+        });
+        let indexed = self.indexed.as_ref().map(|own| IndexedPixels {
+            colors: own.colors.clone(),
+            transparent: own.transparent,
+            written_in: own.written_in,
+            indices: sources.clone().map(|at| own.indices[at]).collect(),
+        });
+        Self { width, height, rgba: sources.map(|at| self.rgba[at]).collect(), indexed }
+    }
+
+    /// Returns the colour of each pixel, without its alpha.
     pub fn colors(&self) -> impl Iterator<Item = Rgb> + Clone {
         self.rgba.iter().map(|&[red, green, blue, _]| [red, green, blue])
     }
 }
 
-/// Decoders stop at the pixels, so they pass both half a file and two files in a row.
-fn check_ending(bytes: &[u8]) -> Result<()> {
+/// Checks that the file ends with its IEND chunk. The decoder stops after the pixels, so it would
+/// accept both a file that is cut short and two files in a row. Returns the body of the palette
+/// digest's chunk, if there is one.
+fn check_chunks(bytes: &[u8]) -> Result<Option<&[u8]>> {
+    let mut digest = None;
     let mut reader = Reader::at(bytes, SIGNATURE.len());
     let mut next_tag = || -> Result<[u8; 4]> {
         let (len, tag) = (reader.u32()?, reader.array()?);
-        reader.take((len as usize).saturating_add(4))?;
+        let body = reader.take(len as usize)?;
+        if &tag == palette_digest::TAG {
+            digest = Some(body);
+        }
+        reader.take(4)?;
         Ok(tag)
     };
     while &next_tag().map_err(|_| Error::invalid("the PNG is cut short"))? != b"IEND" {}
     let extra = reader.rest().len();
     ensure!(extra == 0, invalid, "{extra} bytes follow the end of the PNG (its IEND chunk)");
-    Ok(())
+    Ok(digest)
 }
 
-fn decode(bytes: &[u8]) -> Result<Painting> {
+fn decode(bytes: &[u8]) -> Result<DecodedPng> {
     let broken = |error| Error::invalid(format_args!("the PNG is damaged: {error}"));
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_ignore_text_chunk(true);
@@ -110,15 +142,15 @@ fn decode(bytes: &[u8]) -> Result<Painting> {
             );
         }
     };
-    Ok(Painting { width, height, rgba, indexed: None })
+    Ok(DecodedPng { width, height, rgba, indexed: None })
 }
 
-/// Pixels of `depth` bits, the leftmost in the highest.
+/// Splits a row into `width` pixels of `depth` bits. The leftmost is in the highest bits of a byte.
 pub fn unpack(row: &[u8], depth: usize, width: usize) -> impl Iterator<Item = u8> {
-    (0..width).map(move |x| row[x * depth / 8] << (x * depth % 8) >> (8 - depth))
+    (0..width).map(move |x| (row[x * depth / 8] << (x * depth % 8)) >> (8 - depth))
 }
 
-fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<Painting> {
+fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<DecodedPng> {
     let colors = info.palette.as_deref().unwrap_or_default().as_chunks().0.to_vec();
     let alphas = info.trns.as_deref().unwrap_or_default();
     let highest = indices.iter().copied().max().unwrap_or(0);
@@ -133,10 +165,15 @@ fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<Painting> {
         [red, green, blue, alphas.get(usize::from(index)).copied().unwrap_or(255)]
     });
     let (width, height) = (info.width as usize, info.height as usize);
-    Ok(Painting {
+    Ok(DecodedPng {
         width,
         height,
         rgba: rgba.collect(),
-        indexed: Some(Indexed { colors, indices, transparent: alphas.first() == Some(&0) }),
+        indexed: Some(IndexedPixels {
+            colors,
+            indices,
+            transparent: alphas.first() == Some(&0),
+            written_in: None,
+        }),
     })
 }

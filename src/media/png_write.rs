@@ -1,4 +1,5 @@
-//! PNG output. The mount's files use stored deflate blocks, so their size needs no decoding.
+//! Writes PNGs. Those that a mount serves use stored (uncompressed) deflate blocks, so that their
+//! size is known without decoding the picture.
 
 use std::io::Write;
 use std::ops::Range;
@@ -6,90 +7,117 @@ use std::ops::Range;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
-use super::picture::{Outline, Palette, Picture};
+use super::palette_digest;
+use super::picture::{Palette, Picture, PictureInfo};
 use crate::bytes::Put;
 
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
-const BLOCK: usize = 0xffff;
+/// The most bytes that a stored deflate block holds.
+const MAX_BLOCK_BYTES: usize = 0xffff;
+/// The bytes that a chunk's length, tag and checksum take.
 pub(super) const CHUNK_OVERHEAD: usize = 12;
 
-/// The length of what [`stored`] gives for such a picture.
-pub fn stored_len(outline: &Outline) -> u64 {
-    let chunks = [
-        Some(13),
-        outline.entries.map(|entries| entries * 3),
-        outline.transparent.then_some(1),
-        outline.tall_pixels.then_some(9),
-        Some(stream_len(outline)),
-        Some(0),
-    ];
-    let chunks: usize = chunks.into_iter().flatten().map(|body| body + CHUNK_OVERHEAD).sum();
-    (SIGNATURE.len() + chunks) as u64
+const COLOR_TYPE_RGB: u8 = 2;
+const COLOR_TYPE_INDEXED: u8 = 3;
+/// The body of a `pHYs` chunk for pixels that are twice as tall as they are wide.
+const TALL_PIXELS: [u8; 9] = [0, 0, 0, 2, 0, 0, 0, 1, 0];
+const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
+
+/// Returns the length of the file that [`stored`] makes of such a picture.
+pub fn stored_len(picture_info: &PictureInfo) -> u64 {
+    const IHDR_BYTES: usize = 13;
+    let chunk = |body: usize| body + CHUNK_OVERHEAD;
+    let mut len = SIGNATURE.len() + chunk(IHDR_BYTES) + chunk(stream_len(picture_info)) + chunk(0);
+    if let Some(entries) = picture_info.entries {
+        len += chunk(entries * 3);
+    }
+    if picture_info.transparent {
+        len += chunk(1);
+    }
+    if picture_info.tall_pixels {
+        len += chunk(TALL_PIXELS.len());
+    }
+    if picture_info.has_palette_digest {
+        len += chunk(palette_digest::BODY_BYTES);
+    }
+    len as u64
 }
 
-pub(super) fn stream_len(outline: &Outline) -> usize {
-    let filtered = (outline.row_bytes() + 1) * outline.height;
-    2 + filtered.div_ceil(BLOCK) * 5 + filtered + 4
+/// Returns the length of the zlib stream: its header, 5 bytes for each block, the rows with their
+/// filter bytes, and the checksum.
+pub(super) fn stream_len(picture_info: &PictureInfo) -> usize {
+    let filtered = (picture_info.row_bytes() + 1) * picture_info.height;
+    2 + filtered.div_ceil(MAX_BLOCK_BYTES) * 5 + filtered + 4
 }
 
+/// Returns an uncompressed PNG of the picture.
 pub fn stored(picture: &Picture) -> Vec<u8> {
-    stored_from_rows(&picture.outline(), picture.palette.as_ref(), |png| {
+    stored_from_rows(&picture.picture_info(), picture.palette.as_ref(), |png| {
         picture.rows().for_each(|row| png.put(row))
     })
 }
 
-/// The same for a picture that is not laid out in rows. `fill` must put them all.
+/// Returns an uncompressed PNG of the rows that `fill` puts, which must be all of them. It saves a
+/// copy where the pixels are not laid out in rows.
 pub fn stored_from_rows(
-    outline: &Outline,
+    picture_info: &PictureInfo,
     palette: Option<&Palette>,
-    fill: impl FnOnce(&mut Rows),
+    fill: impl FnOnce(&mut RowWriter),
 ) -> Vec<u8> {
-    let mut out = Vec::with_capacity(stored_len(outline) as usize);
-    put_start(&mut out, outline, palette);
-    put_chunk(&mut out, b"IDAT", |out| put_stream(out, outline, fill));
+    let mut out = Vec::with_capacity(stored_len(picture_info) as usize);
+    put_start(&mut out, picture_info, palette);
+    put_chunk(&mut out, b"IDAT", |out| put_stream(out, picture_info, fill));
     put_chunk(&mut out, b"IEND", |_| {});
     out
 }
 
-/// A compressed PNG with the same chunks.
+/// Returns a compressed PNG with the same chunks as [`stored`] writes.
 pub fn compact(picture: &Picture) -> Vec<u8> {
     let mut out = Vec::new();
-    put_start(&mut out, &picture.outline(), picture.palette.as_ref());
+    put_start(&mut out, &picture.picture_info(), picture.palette.as_ref());
     put_chunk(&mut out, b"IDAT", |out| put_compressed(out, picture));
     put_chunk(&mut out, b"IEND", |_| {});
     out
 }
 
-/// Row filters would only hurt dithered indices.
+/// Appends the rows as a compressed zlib stream. They are not filtered, since filters only make
+/// dithered indices compress worse.
 pub(super) fn put_compressed(out: &mut Vec<u8>, picture: &Picture) {
     let mut stream = ZlibEncoder::new(out, Compression::new(3));
     let rows = picture.rows().flat_map(|row| [&[0][..], row]).collect::<Vec<_>>().concat();
     stream.write_all(&rows).and_then(|()| stream.try_finish()).expect("a vector takes every write");
 }
 
+/// Appends the rows as an uncompressed zlib stream.
 pub(super) fn put_stored(out: &mut Vec<u8>, picture: &Picture) {
-    put_stream(out, &picture.outline(), |png| picture.rows().for_each(|row| png.put(row)));
+    put_stream(out, &picture.picture_info(), |png| picture.rows().for_each(|row| png.put(row)));
 }
 
-/// Everything before the pixels.
-pub(super) fn put_start(out: &mut Vec<u8>, outline: &Outline, palette: Option<&Palette>) {
+/// Appends the signature and the chunks that come before the pixels.
+pub(super) fn put_start(out: &mut Vec<u8>, picture_info: &PictureInfo, palette: Option<&Palette>) {
     out.extend(SIGNATURE);
     put_chunk(out, b"IHDR", |out| {
-        out.put_u32(outline.width as u32);
-        out.put_u32(outline.height as u32);
-        out.extend([8, if palette.is_some() { 3 } else { 2 }, 0, 0, 0]);
+        out.put_u32(picture_info.width as u32);
+        out.put_u32(picture_info.height as u32);
+        let color_type = if palette.is_some() { COLOR_TYPE_INDEXED } else { COLOR_TYPE_RGB };
+        out.extend([8, color_type, 0, 0, 0]);
     });
     if let Some(palette) = palette {
         put_chunk(out, b"PLTE", |out| out.extend(palette.colors.as_flattened()));
         if palette.transparent {
             put_chunk(out, b"tRNS", |out| out.push(0));
         }
+        if let Some(id) = palette.shared_id {
+            let body = palette_digest::body(id, &palette.colors);
+            put_chunk(out, palette_digest::TAG, |out| out.extend(body));
+        }
     }
-    if outline.tall_pixels {
-        put_chunk(out, b"pHYs", |out| out.extend([0, 0, 0, 2, 0, 0, 0, 1, 0]));
+    if picture_info.tall_pixels {
+        put_chunk(out, b"pHYs", |out| out.extend(TALL_PIXELS));
     }
 }
 
+/// Appends a chunk whose body `body` writes, with its length and checksum.
 pub(super) fn put_chunk(out: &mut Vec<u8>, tag: &[u8; 4], body: impl FnOnce(&mut Vec<u8>)) {
     let start = out.len();
     out.put_u32(0);
@@ -100,28 +128,33 @@ pub(super) fn put_chunk(out: &mut Vec<u8>, tag: &[u8; 4], body: impl FnOnce(&mut
     out.put_u32(crc32fast::hash(&out[start + 4..]));
 }
 
-/// A zlib stream of unfiltered rows.
-fn put_stream(out: &mut Vec<u8>, outline: &Outline, fill: impl FnOnce(&mut Rows)) {
-    out.extend([0x78, 0x01]);
-    let left = (outline.row_bytes() + 1) * outline.height;
-    let mut rows =
-        Rows { block: out.len()..out.len(), out, left, checksum: simd_adler32::Adler32::new() };
+/// Appends an uncompressed zlib stream of the rows that `fill` puts.
+fn put_stream(out: &mut Vec<u8>, picture_info: &PictureInfo, fill: impl FnOnce(&mut RowWriter)) {
+    out.extend(ZLIB_HEADER);
+    let left = (picture_info.row_bytes() + 1) * picture_info.height;
+    let mut rows = RowWriter {
+        block: out.len()..out.len(),
+        out,
+        left,
+        checksum: simd_adler32::Adler32::new(),
+    };
     fill(&mut rows);
     let checksum = rows.checksum.finish();
     out.put_u32(checksum);
 }
 
-/// Cuts rows into stored blocks.
-pub struct Rows<'a> {
+/// A writer that cuts rows into stored deflate blocks.
+pub struct RowWriter<'a> {
     out: &'a mut Vec<u8>,
-    /// Where the current block's bytes go.
+    /// The range of `out` that the current block's bytes will fill.
     block: Range<usize>,
-    /// The bytes for later blocks.
+    /// The number of bytes that later blocks will hold.
     left: usize,
     checksum: simd_adler32::Adler32,
 }
 
-impl Rows<'_> {
+impl RowWriter<'_> {
+    /// Appends the next row, after the byte that says that it is not filtered.
     pub fn put(&mut self, row: &[u8]) {
         for mut piece in [&[0], row] {
             while !piece.is_empty() {
@@ -139,8 +172,8 @@ impl Rows<'_> {
     }
 
     fn start_block(&mut self) {
-        assert!(self.left > 0, "more rows than the outline has");
-        let len = self.left.min(BLOCK);
+        assert!(self.left > 0, "more rows than the picture has");
+        let len = self.left.min(MAX_BLOCK_BYTES);
         self.left -= len;
         self.out.push(u8::from(self.left == 0));
         self.out.put_u16_le(len as u16);
@@ -160,17 +193,17 @@ mod tests {
 
         #[test]
         fn the_size_is_as_announced_and_another_decoder_agrees(
-            width in 1..600usize, height in 1..300usize, form in 0..4u8, seed: u64,
+            width in 1..600usize, height in 1..300usize, format in 0..4u8, seed: u64,
         ) {
             let mut rng = fastrand::Rng::with_seed(seed);
             let palette = Palette::opaque(vec![[1, 2, 3]; 256]);
-            let palette = (form > 0).then(|| if form == 2 { palette.with_transparency() } else { palette });
-            let mut pixels = vec![0; width * height * if form == 0 { 3 } else { 1 }];
+            let palette = (format > 0).then(|| if format == 2 { palette.with_transparency() } else { palette });
+            let mut pixels = vec![0; width * height * if format == 0 { 3 } else { 1 }];
             rng.fill(&mut pixels);
-            let picture = Picture { width, height, pixels, palette, tall_pixels: form == 3 };
+            let picture = Picture { width, height, pixels, palette, tall_pixels: format == 3 };
 
             let file = stored(&picture);
-            prop_assert_eq!(file.len() as u64, stored_len(&picture.outline()));
+            prop_assert_eq!(file.len() as u64, stored_len(&picture.picture_info()));
             let mut decoder = png::Decoder::new(std::io::Cursor::new(&file));
             decoder.ignore_checksums(false);
             let mut decoded = vec![0; picture.pixels.len()];

@@ -6,8 +6,9 @@ use quantette::wu::{BinnerU8x3, WuU8x3};
 
 use super::picture::Rgb;
 
-/// At most `count` colours, by Wu's method. It has no randomness, so like frames get like palettes.
-pub fn representatives(pixels: impl Iterator<Item = Rgb>, count: usize) -> Vec<Rgb> {
+/// Chooses at most `count` colours for `pixels`, by Wu's method. That has no randomness, so similar
+/// frames get similar palettes.
+pub fn choose_palette(pixels: impl Iterator<Item = Rgb>, count: usize) -> Vec<Rgb> {
     let pixels: Vec<Srgb<u8>> = pixels.map(Srgb::from).collect();
     match (WuU8x3::run_slice(&pixels, BinnerU8x3::rgb()), PaletteSize::try_from_usize(count)) {
         (Ok(histogram), Some(size)) => {

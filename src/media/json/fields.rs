@@ -1,4 +1,5 @@
-//! Field types that check themselves while they are parsed, when the line is still known.
+//! Defines field types that check their values while they are parsed, so that an error can still
+//! name the line.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -27,8 +28,10 @@ impl<const MIN: i64, const MAX: i64> Visitor<'_> for Int<MIN, MAX> {
     }
 
     fn visit_i64<E: Error>(self, value: i64) -> Result<Self, E> {
-        let valid = (MIN..=MAX).contains(&value).then_some(Self(value));
-        valid.ok_or_else(|| E::invalid_value(Unexpected::Signed(value), &self))
+        if !(MIN..=MAX).contains(&value) {
+            return Err(E::invalid_value(Unexpected::Signed(value), &self));
+        }
+        Ok(Self(value))
     }
 
     fn visit_u64<E: Error>(self, value: u64) -> Result<Self, E> {
@@ -93,9 +96,9 @@ pub fn parsed_text<'de, D: Deserializer<'de>, T>(
     expected: &str,
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Result<T, D::Error> {
-    struct Text<'a, T, F>(&'a str, F, PhantomData<T>);
+    struct TextVisitor<'a, T, F>(&'a str, F, PhantomData<T>);
 
-    impl<T, F: FnOnce(&str) -> Option<T>> Visitor<'_> for Text<'_, T, F> {
+    impl<T, F: FnOnce(&str) -> Option<T>> Visitor<'_> for TextVisitor<'_, T, F> {
         type Value = T;
 
         fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -108,10 +111,10 @@ pub fn parsed_text<'de, D: Deserializer<'de>, T>(
         }
     }
 
-    deserializer.deserialize_str(Text(expected, parse, PhantomData))
+    deserializer.deserialize_str(TextVisitor(expected, parse, PhantomData))
 }
 
-/// `#rrggbb`.
+/// A colour, which is written as `#rrggbb`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Color(pub Rgb);
 
@@ -126,9 +129,11 @@ impl<'de> Deserialize<'de> for Color {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         parsed_text(deserializer, "a colour from #000000 to #ffffff", |text| {
             let digits = text.strip_prefix('#')?;
-            let well_formed = digits.len() == 6 && digits.bytes().all(|d| d.is_ascii_hexdigit());
+            if digits.len() != 6 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+                return None;
+            }
             let [_, color @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
-            well_formed.then_some(Color(color))
+            Some(Color(color))
         })
     }
 }

@@ -1,17 +1,20 @@
-//! The layout of served JSON: one cel, command or row of colours a line.
+//! Formats the JSON that is served, with one cel, command or row of colours on each line.
 
 use std::fmt::Write;
 
 use serde::Serialize;
 use serde_json::Value;
 
-const ROW: usize = 8;
-const LONGEST_INLINE_LIST: usize = 24;
+/// The number of numbers or colours on each line of a long list.
+const ITEMS_PER_ROW: usize = 8;
+/// The most numbers of a list, or fields of an object, that stay on one line.
+const MAX_INLINE_ITEMS: usize = 24;
 
+/// Returns the text of a JSON file that holds `value`.
 pub fn render(value: &impl Serialize) -> Vec<u8> {
     let value = serde_json::to_value(value).expect("records have only string keys");
     let mut text = String::new();
-    put_spread(&mut text, &value, 0);
+    put_multiline(&mut text, &value, 0);
     text.push('\n');
     text.into_bytes()
 }
@@ -19,15 +22,17 @@ pub fn render(value: &impl Serialize) -> Vec<u8> {
 fn fits_a_line(value: &Value) -> bool {
     match value {
         Value::Array(items) => {
-            items.len() <= LONGEST_INLINE_LIST && items.iter().all(Value::is_number)
+            items.len() <= MAX_INLINE_ITEMS && items.iter().all(Value::is_number)
         }
         Value::Object(fields) => {
-            fields.values().all(|field| !field.is_object() && fits_a_line(field))
+            fields.len() <= MAX_INLINE_ITEMS
+                && fields.values().all(|field| !field.is_object() && fits_a_line(field))
         }
         _ => true,
     }
 }
 
+/// Returns the items of an array, or the fields of an object with their keys.
 fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
     match value {
         Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
@@ -36,7 +41,8 @@ fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
     }
 }
 
-fn put(out: &mut String, key: Option<&str>, value: &Value, depth: usize) {
+/// Writes a value after its key, if it has one. It takes one line if it fits on one.
+fn put_member(out: &mut String, key: Option<&str>, value: &Value, depth: usize) {
     if let Some(key) = key {
         let _ = write!(out, "{}: ", Value::from(key));
     }
@@ -46,24 +52,26 @@ fn put(out: &mut String, key: Option<&str>, value: &Value, depth: usize) {
             put_row(out, &members(value), depth);
             out.push(if value.is_array() { ']' } else { '}' });
         }
-        Value::Array(_) | Value::Object(_) => put_spread(out, value, depth),
+        Value::Array(_) | Value::Object(_) => put_multiline(out, value, depth),
         scalar => drop(write!(out, "{scalar}")),
     }
 }
 
+/// Writes members side by side, with commas between them.
 fn put_row(out: &mut String, row: &[(Option<&str>, &Value)], depth: usize) {
     for (n, (key, value)) in row.iter().enumerate() {
         out.push_str(if n > 0 { ", " } else { "" });
-        put(out, *key, value, depth);
+        put_member(out, *key, value, depth);
     }
 }
 
-fn put_spread(out: &mut String, value: &Value, depth: usize) {
+/// Writes an array or an object with its members on indented lines.
+fn put_multiline(out: &mut String, value: &Value, depth: usize) {
     let is_short =
         |item: &Value| item.is_number() || item.as_str().is_some_and(|s| s.starts_with('#'));
     let in_rows = value.as_array().is_some_and(|items| items.iter().all(is_short));
     out.push(if value.is_array() { '[' } else { '{' });
-    for (n, row) in members(value).chunks(if in_rows { ROW } else { 1 }).enumerate() {
+    for (n, row) in members(value).chunks(if in_rows { ITEMS_PER_ROW } else { 1 }).enumerate() {
         out.push_str(if n > 0 { ",\n" } else { "\n" });
         out.push_str(&"  ".repeat(depth + 1));
         put_row(out, row, depth + 1);

@@ -1,4 +1,5 @@
-//! JSON for people to edit: laid out to diff well, with errors that say where and what is allowed.
+//! Reads and writes JSON for people to edit. It is laid out to diff well, and errors say where the
+//! mistake is and what is allowed.
 
 mod fields;
 mod layout;
@@ -14,6 +15,7 @@ use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::limits;
 
+/// Parses a saved file. A byte order mark is allowed.
 pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
     limits::check_bytes("the JSON", file.len(), limits::SAVED_TEXT_BYTES)?;
     let bytes = file.bytes()?;
@@ -25,25 +27,61 @@ pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
     Ok(value)
 }
 
+/// Fails unless one of our own files has a `format` that this release knows. Call it before
+/// [`parse`], since a later format may have other fields.
+pub fn check_format(file: &Blob, latest: u64) -> Result<()> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: Int<1, { i64::MAX }>,
+    }
+
+    let format = parse::<Versioned>(file)?.format.0 as u64;
+    crate::error::ensure!(
+        format <= latest,
+        invalid,
+        "it has format {format}, and this relicfs reads up to format {latest}; get a newer relicfs"
+    );
+    Ok(())
+}
+
+/// Rewords a parser's error so that it starts with the line and the field.
 fn explain(error: &serde_json::Error, field: &str) -> Error {
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
     // A key that could not be read is given as `?`.
-    let place = match (error.line(), field.trim_end_matches(".?")) {
+    let location = match (error.line(), field.trim_end_matches(".?")) {
         (0, _) => String::new(),
         (line, "." | "?") => format!("line {line}: "),
         (line, field) => format!("line {line}, field {field}: "),
     };
-    Error::invalid(crate::text::plain(place + cause))
+    Error::invalid(crate::text::escaped(location + cause))
 }
 
-/// An error about a field that is wrong only in the light of another.
+/// Makes the error for a field that parsed, but that contradicts another field.
 pub fn field_error(file: &Blob, field: &str, problem: impl Display) -> Error {
-    let bytes = file.bytes().unwrap_or_default();
+    let bytes = match file.bytes() {
+        Ok(bytes) => bytes,
+        Err(error) => return error,
+    };
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let key = format!("\"{}\"", field.rsplit('.').next().unwrap_or(field));
     let line = text.lines().position(|line| line.contains(&key)).unwrap_or(0) + 1;
     Error::invalid(format_args!("line {line}, field {field}: {problem}"))
+}
+
+/// Makes the error for a string that parsed, but cannot be stored. The line is left out if the file
+/// spells the string with escapes of its own.
+pub fn string_error(file: &Blob, field: &str, string: &str, problem: Error) -> Error {
+    let bytes = match file.bytes() {
+        Ok(bytes) => bytes,
+        Err(error) => return error,
+    };
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let quoted = serde_json::Value::from(string).to_string();
+    match text.lines().position(|line| line.contains(&quoted)) {
+        Some(index) => problem.within(format_args!("line {}, field {field}", index + 1)),
+        None => problem.within(format_args!("field {field}")),
+    }
 }
 
 #[cfg(test)]

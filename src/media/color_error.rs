@@ -1,0 +1,78 @@
+//! Measures how far the stored colours are from the saved ones, and warns of that.
+
+use super::picture::Rgb;
+use super::png_read::DecodedPng;
+use super::warnings::Warnings;
+use crate::error::Result;
+use crate::text::counted;
+
+/// Counts the pixels whose colour has changed, and remembers the largest change.
+#[derive(Clone, Copy, Default)]
+pub struct ColorError {
+    pub pixels: usize,
+    /// The largest difference in red, green or blue.
+    worst: u8,
+}
+
+impl ColorError {
+    pub fn between(saved: impl Iterator<Item = Rgb>, stored: impl Iterator<Item = Rgb>) -> Self {
+        let mut error = Self::default();
+        for (saved, stored) in saved.zip(stored) {
+            error.add(saved, stored);
+        }
+        error
+    }
+
+    pub fn add(&mut self, saved: Rgb, stored: Rgb) {
+        if saved != stored {
+            self.pixels += 1;
+            for (saved, stored) in saved.into_iter().zip(stored) {
+                self.worst = self.worst.max(saved.abs_diff(stored));
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.pixels += other.pixels;
+        self.worst = self.worst.max(other.worst);
+    }
+
+    /// Says how large the worst error is, as the end of a sentence.
+    pub fn worst_in_words(self) -> String {
+        format!("the worst is off by {} of 255", self.worst)
+    }
+
+    /// Warns if any pixel has changed. `which_colors` ends the sentence "N pixels in colours".
+    pub fn report(self, which_colors: &str, warnings: &mut Warnings) -> Result<()> {
+        if self.pixels == 0 {
+            return Ok(());
+        }
+        let problem = format!("{} in colours {which_colors}", counted(self.pixels, "pixel"));
+        warnings.approximate(
+            &problem,
+            &format!("the nearest colours were used, and {}", self.worst_in_words()),
+        )
+    }
+}
+
+/// Warns of alpha that a picture cannot hold. A sprite's pixel is either clear or solid, and every
+/// other picture's is solid.
+pub fn check_alpha(saved: &DecodedPng, is_sprite: bool, warnings: &mut Warnings) -> Result<()> {
+    let is_lost = |alpha: u8| alpha < 255 && (alpha > 0 || !is_sprite);
+    let pixels = saved.rgba.iter().filter(|[.., alpha]| is_lost(*alpha)).count();
+    if pixels == 0 {
+        return Ok(());
+    }
+    let pixels = counted(pixels, "pixel");
+    if is_sprite {
+        let problem = format!("a sprite cannot hold the partial transparency of {pixels}");
+        warnings
+            .approximate(&problem, "those under half opaque are now clear, and the others solid")
+    } else {
+        let problem = format!("this picture cannot hold the transparency of {pixels}");
+        warnings.approximate(
+            &problem,
+            "they are now solid, so flatten the picture first to choose their colour",
+        )
+    }
+}
