@@ -1,27 +1,35 @@
-//! Audio chunks. Each starts afresh, so sound can be read from anywhere without any video.
+//! Decodes audio chunks. See "Smacker audio" in docs/formats.md.
+//!
+//! No chunk depends on another, so sound can be read from anywhere without decoding any video.
 
 use super::bits::BitReader;
 use super::header::Track;
-use super::huffman::Table;
+use super::huffman::ByteTable;
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::{Result, ensure};
 
-/// FFmpeg's limit, which only damage passes.
-pub(super) const LARGEST_CHUNK: u64 = (1 << 24) - 1;
+/// The most bytes that a chunk may decode to. It is FFmpeg's limit, which only damaged files pass.
+pub(super) const MAX_CHUNK_BYTES: u64 = (1 << 24) - 1;
 
-type ByteTable = Table<9>;
+// These flags are the first bits of a compressed chunk, after its decoded length.
+const HAS_SAMPLES: u8 = 1 << 0;
+const IS_STEREO: u8 = 1 << 1;
+const IS_16_BIT: u8 = 1 << 2;
+const FLAG_BITS: u32 = 3;
 
-/// A chunk whose length is known and whose samples have not been read.
+/// One packet's sound for one track. Its length is known, but its samples have not been read.
 #[derive(Clone)]
 pub struct AudioChunk {
     track: Track,
     data: Blob,
-    /// Decoded bytes.
+    /// The number of bytes that it decodes to.
     pub len: u64,
 }
 
 impl AudioChunk {
+    /// Reads the decoded length and the flags at the start of `body`, and checks them against
+    /// `track`.
     pub(super) fn read(body: Blob, track: Track) -> Result<Self> {
         if !track.compressed || body.is_empty() {
             return Ok(Self { track, len: body.len(), data: body });
@@ -29,19 +37,21 @@ impl AudioChunk {
         let head = body.read(0, 5)?;
         let mut head = Reader::new(&head);
         let (stated, flags) = (u64::from(head.u32_le()?), head.u8().unwrap_or(0));
-        let len = if flags & 1 == 0 { 0 } else { stated };
-        let form = track.form;
-        let agrees = (flags & 2 != 0, flags & 4 != 0) == (form.channels == 2, form.bits == 16);
-        ensure!(len == 0 || agrees, damaged, "an audio chunk is not {form} like its track");
+        let len = if (flags & HAS_SAMPLES) != 0 { stated } else { 0 };
+        let (is_stereo, is_16_bit) = ((flags & IS_STEREO) != 0, (flags & IS_16_BIT) != 0);
+        let format = track.format;
+        let agrees = is_stereo == (format.channels == 2) && is_16_bit == (format.bits == 16);
+        ensure!(len == 0 || agrees, damaged, "an audio chunk is not {format} like its track");
         ensure!(
-            len <= LARGEST_CHUNK,
+            len <= MAX_CHUNK_BYTES,
             damaged,
             "an audio chunk states {len} bytes, over the limit of 16 MiB"
         );
         Ok(Self { track, data: body.after(4), len })
     }
 
-    /// Appends the samples. Returns how many bytes had to be made up because the bits ran out.
+    /// Appends the samples to `out`. If the bits run out early, the last sample is repeated to fill
+    /// the chunk. Returns how many bytes were filled in that way.
     pub fn decode(&self, out: &mut Vec<u8>) -> Result<usize> {
         let data = self.data.bytes()?;
         if self.len == 0 {
@@ -51,31 +61,34 @@ impl AudioChunk {
             return Ok(0);
         }
         let mut bits = BitReader::new(&data);
-        bits.number(3);
-        let (start, len, form) = (out.len(), self.len as usize, self.track.form);
-        out.resize(start + len.next_multiple_of(form.frame_bytes()), 0);
-        let made_up = match (form.bits, form.channels) {
+        bits.read(FLAG_BITS);
+        let (start, len, format) = (out.len(), self.len as usize, self.track.format);
+        out.resize(start + len.next_multiple_of(format.frame_bytes()), 0);
+        let missing = match (format.bits, format.channels) {
             (8, 1) => decode::<1, 1>(bits, &mut out[start..]),
             (8, _) => decode::<1, 2>(bits, &mut out[start..]),
             (_, 1) => decode::<2, 2>(bits, &mut out[start..]),
             (_, _) => decode::<2, 4>(bits, &mut out[start..]),
         };
         out.truncate(start + len);
-        made_up
+        missing
     }
 }
 
-/// Decodes frames of `FRAME` bytes, whose samples have `SAMPLE` bytes.
+/// Fills `out` with sample frames of `FRAME` bytes, in which each sample has `SAMPLE` bytes. Each
+/// byte of a frame has its own tree, which codes the difference from the frame before.
 fn decode<const SAMPLE: usize, const FRAME: usize>(
     mut bits: BitReader,
     out: &mut [u8],
 ) -> Result<usize> {
     let trees: Vec<ByteTable> =
-        (0..FRAME).map(|_| Table::read_bytes(&mut bits)).collect::<Result<_>>()?;
+        (0..FRAME).map(|_| ByteTable::read_byte_tree(&mut bits)).collect::<Result<_>>()?;
     let trees: [&ByteTable; FRAME] = std::array::from_fn(|n| &trees[n]);
     // The first frame is stored backwards: right before left, high before low.
     let mut last = [0; FRAME];
-    last.iter_mut().rev().for_each(|byte| *byte = bits.number(8) as u8);
+    for byte in last.iter_mut().rev() {
+        *byte = bits.read(8) as u8;
+    }
     ensure!(!bits.overran(), damaged, "an audio chunk ends before its first sample");
 
     let frames = out.as_chunks_mut::<FRAME>().0;

@@ -1,12 +1,14 @@
-//! Bit streams, lowest bit first.
+//! Reads and writes bit streams. The lowest bit of each byte comes first.
 
-/// Past the end it gives zeros, so hot loops need only ask [`Self::overran`] now and then.
+/// A reader of bits. It gives zeros past the end of its input, so a hot loop need not check every
+/// read, and can ask [`Self::overran`] now and then.
 #[derive(Clone, Copy)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
-    /// The next byte that is not wholly in the buffer.
+    /// The index of the first byte that is not wholly in the buffer.
     next: usize,
     buffer: u64,
+    /// The number of unread bits in the buffer.
     count: u32,
 }
 
@@ -27,6 +29,7 @@ impl<'a> BitReader<'a> {
         self.count |= 56;
     }
 
+    /// Returns the buffered bits without consuming them. The next bit is the lowest.
     #[inline(always)]
     pub fn peek(&self) -> u64 {
         self.buffer
@@ -38,8 +41,9 @@ impl<'a> BitReader<'a> {
         self.count -= bits;
     }
 
+    /// Reads a number of up to 16 bits.
     #[inline(always)]
-    pub fn number(&mut self, bits: u32) -> u16 {
+    pub fn read(&mut self, bits: u32) -> u16 {
         self.refill();
         let value = self.buffer & ((1 << bits) - 1);
         self.skip(bits);
@@ -47,22 +51,25 @@ impl<'a> BitReader<'a> {
     }
 
     #[inline(always)]
-    pub fn flag(&mut self) -> bool {
-        self.number(1) == 1
+    pub fn read_flag(&mut self) -> bool {
+        self.read(1) == 1
     }
 
+    /// Returns whether more bits have been consumed than the input has.
     #[inline(always)]
     pub fn overran(&self) -> bool {
         self.next * 8 - self.count as usize > self.bytes.len() * 8
     }
 }
 
+/// Returns the fewer than 8 bytes from `at` on, padded with zeros to a little-endian word.
 #[cold]
 fn last_word(bytes: &[u8], at: usize) -> u64 {
     let rest = bytes.get(at..).unwrap_or_default();
-    rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+    rest.iter().rev().fold(0, |word, &byte| (word << 8) | u64::from(byte))
 }
 
+/// A writer of bits into a growing buffer.
 #[derive(Default)]
 pub struct BitWriter {
     bytes: Vec<u8>,
@@ -83,11 +90,12 @@ impl BitWriter {
         }
     }
 
-    pub fn flag(&mut self, set: bool) {
+    pub fn put_flag(&mut self, set: bool) {
         self.put(set.into(), 1);
     }
 
-    /// Pads to a multiple of 4 bytes, with at least one spare bit: FFmpeg wants some in every packet.
+    /// Returns the bytes, padded to a multiple of 4. There is always at least one bit of padding,
+    /// because FFmpeg wants spare bits in every packet.
     pub fn finish(mut self) -> Vec<u8> {
         self.put(0, 32 - self.count);
         self.bytes

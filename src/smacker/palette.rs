@@ -1,25 +1,30 @@
-//! Palette chunks. Colours have 6 bits a channel.
+//! Reads and writes palette chunks. See "Smacker palette" in docs/formats.md.
 
 use crate::media::picture::Rgb;
 
-pub type Colors = [Rgb; 256];
+/// A frame's palette: the red, green and blue of each of the 256 indices, from 0 to 255.
+pub type Colors = [[u8; 3]; 256];
 
+// A command from `SKIP` up keeps entries, and one from `COPY` up copies entries of the old palette.
+// Any lower one is the red level of a new colour.
 const SKIP: u8 = 0x80;
 const COPY: u8 = 0x40;
 
-fn widen(level: u8) -> u8 {
-    level << 2 | (level & 0x3f) >> 4
+/// Converts a stored level of 6 bits to one of 8 bits.
+pub fn widen(level: u8) -> u8 {
+    (level << 2) | ((level & 0x3f) >> 4)
 }
 
-/// The closest colour that a movie can hold.
-pub fn storable(color: Rgb) -> Rgb {
+/// Rounds a colour to the nearest that a movie can hold, which has 6 bits a channel.
+pub fn round_to_6_bits(color: Rgb) -> Rgb {
     color.map(|level| {
         let candidates = [level >> 2, (level >> 2).saturating_sub(1), (level >> 2).min(62) + 1];
         candidates.map(widen).into_iter().min_by_key(|wide| wide.abs_diff(level)).unwrap_or(level)
     })
 }
 
-/// Carries out a chunk's commands. Real files have some that run past entry 255.
+/// Carries out a chunk's commands. Those that run past entry 255 are cut off, since real files have
+/// them.
 pub fn apply(commands: &[u8], colors: &mut Colors) {
     let before = *colors;
     let mut bytes = commands.iter().copied();
@@ -33,7 +38,9 @@ pub fn apply(commands: &[u8], colors: &mut Colors) {
             let Some(from) = bytes.next() else { return };
             let count = usize::from(command - COPY) + 1;
             let pairs = colors[at..].iter_mut().zip(&before[from.into()..]);
-            pairs.take(count).for_each(|(to, from)| *to = *from);
+            for (to, from) in pairs.take(count) {
+                *to = *from;
+            }
             at += count;
         } else {
             let (Some(green), Some(blue)) = (bytes.next(), bytes.next()) else { return };
@@ -43,8 +50,9 @@ pub fn apply(commands: &[u8], colors: &mut Colors) {
     }
 }
 
-/// The chunk that gives `colors`, if one is needed. Without a `before` it stands alone.
-pub fn chunk(colors: &Colors, before: Option<&Colors>) -> Option<Vec<u8>> {
+/// Returns the chunk that turns `before` into `colors`, or `None` if they are equal. Without a
+/// `before`, the chunk sets every entry.
+pub fn encode_chunk(colors: &Colors, before: Option<&Colors>) -> Option<Vec<u8>> {
     if before == Some(colors) {
         return None;
     }
@@ -53,9 +61,10 @@ pub fn chunk(colors: &Colors, before: Option<&Colors>) -> Option<Vec<u8>> {
     while at < 256 {
         let same =
             (at..256).take(128).take_while(|&n| before.is_some_and(|b| b[n] == colors[n])).count();
-        match same {
-            0 => out.extend(colors[at].map(|level| level >> 2)),
-            _ => out.push(SKIP + (same - 1) as u8),
+        if same == 0 {
+            out.extend(colors[at].map(|level| level >> 2));
+        } else {
+            out.push(SKIP + (same - 1) as u8);
         }
         at += same.max(1);
     }
@@ -79,8 +88,8 @@ mod tests {
     #[test]
     fn storable_colours_are_at_most_two_levels_off_and_stay() {
         for level in 0..=255 {
-            let stored = storable([level; 3]);
-            assert!(stored[0].abs_diff(level) <= 2 && storable(stored) == stored, "{level}");
+            let stored = round_to_6_bits([level; 3]);
+            assert!(stored[0].abs_diff(level) <= 2 && round_to_6_bits(stored) == stored, "{level}");
         }
     }
 }

@@ -1,31 +1,31 @@
-//! Paints packets onto pictures.
+//! Decodes the video of packets into frames. See "Smacker video" in docs/formats.md.
 
 use std::sync::Arc;
 
 use super::header::{Header, Rows};
 use super::movie::Movie;
 use super::palette::Colors;
-use super::words::{Mode, Operation, Run, Stream, Trees, WordReader};
+use super::words::{BlockType, FullMode, Run, Stream, Trees, WordReader};
 use crate::error::{Error, Result};
 use crate::media::picture::{Palette, Picture};
 
-/// 4x4 pixels in reading order.
+/// The palette indices of 4x4 pixels, in reading order.
 pub type Block = [u8; 16];
 
-/// A picture's indices, a block at a time, so that painting a block is one store.
+/// A picture's palette indices, stored block by block so that painting a block is one store.
 pub type Canvas = Vec<Block>;
 
-/// All that decoding carries from one packet to the next.
+/// A decoded frame. It is all the state that decoding carries from one packet to the next.
 #[derive(Clone)]
 pub struct Frame {
     pub canvas: Arc<Canvas>,
     pub colors: Colors,
-    /// Set if this frame's own packet is damaged. Later frames build on what it did paint.
+    /// The damage found in this frame's own packet. Later frames build on what it did paint.
     pub damage: Option<Error>,
 }
 
 impl Frame {
-    /// What stands before the first packet.
+    /// Returns the black frame that the first packet builds on.
     pub fn blank(header: &Header) -> Self {
         Self {
             canvas: Arc::new(vec![[0; 16]; header.blocks()]),
@@ -34,9 +34,10 @@ impl Frame {
         }
     }
 
+    /// Makes a frame from palette indices in rows from the top.
     pub fn from_indices(header: &Header, indices: &[u8], colors: Colors) -> Self {
         let (across, width, height) = (header.blocks_across(), header.width, header.height);
-        // The overhang of edge blocks repeats the edge, which adds no colour to them.
+        // Blocks that overhang the picture repeat its edge, so that they gain no colour.
         let block = |n: usize| {
             std::array::from_fn(|i| {
                 let (x, y) = (n % across * 4 + i % 4, n / across * 4 + i / 4);
@@ -46,7 +47,8 @@ impl Frame {
         Self { canvas: Arc::new((0..header.blocks()).map(block).collect()), colors, damage: None }
     }
 
-    /// Gives the rows from the top. A strip of four at a time stays in the processor's cache.
+    /// Calls `row` with the indices of each row, from the top. Blocks are turned into rows one
+    /// strip of four rows at a time, which stays in the processor's cache.
     pub fn each_row(&self, header: &Header, mut row: impl FnMut(&[u8])) {
         let across = header.blocks_across();
         let mut strip: [Vec<Block>; 4] = std::array::from_fn(|_| vec![[0; 16]; across / 4 + 1]);
@@ -55,19 +57,18 @@ impl Frame {
             let last = std::array::from_fn(|n| rest.get(n).copied().unwrap_or_default());
             let [a, b, c, d] = &mut strip;
             for ((((four, a), b), c), d) in fours.iter().zip(a).zip(b).zip(c).zip(d) {
-                [*a, *b, *c, *d] = rows_of(four);
+                [*a, *b, *c, *d] = blocks_to_rows(four);
             }
-            for (row, end) in strip.iter_mut().zip(rows_of(&last)) {
+            for (row, end) in strip.iter_mut().zip(blocks_to_rows(&last)) {
                 row[fours.len()] = end;
             }
-            strip
-                .iter()
-                .take(header.height - top)
-                .for_each(|pixels| row(&pixels.as_flattened()[..header.width]));
+            for pixels in strip.iter().take(header.height - top) {
+                row(&pixels.as_flattened()[..header.width]);
+            }
         }
     }
 
-    /// Whether every pixel has the same colour, whatever its index.
+    /// Returns whether every pixel has the same colour in both frames, whatever its index.
     pub fn looks_like(&self, other: &Self, header: &Header) -> bool {
         let colors = |frame: &Self| {
             let colors = frame.colors;
@@ -91,9 +92,10 @@ impl Frame {
     }
 }
 
-/// The four rows of four blocks that lie side by side. It compiles to a few shuffles.
+/// Returns the four rows of pixels of four blocks that lie side by side. It compiles to a few
+/// shuffles.
 #[inline(always)]
-fn rows_of(blocks: &[Block; 4]) -> [Block; 4] {
+fn blocks_to_rows(blocks: &[Block; 4]) -> [Block; 4] {
     let mut rows = [[0; 16]; 4];
     for (x, block) in blocks.iter().enumerate() {
         for (y, row) in rows.iter_mut().enumerate() {
@@ -104,15 +106,41 @@ fn rows_of(blocks: &[Block; 4]) -> [Block; 4] {
 }
 
 impl Movie {
-    /// Turns the frame before packet `number` into that packet's.
-    /// Damage is noted in the frame; only failing to read is an error.
+    /// Decodes packet `number` onto `frame`, which must be the frame before it. Damage is noted in
+    /// the frame, and only a failure to read the file is an error.
     pub fn advance(&self, trees: &Trees, number: usize, frame: &mut Frame) -> Result<()> {
         self.update_colors(number, &mut frame.colors)?;
-        frame.damage = self.paint(trees, number, Arc::make_mut(&mut frame.canvas), |_| {})?;
+        // A canvas that stays as it is goes on being shared with the frame before.
+        frame.damage = if self.keeps_every_block(trees, number) {
+            None
+        } else {
+            self.paint(trees, number, Arc::make_mut(&mut frame.canvas), |_| {})?
+        };
         Ok(())
     }
 
-    /// Tells `painted` of each run that does not keep its blocks. Returns any damage.
+    /// Returns whether a packet is known to be sound and to paint nothing. Only short packets are
+    /// looked at, since keeping every block takes a few runs.
+    pub fn keeps_every_block(&self, trees: &Trees, number: usize) -> bool {
+        const MAX_BYTES: u64 = 256;
+        let Ok(packet) = self.packet(number) else { return false };
+        if packet.video.len() > MAX_BYTES {
+            return false;
+        }
+        let Ok(bytes) = packet.video.bytes() else { return false };
+        let (mut words, mut kept) = (WordReader::new(trees, &bytes), 0);
+        while kept < self.header.blocks() {
+            let run = Run::read(self.header.version, |stream| words.next(stream));
+            if !matches!(run.block_type, BlockType::Keep) {
+                return false;
+            }
+            kept += run.blocks;
+        }
+        words.check_overrun().is_ok()
+    }
+
+    /// Decodes the video of packet `number` onto `canvas`, and returns any damage. `painted` is
+    /// called with each run of blocks that the packet does not keep.
     pub(super) fn paint(
         &self,
         trees: &Trees,
@@ -121,7 +149,7 @@ impl Movie {
         painted: impl FnMut(std::ops::Range<usize>),
     ) -> Result<Option<Error>> {
         let outcome = self.packet(number).and_then(|packet| {
-            paint(
+            paint_runs(
                 WordReader::new(trees, &packet.video.bytes()?),
                 self.header.version,
                 canvas,
@@ -135,7 +163,8 @@ impl Movie {
     }
 }
 
-fn paint(
+/// Decodes runs of blocks until the canvas is covered.
+fn paint_runs(
     mut words: WordReader,
     version: u8,
     canvas: &mut [Block],
@@ -151,69 +180,71 @@ fn paint(
         let range = at..canvas.len().min(at + run.blocks);
         at = range.end;
         let blocks = &mut canvas[range.clone()];
-        match (run.operation, run.mode) {
-            (Operation::Keep, _) => continue,
-            (Operation::Fill, _) => blocks.fill([run.color; 16]),
-            (Operation::TwoColors, _) => {
+        match (run.block_type, run.mode) {
+            (BlockType::Keep, _) => continue,
+            (BlockType::Fill, _) => blocks.fill([run.color; 16]),
+            (BlockType::TwoColors, _) => {
                 for block in blocks {
                     let colors = words.next(Stream::Colors);
-                    *block = two_colors(colors, words.next(Stream::Mask));
+                    *block = two_color_block(colors, words.next(Stream::Mask));
                 }
             }
-            (Operation::Full, Mode::Whole) => {
+            (BlockType::Full, FullMode::Whole) => {
                 for block in blocks {
-                    let top = words.several(Stream::Full);
-                    *block = halves(two_rows(top), two_rows(words.several(Stream::Full)));
+                    let top = words.next_array(Stream::Full);
+                    *block = join_halves(two_rows(top), two_rows(words.next_array(Stream::Full)));
                 }
             }
-            (Operation::Full, Mode::Half) => {
+            (BlockType::Full, FullMode::Half) => {
                 for block in blocks {
-                    let [a, b, c, d] = words.several(Stream::Full);
-                    *block = halves(two_rows([a, b, a, b]), two_rows([c, d, c, d]));
+                    let [a, b, c, d] = words.next_array(Stream::Full);
+                    *block = join_halves(two_rows([a, b, a, b]), two_rows([c, d, c, d]));
                 }
             }
-            (Operation::Full, Mode::Double) => {
+            (BlockType::Full, FullMode::Double) => {
                 for block in blocks {
-                    let [top, bottom] = words.several(Stream::Full).map(|word| {
+                    let [top, bottom] = words.next_array(Stream::Full).map(|word| {
                         let [left, right] =
                             word.to_le_bytes().map(|color| u16::from(color) * 0x101);
                         two_rows([right, left, right, left])
                     });
-                    *block = halves(top, bottom);
+                    *block = join_halves(top, bottom);
                 }
             }
         }
         painted(range);
-        words.check()?;
+        words.check_overrun()?;
     }
-    words.check()
+    words.check_overrun()
 }
 
-/// A row's right pair of pixels comes before its left pair.
+/// Packs four words into two rows of pixels. A row's right pair is stored before its left pair.
 #[inline(always)]
 fn two_rows(words: [u16; 4]) -> u64 {
     let [a, b, c, d] = words.map(u64::from);
-    b | a << 16 | d << 32 | c << 48
+    b | (a << 16) | (d << 32) | (c << 48)
 }
 
+/// Makes a block from its upper two rows and its lower two.
 #[inline(always)]
-fn halves(top: u64, bottom: u64) -> Block {
-    (u128::from(top) | u128::from(bottom) << 64).to_le_bytes()
+fn join_halves(top: u64, bottom: u64) -> Block {
+    (u128::from(top) | (u128::from(bottom) << 64)).to_le_bytes()
 }
 
+/// Makes a block that has the high byte of `colors` where `mask` has a 1, and the low elsewhere.
 #[inline(always)]
-fn two_colors(colors: u16, mask: u16) -> Block {
-    /// Each bit of the index as a whole byte.
+fn two_color_block(colors: u16, mask: u16) -> Block {
+    /// This table widens each bit of its index to a whole byte.
     static SPREAD: [u64; 256] = {
         let (mut table, mut n) = ([0; 256], 1usize);
         while n < 256 {
-            table[n] = table[n / 2] << 8 | (n as u64 % 2 * 0xff);
+            table[n] = (table[n / 2] << 8) | (n as u64 % 2 * 0xff);
             n += 1;
         }
         table
     };
     let [low, high] = colors.to_le_bytes().map(|color| u64::from_le_bytes([color; 8]));
     let [top, bottom] =
-        mask.to_le_bytes().map(|bits| low ^ (low ^ high) & SPREAD[usize::from(bits)]);
-    halves(top, bottom)
+        mask.to_le_bytes().map(|bits| low ^ ((low ^ high) & SPREAD[usize::from(bits)]));
+    join_halves(top, bottom)
 }

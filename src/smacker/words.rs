@@ -1,23 +1,30 @@
-//! The four trees that a movie's video is coded with, and the words that they give.
+//! Reads the four trees that a movie's video is coded with, and decodes a packet's bits into 16-bit
+//! words. See "Smacker trees" and "Smacker video" in docs/formats.md.
 
 use super::bits::BitReader;
-use super::huffman::Table;
+use super::huffman::{ByteTable, HuffmanTable};
 use crate::error::{Result, ensure};
 
+/// The number of bits of a code that are looked up at once.
 const TABLE_BITS: u32 = 13;
 
-/// Where a word comes from. The first four are the trees, in their stored order.
+/// The source of a word. The first four are the trees, in their stored order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stream {
+    /// The MMap tree gives the bit masks of two-colour blocks.
     Mask,
+    /// The MClr tree gives the colours of two-colour blocks.
     Colors,
+    /// The Full tree gives pairs of pixels.
     Full,
-    Kind,
-    /// One bit, not coded.
+    /// The Type tree gives the type and the length of each run of blocks.
+    Type,
+    /// Smacker 4 chooses a [`FullMode`] with single bits, which no tree codes.
     ModeBit,
 }
 
-pub struct Trees([Table<TABLE_BITS>; 4]);
+/// The lookup tables of a movie's four video trees.
+pub struct Trees([HuffmanTable<TABLE_BITS>; 4]);
 
 impl Trees {
     pub fn read(section: &[u8]) -> Result<Self> {
@@ -28,51 +35,58 @@ impl Trees {
         Ok(trees)
     }
 
+    /// Returns the size of the tables in bytes.
     pub fn memory(&self) -> usize {
-        self.0.iter().map(Table::memory).sum()
+        self.0.iter().map(HuffmanTable::memory).sum()
     }
 }
 
-/// A leaf's value is a word above a byte that says where in [`Recent`] to find another, and the
-/// result is the two together. Literals point at zeros there, and markers have the word 0.
+/// The low byte of a leaf that holds its word literally.
+///
+/// A leaf is either a literal word, or a marker that repeats one of the [`RecentWords`]. To decode
+/// both without a branch, a leaf's value is `(word << 8) | shift`, and it decodes to `word |
+/// (recent >> shift)`. A marker has the word 0, and a literal has this shift, which leaves only
+/// zeros.
 const LITERAL: u32 = 48;
 
-fn read_tree(bits: &mut BitReader) -> Result<Table<TABLE_BITS>> {
-    if !bits.flag() {
-        return Ok(Table::constant(LITERAL));
+fn read_tree(bits: &mut BitReader) -> Result<HuffmanTable<TABLE_BITS>> {
+    if !bits.read_flag() {
+        return Ok(HuffmanTable::constant(LITERAL));
     }
-    let (low, high) = (Table::<9>::read_bytes(bits)?, Table::<9>::read_bytes(bits)?);
-    let markers = [bits.number(16), bits.number(16), bits.number(16)];
-    Table::read(bits, 1 << 17, |bits| {
+    let (low, high) = (ByteTable::read_byte_tree(bits)?, ByteTable::read_byte_tree(bits)?);
+    let markers = [bits.read(16), bits.read(16), bits.read(16)];
+    HuffmanTable::read(bits, 1 << 17, |bits| {
         bits.refill();
-        let word = low.lookup(bits) | high.lookup(bits) << 8;
+        let word = low.lookup(bits) | (high.lookup(bits) << 8);
         let marker = markers.iter().position(|&marker| u32::from(marker) == word);
-        marker.map_or(word << 8 | LITERAL, |marker| marker as u32 * 16)
+        marker.map_or((word << 8) | LITERAL, |marker| marker as u32 * 16)
     })
 }
 
-/// The three words that a tree gave last, the latest in the lowest bits.
+/// The last three words that a tree gave, with the latest in the lowest bits.
 #[derive(Clone, Copy, Default)]
-pub struct Recent(u64);
+pub struct RecentWords(u64);
 
-impl Recent {
+impl RecentWords {
+    /// Records a word, unless it repeats the latest.
     #[inline(always)]
     pub fn push(&mut self, word: u16) {
-        let pushed = (self.0 << 16 | u64::from(word)) & 0xffff_ffff_ffff;
+        let pushed = ((self.0 << 16) | u64::from(word)) & 0xffff_ffff_ffff;
         self.0 = std::hint::select_unpredictable(word == self.0 as u16, self.0, pushed);
     }
 
+    /// Returns the latest word for an `age` of 0, and the oldest for 2.
     #[inline(always)]
     pub fn get(self, age: usize) -> u16 {
         (self.0 >> (age * 16)) as u16
     }
 }
 
-/// Decodes the words of one packet.
+/// A decoder of the words in one packet's video.
 pub struct WordReader<'a> {
     trees: &'a Trees,
     bits: BitReader<'a>,
-    recent: [Recent; 4],
+    recent: [RecentWords; 4],
 }
 
 impl<'a> WordReader<'a> {
@@ -83,15 +97,15 @@ impl<'a> WordReader<'a> {
     #[inline(always)]
     pub fn next(&mut self, stream: Stream) -> u16 {
         if stream == Stream::ModeBit {
-            return self.bits.number(1);
+            return self.bits.read(1);
         }
-        let [word] = self.several(stream);
+        let [word] = self.next_array(stream);
         word
     }
 
-    /// Up to four words of one tree, which one refill has the bits for.
+    /// Decodes up to four words of one tree. One refill of the bit buffer is enough for them all.
     #[inline(always)]
-    pub fn several<const N: usize>(&mut self, tree: Stream) -> [u16; N] {
+    pub fn next_array<const N: usize>(&mut self, tree: Stream) -> [u16; N] {
         const { assert!(N as u32 * TABLE_BITS <= 52) };
         self.bits.refill();
         let mut words = [0; N];
@@ -104,59 +118,74 @@ impl<'a> WordReader<'a> {
         words
     }
 
+    /// Fails if the words so far took more bits than the packet has.
     #[inline(always)]
-    pub fn check(&self) -> Result<()> {
+    pub fn check_overrun(&self) -> Result<()> {
         ensure!(!self.bits.overran(), damaged, "its video bits run out");
         Ok(())
     }
 }
 
-/// What happens to a run of blocks. It is the low two bits of a word from the kind tree.
+/// How the blocks of a run are painted. It is the low two bits of a word from the Type tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
+pub enum BlockType {
+    /// Each block has two colours, and a mask that chooses between them.
     TwoColors,
+    /// Each block states its pixels.
     Full,
+    /// The blocks stay as they were in the frame before.
     Keep,
+    /// The blocks are filled with one colour.
     Fill,
 }
 
 /// How a full block is coded. Only Smacker 4 has the last two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum FullMode {
+    /// All 16 pixels are stated.
     Whole,
-    /// Pixels are 2x2.
+    /// Four pixels are stated, and each covers 2x2.
     Double,
-    /// Rows are repeated.
+    /// Two rows are stated, and each is shown twice.
     Half,
 }
 
-/// Runs of 1 to 59 blocks have codes 0 to 58, and these follow.
+/// The longest run whose length code is just its length less one.
+pub const MAX_SHORT_RUN: usize = 59;
+/// The lengths that the codes from [`MAX_SHORT_RUN`] up stand for.
 pub const LONG_RUNS: [usize; 5] = [128, 256, 512, 1024, 2048];
 
+/// Consecutive blocks of one type.
 pub struct Run {
-    pub operation: Operation,
-    pub mode: Mode,
+    pub block_type: BlockType,
+    pub mode: FullMode,
     pub blocks: usize,
+    /// The palette index that a run of [`BlockType::Fill`] is filled with.
     pub color: u8,
 }
 
 impl Run {
+    /// Reads the start of a run, taking its words from `next`.
     #[inline(always)]
     pub fn read(version: u8, mut next: impl FnMut(Stream) -> u16) -> Self {
-        let word = next(Stream::Kind);
-        let operation = match word & 3 {
-            0 => Operation::TwoColors,
-            1 => Operation::Full,
-            2 => Operation::Keep,
-            _ => Operation::Fill,
+        let word = next(Stream::Type);
+        let block_type = match word & 3 {
+            0 => BlockType::TwoColors,
+            1 => BlockType::Full,
+            2 => BlockType::Keep,
+            _ => BlockType::Fill,
         };
-        let mode = match version == 4 && operation == Operation::Full {
-            true if next(Stream::ModeBit) == 1 => Mode::Double,
-            true if next(Stream::ModeBit) == 1 => Mode::Half,
-            _ => Mode::Whole,
+        let mode = if version != 4 || block_type != BlockType::Full {
+            FullMode::Whole
+        } else if next(Stream::ModeBit) == 1 {
+            FullMode::Double
+        } else if next(Stream::ModeBit) == 1 {
+            FullMode::Half
+        } else {
+            FullMode::Whole
         };
-        let code = usize::from(word >> 2 & 0x3f);
-        let blocks = if code < 59 { code + 1 } else { LONG_RUNS[code - 59] };
-        Self { operation, mode, blocks, color: (word >> 8) as u8 }
+        let code = usize::from((word >> 2) & 0x3f);
+        let blocks = if code < MAX_SHORT_RUN { code + 1 } else { LONG_RUNS[code - MAX_SHORT_RUN] };
+        Self { block_type, mode, blocks, color: (word >> 8) as u8 }
     }
 }

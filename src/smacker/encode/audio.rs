@@ -1,61 +1,80 @@
-//! Writes audio chunks, and spreads a sound over a movie's packets.
+//! Divides a sound among a movie's packets, and compresses it. See "Smacker audio" in
+//! docs/formats.md.
 
-use super::codes::Codes;
+use super::huffman::HuffmanCode;
 use crate::blob::Blob;
 use crate::error::{Result, ensure};
-use crate::smacker::audio::LARGEST_CHUNK;
+use crate::smacker::audio::MAX_CHUNK_BYTES;
 use crate::smacker::bits::BitWriter;
 use crate::smacker::header::{Header, Track};
 
-/// A track's samples, and where each packet's share of them ends.
-pub struct Dub {
+/// Every chunk of a new track decodes to a multiple of this many bytes. Those of real movies do,
+/// and the original player's mixer relies on it.
+pub const CHUNK_ALIGNMENT: u64 = 4;
+
+/// A track to be written: its samples, and which of them each packet carries.
+pub struct TrackData {
     pub number: usize,
     pub track: Track,
     pub samples: Blob,
+    /// The offset in `samples` at which each frame's part ends.
     pub ends: Vec<u64>,
+    /// Whether a chunk that the ring packet has for this track is in its format, and so can stay.
+    pub keeps_ring_chunk: bool,
 }
 
-impl Dub {
-    /// A new track. As in the games' movies, the sound runs a second ahead of the pictures.
-    pub fn with_lead(header: &Header, number: usize, track: Track, samples: Blob) -> Self {
-        let (rate, total) = (u128::from(track.form.rate), track.form.frames_in(samples.len()));
-        let end_of = |frames_shown: u128| match header.frame_duration_us() {
-            _ if frames_shown == header.frames as u128 => total,
-            Some(us) => {
-                (rate + frames_shown * u128::from(us) * rate / 1_000_000).min(total.into()) as u64
-            }
-            None => (rate + frames_shown * u128::from(total) / header.frames as u128)
-                .min(total.into()) as u64,
-        };
-        let ends = (1..=header.frames as u128).map(|n| end_of(n) * track.form.frame_bytes() as u64);
-        Self { number, track, samples, ends: ends.collect() }
+impl TrackData {
+    /// Divides the samples of a new track among the frames. As in the games' movies, the sound is
+    /// stored a second ahead of the pictures. The last frame carries whatever is left, with up to
+    /// three bytes of silence that align it.
+    pub fn interleaved(header: &Header, number: usize, track: Track, samples: Blob) -> Self {
+        let missing = samples.len().next_multiple_of(CHUNK_ALIGNMENT) - samples.len();
+        let samples = Blob::join([samples, Blob::repeating(track.format.silence(), missing)]);
+        let rate = u128::from(track.format.rate);
+        let total = u128::from(track.format.frames_in(samples.len()));
+        let frames = header.frames as u128;
+        let mut ends = Vec::with_capacity(header.frames);
+        for shown in 1..=frames {
+            let played = match header.frame_duration_us() {
+                Some(us) => shown * u128::from(us) * rate / 1_000_000,
+                None => shown * total / frames,
+            };
+            let stored = if shown == frames { total } else { total.min(played + rate) };
+            let end = stored as u64 * track.format.frame_bytes() as u64;
+            ends.push(end - end % CHUNK_ALIGNMENT);
+        }
+        Self { number, track, samples, ends, keeps_ring_chunk: false }
     }
 
-    fn share(&self, packet: usize) -> Blob {
-        self.samples
-            .slice(packet.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[packet])
+    /// Returns the samples that one packet carries.
+    pub(super) fn packet_samples(&self, packet: usize) -> Blob {
+        let start = if packet == 0 { 0 } else { self.ends[packet - 1] };
+        self.samples.slice(start..self.ends[packet])
     }
 
-    /// The chunk of one packet, without its length. An empty one is left out.
+    /// Returns one packet's chunk without its length field, or `None` if it has no samples.
     pub fn chunk(&self, packet: usize) -> Result<Option<Blob>> {
-        let samples = self.share(packet);
+        let samples = self.packet_samples(packet);
         ensure!(
-            samples.len() <= LARGEST_CHUNK,
+            samples.len() <= MAX_CHUNK_BYTES,
             too_large,
             "one frame can carry at most 16 MiB of sound"
         );
-        Ok(match self.track.compressed {
-            _ if samples.is_empty() => None,
-            true => Some(compress(&samples.bytes()?, self.track).into()),
-            false => Some(samples),
-        })
+        if samples.is_empty() {
+            Ok(None)
+        } else if self.track.compressed {
+            Ok(Some(compress(&samples.bytes()?, self.track).into()))
+        } else {
+            Ok(Some(samples))
+        }
     }
 }
 
-fn compress(samples: &[u8], Track { form, .. }: Track) -> Vec<u8> {
-    let (width, frame) = (usize::from(form.bits / 8), form.frame_bytes());
+/// Codes each sample as its difference from the one before in the same channel.
+fn compress(samples: &[u8], Track { format, .. }: Track) -> Vec<u8> {
+    let (width, frame) = (usize::from(format.bits / 8), format.frame_bytes());
     let number =
-        |sample: &[u8]| sample.iter().rev().fold(0u16, |n, &byte| n << 8 | u16::from(byte));
+        |sample: &[u8]| sample.iter().rev().fold(0u16, |n, &byte| (n << 8) | u16::from(byte));
     let pairs = samples[frame..].chunks_exact(width).zip(samples.chunks_exact(width));
     let differences: Vec<u8> = pairs
         .flat_map(|(now, last)| {
@@ -65,10 +84,17 @@ fn compress(samples: &[u8], Track { form, .. }: Track) -> Vec<u8> {
 
     let mut out = BitWriter::default();
     out.put(samples.len() as u32, 32);
-    [true, form.channels == 2, form.bits == 16].into_iter().for_each(|flag| out.flag(flag));
-    let lane = |n| differences.iter().copied().skip(n).step_by(frame);
-    let trees: Vec<Codes> = (0..frame).map(|n| Codes::put_byte_tree(lane(n), &mut out)).collect();
-    samples[..frame].iter().rev().for_each(|&byte| out.put(byte.into(), 8));
+    let has_samples = true;
+    for flag in [has_samples, format.channels == 2, format.bits == 16] {
+        out.put_flag(flag);
+    }
+    // Each byte of a sample frame has a tree of its own.
+    let bytes_at = |n| differences.iter().copied().skip(n).step_by(frame);
+    let trees: Vec<HuffmanCode> =
+        (0..frame).map(|n| HuffmanCode::put_byte_tree(bytes_at(n), &mut out)).collect();
+    for &byte in samples[..frame].iter().rev() {
+        out.put(byte.into(), 8);
+    }
     for (&byte, tree) in differences.iter().zip(trees.iter().cycle()) {
         tree.put(byte.into(), &mut out);
     }

@@ -1,106 +1,116 @@
-//! Chooses an operation for each block, and turns those into a packet's words.
+//! Chooses how to code each block, and turns those choices into a packet's words. See "Smacker
+//! video" in docs/formats.md.
 
 use crate::smacker::header::Header;
 use crate::smacker::video::Block;
-use crate::smacker::words::{LONG_RUNS, Mode, Operation, Run, Stream};
+use crate::smacker::words::{BlockType, FullMode, LONG_RUNS, MAX_SHORT_RUN, Run, Stream};
 
-/// How one block is coded.
+/// The way in which one block is coded.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Coding {
+pub enum BlockCoding {
     Keep,
     Fill(u8),
     TwoColors { colors: u16, mask: u16 },
-    Full(Mode),
+    Full(FullMode),
 }
 
-impl Coding {
-    /// The cheapest exact coding of `block`, which may keep `before`.
+impl BlockCoding {
+    /// Returns the cheapest exact coding of `block`. `before` is the block in the frame before,
+    /// if the packet may build on that.
     pub fn choose(block: &Block, before: Option<&Block>) -> Self {
+        if before == Some(block) {
+            return BlockCoding::Keep;
+        }
+        // The first pixel always takes the low colour, which halves the masks in use.
         let low = block[0];
-        match block.iter().copied().find(|&color| color != low) {
-            _ if before == Some(block) => Coding::Keep,
-            None => Coding::Fill(low),
-            // The first pixel always takes the low colour, which halves the masks in use.
-            Some(high) if block.iter().all(|&color| color == low || color == high) => {
-                Coding::TwoColors {
-                    colors: u16::from_le_bytes([low, high]),
-                    mask: block
-                        .iter()
-                        .rev()
-                        .fold(0, |mask, &color| mask << 1 | u16::from(color == high)),
-                }
-            }
-            Some(_) => Coding::Full(Mode::Whole),
+        let Some(high) = block.iter().copied().find(|&color| color != low) else {
+            return BlockCoding::Fill(low);
+        };
+        if !block.iter().all(|&color| color == low || color == high) {
+            return BlockCoding::Full(FullMode::Whole);
         }
+        let mask =
+            block.iter().rev().fold(0, |mask, &color| (mask << 1) | u16::from(color == high));
+        BlockCoding::TwoColors { colors: u16::from_le_bytes([low, high]), mask }
     }
 
-    fn run(self) -> (Operation, Mode, u8) {
+    /// Returns what blocks must have in common to share a run: the type, the mode and the fill
+    /// colour.
+    fn run_key(self) -> (BlockType, FullMode, u8) {
         match self {
-            Coding::Keep => (Operation::Keep, Mode::Whole, 0),
-            Coding::Fill(color) => (Operation::Fill, Mode::Whole, color),
-            Coding::TwoColors { .. } => (Operation::TwoColors, Mode::Whole, 0),
-            Coding::Full(mode) => (Operation::Full, mode, 0),
+            BlockCoding::Keep => (BlockType::Keep, FullMode::Whole, 0),
+            BlockCoding::Fill(color) => (BlockType::Fill, FullMode::Whole, color),
+            BlockCoding::TwoColors { .. } => (BlockType::TwoColors, FullMode::Whole, 0),
+            BlockCoding::Full(mode) => (BlockType::Full, mode, 0),
         }
     }
 
+    /// Appends the words that this block adds to its run.
     fn put(self, block: &Block, words: &mut Vec<u16>) {
         let pair = |left: usize, right: usize| u16::from_le_bytes([block[left], block[right]]);
         let row = |y: usize| [pair(4 * y + 2, 4 * y + 3), pair(4 * y, 4 * y + 1)];
         match self {
-            Coding::Keep | Coding::Fill(_) => {}
-            Coding::TwoColors { colors, mask } => words.extend([colors, mask]),
-            Coding::Full(Mode::Whole) => words.extend([0, 1, 2, 3].map(row).as_flattened()),
-            Coding::Full(Mode::Half) => words.extend([0, 2].map(row).as_flattened()),
-            Coding::Full(Mode::Double) => words.extend([pair(0, 2), pair(8, 10)]),
+            BlockCoding::Keep | BlockCoding::Fill(_) => {}
+            BlockCoding::TwoColors { colors, mask } => words.extend([colors, mask]),
+            BlockCoding::Full(FullMode::Whole) => {
+                words.extend([0, 1, 2, 3].map(row).as_flattened())
+            }
+            BlockCoding::Full(FullMode::Half) => words.extend([0, 2].map(row).as_flattened()),
+            BlockCoding::Full(FullMode::Double) => words.extend([pair(0, 2), pair(8, 10)]),
         }
     }
 }
 
-/// The words that paint `canvas` with these codings.
-pub fn to_words(version: u8, codings: &[Coding], canvas: &[Block]) -> Vec<u16> {
+/// Returns the words of a packet that paints `canvas` with these codings.
+pub fn to_words(version: u8, codings: &[BlockCoding], canvas: &[Block]) -> Vec<u16> {
     let mut words = Vec::new();
     let mut blocks = codings.iter().zip(canvas);
-    for stretch in codings.chunk_by(|a, b| a.run() == b.run()) {
-        let (operation, mode, color) = stretch[0].run();
-        let mut left = stretch.len();
+    for alike in codings.chunk_by(|a, b| a.run_key() == b.run_key()) {
+        let (block_type, mode, color) = alike[0].run_key();
+        let mut left = alike.len();
         while left > 0 {
             let (code, count) = match LONG_RUNS.iter().rposition(|&long| long <= left) {
-                Some(n) => (59 + n, LONG_RUNS[n]),
-                None => (left.min(59) - 1, left.min(59)),
+                Some(n) => (MAX_SHORT_RUN + n, LONG_RUNS[n]),
+                None => (left.min(MAX_SHORT_RUN) - 1, left.min(MAX_SHORT_RUN)),
             };
-            words.push(u16::from(color) << 8 | (code as u16) << 2 | operation as u16);
+            words.push((u16::from(color) << 8) | ((code as u16) << 2) | block_type as u16);
             match mode {
-                Mode::Whole if version == 4 && operation == Operation::Full => words.extend([0, 0]),
-                Mode::Whole => {}
-                Mode::Double => words.push(1),
-                Mode::Half => words.extend([0, 1]),
+                FullMode::Whole if version == 4 && block_type == BlockType::Full => {
+                    words.extend([0, 0])
+                }
+                FullMode::Whole => {}
+                FullMode::Double => words.push(1),
+                FullMode::Half => words.extend([0, 1]),
             }
-            blocks.by_ref().take(count).for_each(|(coding, block)| coding.put(block, &mut words));
+            for (coding, block) in blocks.by_ref().take(count) {
+                coding.put(block, &mut words);
+            }
             left -= count;
         }
     }
     words
 }
 
-/// Goes through a packet's structure, asking `next` for each word in turn.
+/// Goes through a packet's runs without painting them. It asks `next` for each word in turn, and
+/// calls `on_blocks` with each coding and the number of consecutive blocks that have it.
 #[inline(always)]
-pub fn walk(
+pub fn walk_packet(
     header: &Header,
     mut next: impl FnMut(Stream) -> u16,
-    mut coded: impl FnMut(Coding, usize),
+    mut on_blocks: impl FnMut(BlockCoding, usize),
 ) {
     let mut left = header.blocks();
     while left > 0 {
         let run = Run::read(header.version, &mut next);
         let count = run.blocks.min(left);
         left -= count;
-        match run.operation {
-            Operation::Keep => coded(Coding::Keep, count),
-            Operation::Fill => coded(Coding::Fill(run.color), count),
-            Operation::TwoColors => {
+        match run.block_type {
+            BlockType::Keep => on_blocks(BlockCoding::Keep, count),
+            BlockType::Fill => on_blocks(BlockCoding::Fill(run.color), count),
+            BlockType::TwoColors => {
                 for _ in 0..count {
-                    coded(
-                        Coding::TwoColors {
+                    on_blocks(
+                        BlockCoding::TwoColors {
                             colors: next(Stream::Colors),
                             mask: next(Stream::Mask),
                         },
@@ -108,16 +118,16 @@ pub fn walk(
                     );
                 }
             }
-            Operation::Full => {
+            BlockType::Full => {
                 let words_each = match run.mode {
-                    Mode::Whole => 8,
-                    Mode::Half => 4,
-                    Mode::Double => 2,
+                    FullMode::Whole => 8,
+                    FullMode::Half => 4,
+                    FullMode::Double => 2,
                 };
                 for _ in 0..count * words_each {
                     next(Stream::Full);
                 }
-                coded(Coding::Full(run.mode), count);
+                on_blocks(BlockCoding::Full(run.mode), count);
             }
         }
     }

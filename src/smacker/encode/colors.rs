@@ -1,76 +1,104 @@
-//! Gives saved pictures a movie's palette: 256 colours of 6 bits a channel.
+//! Converts pictures to a movie's palette, which has 256 colours of 6 bits a channel.
 
 use std::cmp::Reverse;
 
-use crate::media::oklab::Nearest;
+use super::scene_palette::{CELLS, cell_of, squared_distance};
+use crate::media::color_error::ColorError;
+use crate::media::oklab::NearestColor;
 use crate::media::picture::Rgb;
-use crate::media::png_read::Painting;
-use crate::media::quantize::representatives;
-use crate::smacker::palette::{Colors, storable};
+use crate::media::png_read::DecodedPng;
+use crate::media::quantize::choose_palette;
+use crate::smacker::palette::{Colors, round_to_6_bits};
 
-/// A palette stays until its error is this many times what it was when it was chosen.
-const TOLERATED_DECAY: f64 = 1.6;
-/// In squared levels: a new colour this close to an old one takes its value and its index.
-const SAME_ENOUGH: u32 = 100;
-
+/// A frame as palette indices in rows from the top, with its palette.
 #[derive(Clone)]
-pub struct Indexed {
+pub struct IndexedFrame {
     pub indices: Vec<u8>,
     pub colors: Colors,
 }
 
-impl Indexed {
+impl IndexedFrame {
+    /// Returns the colour of each pixel.
     pub fn rgb(&self) -> impl Iterator<Item = Rgb> {
         self.indices.iter().map(|&index| self.colors[usize::from(index)])
     }
 
-    /// How many pixels are not as they were saved.
-    pub fn inexact(&self, saved: &Painting) -> usize {
-        self.rgb().zip(saved.colors()).filter(|(ours, theirs)| ours != theirs).count()
+    /// Measures how far the frame's colours are from those in `saved`.
+    pub fn error(&self, saved: &DecodedPng) -> ColorError {
+        ColorError::between(saved.colors(), self.rgb())
     }
 
-    /// The PNG's own indices, if its palette is a movie's.
-    fn as_saved(saved: &Painting) -> Option<Self> {
+    /// Converts `saved` to a frame that replaces `old`, and has just its palette.
+    pub fn in_palette_of(old: &Self, saved: &DecodedPng) -> Self {
+        if let Some(own) = Self::from_png_palette(saved)
+            && own.colors == old.colors
+        {
+            return own;
+        }
+        let (mut nearest, mut indices) =
+            (NearestColor::new((0..=255).zip(old.colors)), old.indices.clone());
+        for (index, color) in indices.iter_mut().zip(saved.colors()) {
+            if old.colors[usize::from(*index)] != color {
+                *index = nearest.index_of(color);
+            }
+        }
+        Self { indices, colors: old.colors }
+    }
+
+    /// Returns the PNG's own indices and palette, if a movie can hold that palette exactly.
+    fn from_png_palette(saved: &DecodedPng) -> Option<Self> {
         let indexed = saved.indexed.as_ref()?;
         let colors: Colors = indexed.colors[..].try_into().ok()?;
-        colors
-            .iter()
-            .all(|&color| storable(color) == color)
-            .then(|| Self { indices: indexed.indices.clone(), colors })
+        if colors.iter().any(|&color| round_to_6_bits(color) != color) {
+            return None;
+        }
+        Some(Self { indices: indexed.indices.clone(), colors })
     }
 
-    /// A frame to replace `old`, with as many of its indices and entries as can stay.
-    pub fn replacing(old: &Self, saved: &Painting) -> Self {
+    /// Converts `saved` to the frame after `before`, if it has few enough colours to keep them all.
+    /// The palette changes as little as it can.
+    pub(super) fn with_every_color(saved: &DecodedPng, before: &Self) -> Option<Self> {
+        let (mut is_seen, mut count) = (vec![false; CELLS], 0);
+        for color in saved.colors() {
+            count += usize::from(!std::mem::replace(&mut is_seen[cell_of(color)], true));
+            if count > 256 {
+                return None;
+            }
+        }
+        Some(RoundedPicture::of(saved).fit(&before.colors, Some(&before.indices)))
+    }
+
+    /// Converts `saved` to a frame that replaces `old`. As many of the old indices and palette
+    /// entries as possible stay, so that the packets change little.
+    pub fn replacing(old: &Self, saved: &DecodedPng) -> Self {
         let resembles = |own: &Self| {
             let same_indices = own.indices.iter().zip(&old.indices).filter(|(a, b)| a == b).count();
             let same_entries = own.colors.iter().zip(&old.colors).filter(|(a, b)| a == b).count();
             same_indices * 2 > old.indices.len() || same_entries > 128
         };
-        Self::as_saved(saved)
-            .filter(resembles)
-            .unwrap_or_else(|| Pixels::of(saved).fit(&old.colors, Some(&old.indices)))
+        match Self::from_png_palette(saved) {
+            Some(own) if resembles(&own) => own,
+            _ => RoundedPicture::of(saved).fit(&old.colors, Some(&old.indices)),
+        }
     }
 }
 
-/// A storable colour's place in a table of all of them.
-fn key([red, green, blue]: Rgb) -> usize {
-    usize::from(red >> 2) << 12 | usize::from(green >> 2) << 6 | usize::from(blue >> 2)
+/// Packs a colour's three 6-bit levels into an index for a table of all such colours.
+fn color_key([red, green, blue]: Rgb) -> usize {
+    (usize::from(red >> 2) << 12) | (usize::from(green >> 2) << 6) | usize::from(blue >> 2)
 }
 
-fn squared_distance(a: Rgb, b: Rgb) -> u32 {
-    (0..3).map(|n| u32::from(a[n].abs_diff(b[n])).pow(2)).sum()
-}
-
-/// A picture in storable colours.
-struct Pixels {
+/// A picture whose colours have been rounded to 6 bits a channel.
+struct RoundedPicture {
+    /// The colour of each pixel.
     all: Vec<Rgb>,
-    /// Each colour with its count, the commonest first.
+    /// The colours that occur, each with its count. The commonest comes first.
     distinct: Vec<(Rgb, u32)>,
 }
 
-impl Pixels {
-    fn of(saved: &Painting) -> Self {
-        let levels: [u8; 256] = std::array::from_fn(|level| storable([level as u8; 3])[0]);
+impl RoundedPicture {
+    fn of(saved: &DecodedPng) -> Self {
+        let levels: [u8; 256] = std::array::from_fn(|level| round_to_6_bits([level as u8; 3])[0]);
         let all: Vec<Rgb> = saved
             .colors()
             .map(|[r, g, b]| {
@@ -79,75 +107,76 @@ impl Pixels {
             .collect();
         let (mut counts, mut seen) = (vec![0u32; 1 << 18], Vec::new());
         for &color in &all {
-            counts[key(color)] += 1;
-            seen.extend((counts[key(color)] == 1).then_some(color));
+            counts[color_key(color)] += 1;
+            if counts[color_key(color)] == 1 {
+                seen.push(color);
+            }
         }
         let mut distinct: Vec<_> =
-            seen.into_iter().map(|color| (color, counts[key(color)])).collect();
+            seen.into_iter().map(|color| (color, counts[color_key(color)])).collect();
         distinct.sort_unstable_by_key(|&(color, count)| (Reverse(count), color));
         Self { all, distinct }
     }
 
-    /// Keeps the entries that the picture needs, and gives its other colours the rest.
-    fn fit(&self, palette: &Colors, old: Option<&[u8]>) -> Indexed {
-        let mut places = vec![None; 1 << 18];
-        (0..=255u8).rev().for_each(|index| places[key(palette[usize::from(index)])] = Some(index));
+    /// Converts the picture to a changed copy of `palette`. The entries that the picture uses stay,
+    /// and its other colours take the unused ones. A pixel keeps its index in `old` if that still
+    /// has its colour.
+    fn fit(&self, palette: &Colors, old: Option<&[u8]>) -> IndexedFrame {
+        let mut index_of = vec![None; 1 << 18];
+        for index in (0..=255u8).rev() {
+            index_of[color_key(palette[usize::from(index)])] = Some(index);
+        }
         let kept = |at: usize| {
             old.map(|old| old[at]).filter(|&index| palette[usize::from(index)] == self.all[at])
         };
         let mut needed = [false; 256];
-        let exact = (0..self.all.len()).filter_map(|at| kept(at).or(places[key(self.all[at])]));
-        exact.for_each(|index| needed[usize::from(index)] = true);
+        let exact =
+            (0..self.all.len()).filter_map(|at| kept(at).or(index_of[color_key(self.all[at])]));
+        for index in exact {
+            needed[usize::from(index)] = true;
+        }
 
         let mut new: Vec<Rgb> = self
             .distinct
             .iter()
             .map(|(color, _)| *color)
-            .filter(|&c| places[key(c)].is_none())
+            .filter(|&c| index_of[color_key(c)].is_none())
             .collect();
-        // Windows has its own use for the ten entries at each end.
+        // The first ten entries are taken last, because Windows reserves ten at each end.
         let free: Vec<usize> = (10..256).chain(0..10).filter(|&index| !needed[index]).collect();
         if new.len() > free.len() {
             if old.is_some() {
-                // Entries that repeat a colour make room.
+                // Giving up the old indices frees the entries that repeat a colour.
                 return self.fit(palette, None);
             }
-            new = choose(
+            new = choose_colors(
                 &new,
-                self.all.iter().copied().filter(|&color| places[key(color)].is_none()),
+                self.all.iter().copied().filter(|&color| index_of[color_key(color)].is_none()),
                 free.len(),
             );
         }
         let mut colors = *palette;
-        free.into_iter().zip(new).for_each(|(index, color)| colors[index] = color);
-
-        let mut nearest = Nearest::new((0..=255).zip(colors));
-        self.distinct.iter().for_each(|&(color, _)| {
-            _ = places[key(color)].get_or_insert_with(|| nearest.index_of(color))
-        });
-        let indices = (0..self.all.len()).filter_map(|at| kept(at).or(places[key(self.all[at])]));
-        Indexed { indices: indices.collect(), colors }
-    }
-
-    /// The mean squared error in a palette, and the indices.
-    fn mapped(&self, colors: &Colors, nearest: &mut Nearest) -> (f64, Vec<u8>) {
-        let (mut places, mut error) = (vec![0; 1 << 18], 0.0);
-        for &(color, count) in &self.distinct {
-            places[key(color)] = nearest.index_of(color);
-            error += f64::from(squared_distance(color, colors[usize::from(places[key(color)])]))
-                * f64::from(count);
+        for (index, color) in free.into_iter().zip(new) {
+            colors[index] = color;
         }
-        (error / self.all.len() as f64, self.all.iter().map(|&color| places[key(color)]).collect())
+
+        let mut nearest = NearestColor::new((0..=255).zip(colors));
+        for &(color, _) in &self.distinct {
+            index_of[color_key(color)].get_or_insert_with(|| nearest.index_of(color));
+        }
+        let indices =
+            (0..self.all.len()).filter_map(|at| kept(at).or(index_of[color_key(self.all[at])]));
+        IndexedFrame { indices: indices.collect(), colors }
     }
 }
 
-/// Exactly `count` of the `candidates`. With no entry left over and none that the picture lacks,
-/// saving it a second time changes nothing.
-fn choose(candidates: &[Rgb], pixels: impl Iterator<Item = Rgb>, count: usize) -> Vec<Rgb> {
+/// Picks exactly `count` of the `candidates` to stand for `pixels`. That leaves no entry unused and
+/// adds no colour that the picture lacks, so saving it a second time changes nothing.
+fn choose_colors(candidates: &[Rgb], pixels: impl Iterator<Item = Rgb>, count: usize) -> Vec<Rgb> {
     let closest =
         |ideal: Rgb| candidates.iter().copied().min_by_key(|&color| squared_distance(color, ideal));
     let mut chosen = Vec::new();
-    for color in representatives(pixels, count)
+    for color in choose_palette(pixels, count)
         .into_iter()
         .filter_map(closest)
         .chain(candidates.iter().copied())
@@ -157,60 +186,4 @@ fn choose(candidates: &[Rgb], pixels: impl Iterator<Item = Rgb>, count: usize) -
         }
     }
     chosen
-}
-
-/// Gives each frame of a new movie a palette that differs little from the last one's.
-#[derive(Default)]
-pub struct Colorist {
-    last: Option<Indexed>,
-    /// While frames have too many colours: the matches so far, and the error at the start.
-    steady: Option<(Nearest, f64)>,
-}
-
-impl Colorist {
-    pub fn next(&mut self, saved: &Painting) -> &Indexed {
-        let before = self.last.take();
-        let colors = before.as_ref().map_or([[0; 3]; 256], |before| before.colors);
-        let steady = self.steady.take();
-        let frame = Indexed::as_saved(saved).unwrap_or_else(|| match Pixels::of(saved) {
-            pixels if pixels.distinct.len() <= 256 => {
-                pixels.fit(&colors, before.as_ref().map(|before| &*before.indices))
-            }
-            pixels => self.quantize(&pixels, colors, steady),
-        });
-        self.last.insert(frame)
-    }
-
-    fn quantize(
-        &mut self,
-        pixels: &Pixels,
-        old: Colors,
-        steady: Option<(Nearest, f64)>,
-    ) -> Indexed {
-        if let Some((mut nearest, first_error)) = steady {
-            let (error, indices) = pixels.mapped(&old, &mut nearest);
-            if error <= first_error * TOLERATED_DECAY + 4.0 {
-                self.steady = Some((nearest, first_error.min(error)));
-                return Indexed { indices, colors: old };
-            }
-        }
-        let (mut colors, mut taken, mut new) = (old, [false; 256], Vec::new());
-        for color in representatives(pixels.all.iter().copied(), 256).into_iter().map(storable) {
-            let candidates = (0..256)
-                .filter(|&index| !taken[index])
-                .map(|index| (squared_distance(old[index], color), index));
-            match candidates.min().filter(|(distance, _)| *distance <= SAME_ENOUGH) {
-                Some((_, index)) => taken[index] = true,
-                None => new.push(color),
-            }
-        }
-        (0..256)
-            .filter(|&index| !taken[index])
-            .zip(new)
-            .for_each(|(index, color)| colors[index] = color);
-        let mut nearest = Nearest::new((0..=255).zip(colors));
-        let (error, indices) = pixels.mapped(&colors, &mut nearest);
-        self.steady = Some((nearest, error));
-        Indexed { indices, colors }
-    }
 }

@@ -4,29 +4,45 @@ use std::collections::BTreeMap;
 use std::io::SeekFrom;
 use std::sync::Arc;
 
-use super::audio::Dub;
-use super::blocks::{self, Coding};
-use super::fresh::Spooled;
-use super::{Output, Spool, writer};
-use crate::error::{Context, Result};
-use crate::smacker::header::{HEADER_BYTES, Header};
+use super::audio::TrackData;
+use super::blocks::{self, BlockCoding};
+use super::check::{self, ExpectedFrames};
+use super::pending::{PendingPacket, StoreBytes};
+use super::tree_section::TreeSection;
+use super::trees::{SymbolCounts, VideoCoder};
+use super::writer;
+use crate::blob::{Blob, Output};
+use crate::error::{Error, ErrorContext, Result, ensure};
+use crate::smacker::header::{HEADER_BYTES, Header, TRACKS};
 use crate::smacker::movie::{KEY_FRAME, Movie, Packet};
 use crate::smacker::palette;
 use crate::smacker::video::Frame;
 use crate::smacker::words::{Trees, WordReader};
 
-/// Gives a frame of the movie as it was.
+/// A movie is coded afresh once its grown trees waste more than one byte in this many.
+const BYTES_PER_WASTED_BYTE: u64 = 50;
+
+/// A function that gives a frame of the movie as it was before the edits.
 pub type OldFrames<'a> = &'a dyn Fn(usize) -> Result<Arc<Frame>>;
 
+/// A set of changes to a movie, which can be written and then checked.
 pub struct Editor {
     movie: Arc<Movie>,
+    /// The header to write. Callers may change its speed and how its rows are shown.
     pub header: Header,
-    dubs: Vec<Dub>,
+    new_tracks: Vec<TrackData>,
+    /// The old movie's trees. They are read when the first packet is recoded, so `None` means that
+    /// the video can be copied as it is.
     trees: Option<Trees>,
-    recoded: BTreeMap<usize, Spooled>,
-    /// The latest frame that was replaced, while the packet after it still expects the old one.
-    latest: Option<(usize, Frame)>,
+    /// The packets whose video or palette changes, by number.
+    recoded: BTreeMap<usize, PendingPacket>,
+    /// The old trees, grown to code those packets too. Without them every packet is coded afresh.
+    grown: Option<VideoCoder>,
+    /// The frame that was replaced last, for as long as the packet after it builds on the old one.
+    last_replaced: Option<(usize, Frame)>,
+    /// The new frame 0, which the ring packet may have to lead to.
     new_first: Option<Frame>,
+    expected: ExpectedFrames,
 }
 
 impl Editor {
@@ -35,150 +51,312 @@ impl Editor {
         Self {
             movie,
             header,
-            dubs: Vec::new(),
+            new_tracks: Vec::new(),
             trees: None,
             recoded: BTreeMap::new(),
-            latest: None,
+            grown: None,
+            last_replaced: None,
             new_first: None,
+            expected: ExpectedFrames::default(),
         }
     }
 
-    pub fn dub(&mut self, dub: Dub) {
-        self.header.set_track(dub.number, dub.track);
-        self.dubs.push(dub);
+    /// Adds a track, or replaces the one with the same number.
+    pub fn set_track(&mut self, data: TrackData) {
+        self.header.set_track(data.number, data.track);
+        self.new_tracks.push(data);
     }
 
-    /// Replaces a frame. Numbers must ascend, and [`Self::mend_followers`] must come last.
+    pub fn remove_track(&mut self, number: usize) {
+        if let Some(track) = self.header.track(number) {
+            let ends = vec![0; self.header.frames];
+            self.new_tracks.push(TrackData {
+                number,
+                track,
+                samples: Blob::default(),
+                ends,
+                keeps_ring_chunk: false,
+            });
+            self.header.remove_track(number);
+        }
+    }
+
+    /// Replaces a frame. Numbers must ascend, and [`Self::finish`] must come last.
     pub fn replace_frame(
         &mut self,
         number: usize,
         new: Frame,
         old: OldFrames,
-        spool: Spool,
+        store: StoreBytes,
     ) -> Result<()> {
-        let before = self.frame_before(number, old, spool)?;
-        self.recode(number, &before, &*old(number)?, &new, spool)?;
+        let before = self.frame_before(number, old, store)?;
+        self.recode(number, &before, &*old(number)?, &new, store)?;
         if number == 0 {
             self.new_first = Some(new.clone());
         }
-        self.latest = Some((number, new));
+        self.last_replaced = Some((number, new));
         Ok(())
     }
 
-    /// What now stands before packet `number`. If that is not the latest new frame, the packet
-    /// after that one is recoded to give what it gave before.
-    fn frame_before(&mut self, number: usize, old: OldFrames, spool: Spool) -> Result<Frame> {
-        match self.latest.take() {
+    /// Returns the frame that packet `number` builds on in the new movie. If that is not the frame
+    /// replaced last, the packet after that frame is first recoded to give its old picture.
+    fn frame_before(&mut self, number: usize, old: OldFrames, store: StoreBytes) -> Result<Frame> {
+        match self.last_replaced.take() {
             Some((latest, new)) if latest + 1 == number => return Ok(new),
             Some((latest, new)) => {
                 let follower = old(latest + 1)?;
-                self.recode(latest + 1, &new, &follower, &follower, spool)?;
+                self.recode(latest + 1, &new, &follower, &follower, store)?;
             }
             None => {}
         }
-        number
-            .checked_sub(1)
-            .map_or(Ok(Frame::blank(&self.header)), |before| Ok(Frame::clone(&*old(before)?)))
+        self.old_frame_before(number, old)
     }
 
-    /// Recodes the packets that built on replaced frames, the ring packet among them.
-    pub fn mend_followers(&mut self, old: OldFrames, spool: Spool) -> Result<()> {
-        let Some((latest, _)) = self.latest else { return Ok(()) };
+    /// Returns the frame that packet `number` builds on in the old movie.
+    fn old_frame_before(&self, number: usize, old: OldFrames) -> Result<Frame> {
+        if number == 0 {
+            return Ok(Frame::blank(&self.header));
+        }
+        Ok(Frame::clone(&*old(number - 1)?))
+    }
+
+    /// Ends the edits, and decides whether the other packets can stay as they are.
+    pub fn finish(&mut self, old: OldFrames, store: StoreBytes) -> Result<()> {
+        self.recode_dependents(old, store)?;
+        self.grown = self.grow_trees()?;
+        Ok(())
+    }
+
+    /// Returns the old trees with the words that the recoded packets need, if they have the room.
+    fn grow_trees(&self) -> Result<Option<VideoCoder>> {
+        let Some(trees) = &self.trees else { return Ok(None) };
+        let section = TreeSection::read(&self.movie)?;
+        if section.spare.is_none() {
+            return Ok(None);
+        }
+        let (mut added, mut removed) = (SymbolCounts::new(), SymbolCounts::new());
+        for (&number, recoded) in &self.recoded {
+            let (packet, old_words) = Self::read_words(&self.movie, trees, number, |_, _| {})?;
+            removed.count(&self.header, &old_words);
+            added.count(&self.header, &recoded.load(packet)?.1);
+        }
+        let most_wasted_bytes = self.movie.file.len() / BYTES_PER_WASTED_BYTE;
+        Ok(VideoCoder::grow(&section, &added, &removed, most_wasted_bytes))
+    }
+
+    /// Recodes the packets that built on replaced frames, so that their pictures stay as they were.
+    /// A ring packet that led to the old first frame is made to lead to the new one.
+    fn recode_dependents(&mut self, old: OldFrames, store: StoreBytes) -> Result<()> {
+        let Some((latest, _)) = self.last_replaced else { return Ok(()) };
         let frames = self.header.frames;
         let touches_ring =
             self.header.packets() > frames && (latest + 1 == frames || self.new_first.is_some());
         if !touches_ring {
-            return self.frame_before((latest + 2).min(frames), old, spool).map(drop);
+            return self.frame_before((latest + 2).min(frames), old, store).map(drop);
         }
-        let last = self.frame_before(frames, old, spool)?;
+        let last = self.frame_before(frames, old, store)?;
         let mut ring = Frame::clone(&*old(frames - 1)?);
         self.movie.advance(&self.movie.trees()?, frames, &mut ring)?;
         let gave_first = ring.looks_like(&*old(0)?, &self.header);
-        let wanted = self.new_first.take().filter(|_| gave_first).unwrap_or(ring.clone());
-        self.recode(frames, &last, &ring, &wanted, spool)
+        let wanted = match self.new_first.take() {
+            Some(new_first) if gave_first => new_first,
+            _ => ring.clone(),
+        };
+        self.recode(frames, &last, &ring, &wanted, store)
     }
 
-    /// Makes a packet that gave `old` give `new` after `before`, with the same operation for each
-    /// block where that still works.
+    /// Recodes packet `number`, which gave `old`, so that it turns `before` into `new`. Each block
+    /// keeps its coding where that still gives the right pixels.
     fn recode(
         &mut self,
         number: usize,
         before: &Frame,
         old: &Frame,
         new: &Frame,
-        spool: Spool,
+        store: StoreBytes,
     ) -> Result<()> {
         let trees = self.trees.take().map_or_else(|| self.movie.trees(), Ok)?;
         let mut codings = Vec::with_capacity(new.canvas.len());
-        let read = self.read(&trees, number, |coding, count| {
+        let read = Self::read_words(&self.movie, &trees, number, |coding, count| {
             codings.extend(std::iter::repeat_n(coding, count))
         });
         self.trees = Some(trees);
-        let stands_alone = read?.0.flags & KEY_FRAME != 0 || number == 0;
+        let (packet, _) = read?;
+        let is_key_frame = (packet.flags & KEY_FRAME) != 0 || number == 0;
+        let base = if is_key_frame { None } else { Some(before) };
 
         for (n, coding) in codings.iter_mut().enumerate() {
-            let gives = if *coding == Coding::Keep { before } else { old };
-            if gives.canvas[n] != new.canvas[n] {
-                *coding = Coding::choose(
-                    &new.canvas[n],
-                    Some(&before.canvas[n]).filter(|_| !stands_alone),
-                );
+            let source = if *coding == BlockCoding::Keep { before } else { old };
+            if source.canvas[n] != new.canvas[n] {
+                *coding = BlockCoding::choose(&new.canvas[n], base.map(|base| &base.canvas[n]));
             }
         }
-        let chunk = palette::chunk(&new.colors, Some(&before.colors).filter(|_| !stands_alone));
+        let chunk = palette::encode_chunk(&new.colors, base.map(|base| &base.colors));
         let words = blocks::to_words(self.header.version, &codings, &new.canvas);
-        self.recoded.insert(number, Spooled::new(chunk, &words, spool)?);
+        self.expected.insert(number, new);
+        self.recoded.insert(number, PendingPacket::new(chunk, &words, store)?);
         Ok(())
     }
 
-    /// A stored packet and its words.
-    fn read(
-        &self,
+    /// Returns a stored packet and the words of its video. `on_blocks` is told how each block is
+    /// coded.
+    fn read_words(
+        movie: &Movie,
         trees: &Trees,
         number: usize,
-        coded: impl FnMut(Coding, usize),
+        on_blocks: impl FnMut(BlockCoding, usize),
     ) -> Result<(Packet, Vec<u16>)> {
-        let place = format_args!("the movie cannot be rewritten, since frame {number} is damaged");
-        let packet = self.movie.packet(number).within(place)?;
+        let context =
+            format_args!("the movie cannot be rewritten, since frame {number} is damaged");
+        let packet = movie.packet(number).within(context)?;
         let video = packet.video.bytes()?;
         let (mut reader, mut words) =
             (WordReader::new(trees, &video), Vec::with_capacity(video.len()));
-        blocks::walk(
-            &self.header,
+        blocks::walk_packet(
+            &movie.header,
             #[inline(always)]
             |stream| {
                 let word = reader.next(stream);
                 words.push(word);
                 word
             },
-            coded,
+            on_blocks,
         );
-        reader.check().within(place)?;
+        reader.check_overrun().within(context)?;
         drop(video);
         Ok((packet, words))
     }
 
+    /// Writes the changed movie. All its video is coded again only if the trees could not grow.
     pub fn write(&self, out: &mut dyn Output) -> Result<()> {
         let (movie, header) = (&*self.movie, self.header.clone());
-        if let Some(trees) = &self.trees {
+        if let Some(coder) = &self.grown {
+            self.write_with_grown_trees(coder, out)?;
+        } else if let Some(trees) = &self.trees {
             let packets = |number| match self.recoded.get(&number) {
-                Some(recoded) => recoded.fill(movie.packet(number)?),
-                None => self.read(trees, number, |_, _| {}),
+                Some(recoded) => recoded.load(movie.packet(number)?),
+                None => Self::read_words(movie, trees, number, |_, _| {}),
             };
-            writer::write_with_new_trees(header, &packets, &self.dubs, out)?;
-        } else if !self.dubs.is_empty() {
+            writer::write_with_new_trees(header, &packets, &self.new_tracks, out)?;
+        } else if !self.new_tracks.is_empty() {
             writer::write(
                 header,
-                &movie.tree_section,
+                &TreeSection::read(movie)?,
                 &|number| movie.packet(number),
-                &self.dubs,
+                &self.new_tracks,
                 out,
             )?;
         } else {
-            out.write_all(&header.to_bytes())?;
-            return movie.file.after(HEADER_BYTES as u64).write_to(out);
+            return out.write_blob(&self.with_new_header());
         }
         out.seek(SeekFrom::End(0))?;
-        movie.trailer().write_to(out)
+        out.write_blob(&movie.trailer())
+    }
+
+    fn write_with_grown_trees(&self, coder: &VideoCoder, out: &mut dyn Output) -> Result<()> {
+        let (mut header, trees) = (self.header.clone(), coder.tree_section());
+        header.set_tree_memory(coder.memory());
+        let packets = |number| {
+            let packet = self.movie.packet(number)?;
+            let Some(recoded) = self.recoded.get(&number) else { return Ok(packet) };
+            let (packet, words) = recoded.load(packet)?;
+            Ok(Packet { video: coder.encode(&self.header, &words).into(), ..packet })
+        };
+        if !self.new_tracks.is_empty() {
+            return writer::write(header, trees, &packets, &self.new_tracks, out);
+        }
+        let numbers = Vec::from_iter(self.recoded.keys().copied());
+        writer::write_patched(header, trees, &self.movie, &numbers, &packets, out)
+    }
+
+    /// Returns the old file with only its header replaced.
+    fn with_new_header(&self) -> Blob {
+        Blob::join([self.header.to_bytes().into(), self.movie.file.after(HEADER_BYTES as u64)])
+    }
+
+    /// Checks `written`, which [`Self::write`] made, against the edits and the old movie.
+    pub fn check(&self, written: &Blob, old: OldFrames) -> Result<()> {
+        self.compare(written, old).map_err(Error::in_own_output)
+    }
+
+    fn compare(&self, written: &Blob, old: OldFrames) -> Result<()> {
+        let new = check::open(written, &self.header)?;
+        if self.trees.is_none() && self.new_tracks.is_empty() {
+            return self.with_new_header().check_copy(written);
+        }
+        self.expected.check(&new, |number| self.old_frame_before(number, old))?;
+        for data in &self.new_tracks {
+            check::check_track(&new, data)?;
+        }
+        let is_same_trailer = new.trailer().same_as(&self.movie.trailer())?;
+        ensure!(is_same_trailer, damaged, "other bytes follow its last frame");
+
+        if self.grown.is_some() {
+            check::check_codes_kept(&self.movie, &new)?;
+            if self.new_tracks.is_empty() {
+                return self.compare_patched(&new);
+            }
+        }
+
+        // Only every `step`th packet is compared in full, because decoding them all again would add
+        // a quarter to the time that saving a long movie takes.
+        let step = (written.len() >> 18).clamp(1, 32) as usize;
+        let new_trees = self.trees.as_ref().map(|_| new.trees()).transpose()?;
+        for number in 0..self.header.packets() {
+            self.compare_packet(&new, new_trees.as_ref(), number, number % step == 0)
+                .within(format_args!("frame {number}"))?;
+        }
+        Ok(())
+    }
+
+    /// Compares the untouched chunks of the recoded packets, and the ranges copied between those.
+    fn compare_patched(&self, new: &Movie) -> Result<()> {
+        let mut next = 0;
+        for &number in self.recoded.keys() {
+            check::check_copied(&self.movie, new, next..number)?;
+            self.compare_packet(new, None, number, true).within(format_args!("frame {number}"))?;
+            next = number + 1;
+        }
+        check::check_copied(&self.movie, new, next..self.header.packets())
+    }
+
+    /// Compares the lengths of a packet's untouched chunks, and if `in_full` their content too.
+    fn compare_packet(
+        &self,
+        new: &Movie,
+        new_trees: Option<&Trees>,
+        number: usize,
+        in_full: bool,
+    ) -> Result<()> {
+        let (before, after) = (self.movie.packet(number)?, new.packet(number)?);
+        let is_same = |before: &Option<Blob>, after: &Option<Blob>| match (before, after) {
+            (Some(before), Some(after)) if in_full => before.same_as(after),
+            _ => Ok(before.as_ref().map(Blob::len) == after.as_ref().map(Blob::len)),
+        };
+        ensure!(before.flags == after.flags, damaged, "it has other flags");
+        for track in
+            (0..TRACKS).filter(|&track| self.new_tracks.iter().all(|data| data.number != track))
+        {
+            let is_kept = is_same(&before.audio[track], &after.audio[track])?;
+            ensure!(is_kept, damaged, "it has other sound in track {track}");
+        }
+        if self.recoded.contains_key(&number) {
+            return Ok(());
+        }
+        ensure!(is_same(&before.palette, &after.palette)?, damaged, "it has another palette");
+        let is_same_video = match (&self.trees, new_trees) {
+            (Some(_), Some(_)) if !in_full => true,
+            (Some(trees), Some(new_trees)) => {
+                let (_, old_words) = Self::read_words(&self.movie, trees, number, |_, _| {})?;
+                old_words == Self::read_words(new, new_trees, number, |_, _| {})?.1
+            }
+            // New sound may have changed the padding that follows the video.
+            _ => {
+                let unpadded = after.video.slice(0..before.video.len());
+                is_same(&Some(before.video), &Some(unpadded))?
+            }
+        };
+        ensure!(is_same_video, damaged, "it has other video");
+        Ok(())
     }
 }

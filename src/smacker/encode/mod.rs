@@ -1,24 +1,25 @@
-//! Writes Smacker movies.
+//! Writes Smacker movies: new ones with [`MovieBuilder`], and changed ones with [`Editor`].
+//!
+//! Both first turn frames into words. The Huffman trees depend on the words of every frame, so
+//! nothing can be written until the last frame is known.
 
 mod audio;
 mod blocks;
-mod codes;
+mod builder;
+mod check;
+mod chooser;
 mod colors;
 mod editor;
-mod fresh;
+mod huffman;
+mod motion;
+mod pending;
+mod scene_palette;
+mod tree_section;
 mod trees;
 mod writer;
 
-pub use audio::Dub;
-pub use colors::{Colorist, Indexed};
+pub use audio::{CHUNK_ALIGNMENT, TrackData};
+pub use builder::MovieBuilder;
+pub use chooser::PaletteChooser;
+pub use colors::IndexedFrame;
 pub use editor::Editor;
-pub use fresh::Encoder;
-
-use crate::blob::Blob;
-use crate::error::Result;
-
-/// Keeps bytes until the trees, which depend on every frame, are known.
-pub type Spool<'a> = &'a mut dyn FnMut(Vec<u8>) -> Result<Blob>;
-
-pub trait Output: std::io::Write + std::io::Seek {}
-impl<T: std::io::Write + std::io::Seek> Output for T {}

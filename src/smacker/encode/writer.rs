@@ -1,100 +1,164 @@
-//! Puts packets together into a file.
+//! Puts packets together into a file. See "Smacker file" in docs/formats.md.
 
 use std::io::SeekFrom;
 
-use super::Output;
-use super::audio::Dub;
-use super::trees::{Census, Coder};
-use crate::blob::Blob;
+use super::audio::TrackData;
+use super::tree_section::TreeSection;
+use super::trees::{SymbolCounts, VideoCoder};
+use crate::blob::Output;
 use crate::bytes::Put;
-use crate::error::Result;
+use crate::error::{ParseResult, Result};
 use crate::parallel;
 use crate::smacker::audio::AudioChunk;
 use crate::smacker::header::{HEADER_BYTES, Header, TRACKS};
-use crate::smacker::movie::{HAS_PALETTE, Packet};
+use crate::smacker::movie::{HAS_PALETTE, Movie, Packet, TABLE_BYTES_PER_PACKET, audio_bit};
 
-/// How many pixels' worth of packets may be in memory at once.
+/// The number of pixels whose packets may be in memory at once.
 const BATCH_PIXELS: usize = 8 << 20;
 
-/// Gives a packet by its number. It is called from several threads.
-pub type Source<'a, T> = &'a (dyn Fn(usize) -> Result<T> + Sync);
+/// A function that gives a packet by its number. It is called from several threads.
+pub type PacketSource<'a, T> = &'a (dyn Fn(usize) -> Result<T> + Sync);
 
-/// Writes a movie whose video is given as words. Each packet is asked for twice.
+/// Writes a movie whose video is given as words. Each packet is asked for twice: once to count its
+/// words for the trees, and once to code it.
 pub fn write_with_new_trees(
     mut header: Header,
-    packets: Source<(Packet, Vec<u16>)>,
-    dubs: &[Dub],
+    packets: PacketSource<(Packet, Vec<u16>)>,
+    new_tracks: &[TrackData],
     out: &mut dyn Output,
 ) -> Result<()> {
-    let (count, shares) = (header.packets(), parallel::cores().min(8));
-    let counted = parallel::map(shares, |share| {
-        let mut census = Census::new();
-        for number in (share..count).step_by(shares) {
-            census.count(&header, &packets(number)?.1);
+    let (count, threads) = (header.packets(), parallel::cores().min(8));
+    let counted = parallel::map(threads, |thread| -> Result<SymbolCounts> {
+        let mut counts = SymbolCounts::new();
+        for number in (thread..count).step_by(threads) {
+            counts.count(&header, &packets(number)?.1);
         }
-        Ok(census)
+        Ok(counts)
     });
-    let census = counted
-        .into_iter()
-        .try_fold(Census::new(), |all, part: Result<_>| part.map(|p| all.merge(p)))?;
-    let coder = Coder::new(census)?;
-    header.tree_memory = coder.memory();
+    let mut totals = SymbolCounts::new();
+    for counts in counted {
+        totals = totals.merge(counts?);
+    }
+    let coder = VideoCoder::new(totals)?;
+    header.set_tree_memory(coder.memory());
 
     let coded = |number| {
         let (packet, words) = packets(number)?;
-        Ok(Packet { video: coder.video(&header, &words).into(), ..packet })
+        Ok(Packet { video: coder.encode(&header, &words).into(), ..packet })
     };
-    write(header.clone(), &coder.section.clone().into(), &coded, dubs, out)
+    write(header.clone(), coder.tree_section(), &coded, new_tracks, out)
 }
 
-/// Writes a movie whose video is coded already. `dubs` replace their tracks.
+/// Writes a movie whose video is coded already. `new_tracks` replace the packets' own chunks.
 pub fn write(
     mut header: Header,
-    trees: &Blob,
-    packets: Source<Packet>,
-    dubs: &[Dub],
+    trees: &TreeSection,
+    packets: PacketSource<Packet>,
+    new_tracks: &[TrackData],
     out: &mut dyn Output,
 ) -> Result<()> {
     let count = header.packets();
-    header.tree_bytes = trees.len() as u32;
     let mut largest_chunks = [0; TRACKS];
-    out.seek(SeekFrom::Start((HEADER_BYTES + count * 5) as u64))?;
-    trees.write_to(out)?;
+    out.seek(SeekFrom::Start(first_packet_offset(&header, trees)))?;
 
     let (mut sizes, mut masks) = (Vec::new(), Vec::new());
-    let batch = (BATCH_PIXELS / (header.width * header.height)).clamp(1, 256);
+    let batch = batch_len(&header);
     for first in (0..count).step_by(batch) {
         let assembled = parallel::map(batch.min(count - first), |n| {
             let mut packet = packets(first + n)?;
-            for dub in dubs.iter().filter(|_| first + n < header.frames) {
-                packet.audio[dub.number] = dub.chunk(first + n)?;
+            let is_ring_packet = first + n >= header.frames;
+            for track in new_tracks {
+                if !is_ring_packet {
+                    packet.audio[track.number] = track.chunk(first + n)?;
+                } else if !track.keeps_ring_chunk {
+                    packet.audio[track.number] = None;
+                }
             }
             assemble(&packet)
                 .map(|(bytes, mask)| (bytes, mask, packet.flags, decoded_lens(&header, &packet)))
         });
         for packet in assembled {
             let (bytes, mask, flags, lens) = packet?;
+            let lens = lens?;
             largest_chunks = std::array::from_fn(|track| lens[track].max(largest_chunks[track]));
             sizes.put_u32_le(bytes.len() as u32 | u32::from(flags));
             masks.push(mask);
             out.write_all(&bytes)?;
         }
     }
-    header.largest_chunks = largest_chunks;
+    header.set_largest_chunks(largest_chunks);
+    write_start(header, &sizes, &masks, trees, out)
+}
+
+/// Writes `old` with other trees, and with the packets whose `numbers` ascend replaced. The packets
+/// between those are copied in long ranges, and never read.
+pub fn write_patched(
+    header: Header,
+    trees: &TreeSection,
+    old: &Movie,
+    numbers: &[usize],
+    packets: PacketSource<Packet>,
+    out: &mut dyn Output,
+) -> Result<()> {
+    let (mut sizes, mut masks) = old.packet_tables();
+    out.seek(SeekFrom::Start(first_packet_offset(&header, trees)))?;
+    let mut next = 0;
+    for batch in numbers.chunks(batch_len(&header)) {
+        let coded = parallel::map(batch.len(), |n| packets(batch[n]));
+        for (&number, packet) in batch.iter().zip(coded) {
+            let packet = packet?;
+            let (bytes, mask) = assemble(&packet)?;
+            let size = bytes.len() as u32 | u32::from(packet.flags);
+            sizes[4 * number..][..4].copy_from_slice(&size.to_le_bytes());
+            masks[number] = mask;
+            out.write_blob(&old.packet_range(next..number))?;
+            out.write_all(&bytes)?;
+            next = number + 1;
+        }
+    }
+    out.write_blob(&old.packet_range(next..header.packets()))?;
+    write_start(header, &sizes, &masks, trees, out)
+}
+
+/// Returns the number of packets that are coded at a time.
+fn batch_len(header: &Header) -> usize {
+    (BATCH_PIXELS / (header.width * header.height)).clamp(1, 256)
+}
+
+fn first_packet_offset(header: &Header, trees: &TreeSection) -> u64 {
+    (HEADER_BYTES + header.packets() * TABLE_BYTES_PER_PACKET + trees.stored_len()) as u64
+}
+
+/// Goes back and writes all that comes before the packets, since it depends on their sizes.
+fn write_start(
+    mut header: Header,
+    sizes: &[u8],
+    masks: &[u8],
+    trees: &TreeSection,
+    out: &mut dyn Output,
+) -> Result<()> {
+    header.set_tree_bytes(trees.stored_len() as u32);
     out.rewind()?;
-    Ok(out.write_all(&[header.to_bytes(), sizes, masks].concat())?)
+    Ok(out.write_all(&[&header.to_bytes(), sizes, masks, &trees.to_bytes(sizes)].concat())?)
 }
 
-/// The games' player sizes its buffers from the largest of these. One that is unknown stays as stated.
-fn decoded_lens(header: &Header, packet: &Packet) -> [u32; TRACKS] {
-    std::array::from_fn(|number| {
-        let Some(body) = packet.audio[number].clone() else { return 0 };
-        let chunk = header.track(number).and_then(|track| AudioChunk::read(body, track).ok());
-        chunk.map_or(header.largest_chunks[number], |chunk| chunk.len as u32)
-    })
+/// Returns the decoded length of each of a packet's audio chunks, since the games' player sizes its
+/// buffers from the largest. A chunk that we cannot read counts as the header's stated maximum.
+fn decoded_lens(header: &Header, packet: &Packet) -> Result<[u32; TRACKS]> {
+    let mut lens = [0; TRACKS];
+    for (number, body) in packet.audio.iter().enumerate() {
+        let Some(body) = body else { continue };
+        lens[number] = header.largest_chunk(number);
+        if let Some(track) = header.track(number)
+            && let Some(chunk) = AudioChunk::read(body.clone(), track).ok_unless_system()?
+        {
+            lens[number] = chunk.len as u32;
+        }
+    }
+    Ok(lens)
 }
 
-/// The packet's bytes, and its mask.
+/// Returns a packet's bytes, and the mask that says which chunks it has.
 fn assemble(packet: &Packet) -> Result<(Vec<u8>, u8)> {
     let (mut bytes, mut mask) = (Vec::new(), 0);
     if let Some(palette) = &packet.palette {
@@ -105,7 +169,7 @@ fn assemble(packet: &Packet) -> Result<(Vec<u8>, u8)> {
         if let Some(chunk) = chunk {
             bytes.put_u32_le(chunk.len() as u32 + 4);
             chunk.write_to(&mut bytes)?;
-            mask |= 2 << track;
+            mask |= audio_bit(track);
         }
     }
     packet.video.write_to(&mut bytes)?;
