@@ -1,6 +1,8 @@
-//! Containers that came before `MHWK`. They are recognised only to say what they are.
+//! Recognises the containers that came before `MHWK`, so that an error can say what they are.
+//!
+//! See "Older containers" in docs/formats.md.
 
-/// What a file of `len` bytes that starts with `head` is, if it is one of those.
+/// Describes a file of `len` bytes that starts with `head`, if it is an older container.
 pub fn older_container(head: &[u8], len: u64) -> Option<&'static str> {
     let [a, b, c, d, e, f] = *head.first_chunk()?;
     let directory_end =
@@ -8,6 +10,7 @@ pub fn older_container(head: &[u8], len: u64) -> Option<&'static str> {
     match [a, b, c, d] {
         [0, 0, 0, 6] => Some("an early Living Books archive for the Macintosh"),
         [6, 0, 0, 0] => Some("an early Living Books archive for Windows"),
-        _ => (directory_end == len).then_some("an archive of Carmen Sandiego Deluxe for DOS"),
+        _ if directory_end == len => Some("an archive of Carmen Sandiego Deluxe for DOS"),
+        _ => None,
     }
 }

@@ -1,63 +1,105 @@
-//! Replacing ranges of a file, and where that leaves everything else.
+//! Replaces ranges of a file, and works out where that leaves everything else.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::blob::Blob;
-use crate::mohawk::{Key, quicktime};
+use crate::error::{Result, ensure};
+use crate::mohawk::container::archive::HEADER_BYTES;
+use crate::mohawk::container::key::Key;
+use crate::mohawk::container::quicktime;
 
+/// Puts new bytes in the place of a range of the old file. An empty range is an insertion.
 pub struct Splice {
     pub old: Range<u64>,
     pub new: Blob,
-    /// The entry whose bytes these are.
-    pub entry: Option<usize>,
-    pub is_movie: bool,
+    pub owner: Owner,
+}
+
+/// Says what a splice's new bytes belong to.
+#[derive(Clone, Copy)]
+pub enum Owner {
+    Entry {
+        index: usize,
+        is_movie: bool,
+    },
+    Directory,
+    /// They fill a gap, or there are none.
+    Nobody,
 }
 
 impl Splice {
-    pub fn of(key: Key, entry: usize, old: Range<u64>, new: Blob) -> Self {
-        Self { old, new, entry: Some(entry), is_movie: key.tag == quicktime::TAG }
+    pub fn for_entry(key: Key, index: usize, old: Range<u64>, new: Blob) -> Self {
+        Self { old, new, owner: Owner::Entry { index, is_movie: key.tag == quicktime::TAG } }
     }
 
     pub fn unowned(old: Range<u64>, new: Blob) -> Self {
-        Self { old, new, entry: None, is_movie: false }
+        Self { old, new, owner: Owner::Nobody }
     }
 }
 
-/// Where things lie once the sorted splices are made.
-pub struct Layout<'a> {
-    splices: &'a [Splice],
-    pub starts: Vec<u64>,
-    pub by_entry: HashMap<usize, usize>,
+/// Holds splices in the file's order. They overlap neither each other nor the header.
+pub struct Splices {
+    sorted: Vec<Splice>,
+    /// This gives where each splice's bytes start in the new file.
+    new_starts: Vec<u64>,
+    /// This maps an entry's index to the position of its splice in `sorted`.
+    by_entry: HashMap<usize, usize>,
 }
 
-impl<'a> Layout<'a> {
-    pub fn new(splices: &'a [Splice]) -> Self {
-        let (mut old_end, mut new_end) = (0, 0);
-        let starts = splices.iter().map(|splice| {
-            let start = new_end + (splice.old.start - old_end);
+impl Splices {
+    pub fn new(mut sorted: Vec<Splice>) -> Result<Self> {
+        sorted.sort_by_key(|splice| (splice.old.start, splice.old.end));
+        let (mut new_starts, mut by_entry) = (Vec::new(), HashMap::new());
+        let (mut old_end, mut new_end) = (HEADER_BYTES, HEADER_BYTES);
+        for (position, splice) in sorted.iter().enumerate() {
+            let at = splice.old.start;
+            ensure!(at >= old_end, internal, "two changes overlap at byte {at}");
+            let start = new_end + (at - old_end);
             (old_end, new_end) = (splice.old.end, start + splice.new.len());
-            start
-        });
-        let by_entry =
-            splices.iter().enumerate().filter_map(|(n, splice)| Some((splice.entry?, n)));
-        Self { splices, starts: starts.collect(), by_entry: by_entry.collect() }
+            new_starts.push(start);
+            if let Owner::Entry { index, .. } = splice.owner {
+                by_entry.insert(index, position);
+            }
+        }
+        Ok(Self { sorted, new_starts, by_entry })
     }
 
-    /// The new offset of entry number `n`, whose bytes were not spliced.
-    pub fn moved(&self, extent: &Range<u64>, n: usize) -> u64 {
+    pub fn with_new_starts(&self) -> impl Iterator<Item = (&Splice, u64)> {
+        self.sorted.iter().zip(self.new_starts.iter().copied())
+    }
+
+    /// Returns the length that a file of `old_len` bytes comes to.
+    pub fn new_len(&self, old_len: u64) -> u64 {
+        match self.with_new_starts().last() {
+            Some((last, start)) => start + last.new.len() + (old_len - last.old.end),
+            None => old_len,
+        }
+    }
+
+    /// Returns where an entry's new bytes lie, if it has any.
+    pub fn extent_of_entry(&self, index: usize) -> Option<Range<u64>> {
+        let position = *self.by_entry.get(&index)?;
+        let start = self.new_starts[position];
+        Some(start..start + self.sorted[position].new.len())
+    }
+
+    /// Returns the new offset of entry `index`, which keeps the bytes at `extent`.
+    pub fn new_offset(&self, extent: &Range<u64>, index: usize) -> u64 {
         let offset = extent.start;
-        let mut earlier = self.splices.partition_point(|splice| splice.old.start <= offset);
+        let mut earlier = self.sorted.partition_point(|splice| splice.old.start <= offset);
         // An empty resource stays ahead of later entries that are inserted where it lies.
-        while extent.is_empty()
-            && self.splices[..earlier].last().is_some_and(|splice| {
-                splice.old.start == offset && splice.entry.is_none_or(|other| other > n)
-            })
-        {
+        while extent.is_empty() && earlier > 0 {
+            let splice = &self.sorted[earlier - 1];
+            let is_earlier_entry =
+                matches!(splice.owner, Owner::Entry { index: other, .. } if other < index);
+            if splice.old.start != offset || is_earlier_entry {
+                break;
+            }
             earlier -= 1;
         }
         let Some(last) = earlier.checked_sub(1) else { return offset };
-        let (Splice { old, new, .. }, start) = (&self.splices[last], self.starts[last]);
+        let (Splice { old, new, .. }, start) = (&self.sorted[last], self.new_starts[last]);
         match offset.checked_sub(old.end) {
             Some(beyond) => start + new.len() + beyond,
             None => start + (offset - old.start).min(new.len()),
