@@ -1,97 +1,128 @@
-//! What every resource type can do.
+//! Defines the interface between a resource's stored bytes and the file that shows them.
 
-use std::collections::BTreeMap;
+use std::ops::Deref;
 
-use super::bank::Bank;
+use super::picture::bank::Bank;
+use super::round_trip::RoundTrip;
 use crate::blob::Blob;
-use crate::error::Result;
-use crate::media::matching::Target;
+use crate::error::{Error, Result};
+use crate::media::file_info::FileInfo;
+use crate::media::matching::MatchTarget;
 use crate::media::picture::Palette;
-use crate::media::shape::FileShape;
-use crate::media::{Asset, Notes};
+use crate::media::sound::Sound;
+use crate::media::{Asset, TextEncoding, Warnings};
 
 /// Converts one type of resource to and from the file that shows it.
 pub trait Codec: Sync {
-    /// The extension under which a new resource of this type is saved.
+    /// Returns the extension under which a new resource of this type is saved.
     fn extension(&self) -> &'static str;
 
-    /// Checks the headers. A resource that fails here is shown as `.bin`.
-    fn inspect(&self, stored: &Blob) -> Result<Shape>;
+    /// Works out from the headers how a resource is listed. One that fails is shown as `.bin`.
+    fn inspect(&self, stored: &Blob) -> Result<Inspection>;
 
-    /// `shared` colours a picture that has no palette of its own.
+    /// Converts stored bytes to a file. `shared` colours a picture that has no palette of its own.
     fn decode(&self, stored: &Blob, shared: &Palette) -> Result<Asset>;
 
-    /// The bytes to store. A save that means the same as the old resource gives its bytes back.
-    fn encode(&self, saved: &Blob, saving: &mut Saving) -> Result<Blob>;
+    /// Decodes a sound to its samples. It fails for every type that is not a sound.
+    fn decode_sound(&self, _stored: &Blob) -> Result<Sound> {
+        Err(Error::invalid("it is not a sound"))
+    }
 
-    /// Decodes, encodes again with the junk carried over, and compares.
-    fn reproduce(&self, stored: &Blob) -> Result<Likeness>;
+    /// Converts a saved file to the bytes to store. A file that means the same as the old resource
+    /// gives the old bytes back.
+    fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob>;
+
+    /// Decodes a resource, encodes it again with its unused bytes carried over, and compares.
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip>;
+
+    /// Returns whether the game uses stored fields that the file does not show. Two resources that
+    /// are shown alike may then differ in meaning.
+    fn has_hidden_fields(&self) -> bool {
+        false
+    }
+
+    /// Returns what a save takes from the old resource, without any of its content.
+    fn template(&self, _stored: &Blob) -> Result<Template> {
+        Ok(Template::None)
+    }
+
+    /// Returns this codec for text in another encoding, or `None` if its type has no text.
+    fn with_encoding(&self, _encoding: TextEncoding) -> Option<Box<dyn Codec>> {
+        None
+    }
 }
 
-pub enum Shape {
-    File(FileShape),
+/// Stands for a codec whose text, if it has any, is in a chosen encoding.
+pub struct CodecWithEncoding {
+    usual: &'static dyn Codec,
+    adapted: Option<Box<dyn Codec>>,
+}
+
+impl CodecWithEncoding {
+    pub fn new(usual: &'static dyn Codec, encoding: TextEncoding) -> Self {
+        Self { usual, adapted: usual.with_encoding(encoding) }
+    }
+}
+
+impl Deref for CodecWithEncoding {
+    type Target = dyn Codec;
+
+    fn deref(&self) -> &Self::Target {
+        self.adapted.as_deref().unwrap_or(self.usual)
+    }
+}
+
+/// Says whether a resource is shown as one file, or is a bank and so a folder of images.
+pub enum Inspection {
+    File(FileInfo),
     Bank(Bank),
 }
 
-/// The circumstances of one save.
-pub struct Saving<'a> {
-    /// The resource being replaced, or `None` for a new one.
+/// Says what a resource's file must be saved over, to give the resource back.
+pub enum Template {
+    /// Only the resource itself will do.
+    None,
+    /// This is the resource with silence, or zeros, in place of its content.
+    Blank(Blob),
+    /// The file is saved as a new resource, and these bytes follow.
+    Padding(Blob),
+    /// The resource is a `tBMP`, whose header says how to pack the file's pixels.
+    Picture,
+}
+
+/// Holds what a codec needs to know for one save, besides the saved file.
+pub struct SaveContext<'a> {
+    /// This is the resource being replaced, or `None` for a new one.
     pub old: Option<&'a Blob>,
-    /// The others of its type, or of its bank. A new resource takes their most common form.
+    /// These are the other resources of its type, or images of its bank. A new resource takes their
+    /// most common format.
     pub peers: &'a [Blob],
-    pub shared: &'a Target,
-    pub notes: &'a mut Notes,
+    /// A picture that has no palette of its own is matched to these colours.
+    pub shared: &'a MatchTarget,
+    pub warnings: &'a mut Warnings,
 }
 
-/// The value that occurs most often, and among several the least.
-pub fn most_common<T: Ord>(values: impl IntoIterator<Item = T>) -> Option<T> {
-    let mut counts = BTreeMap::<T, usize>::new();
-    for value in values {
-        *counts.entry(value).or_default() += 1;
-    }
-    counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(value, _)| value)
-}
+/// Shows a resource as its stored bytes, and stores a saved file as it is.
+pub struct RawCodec;
 
-/// How our encoding of a resource compares with the stored one. Later is worse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
-    Identical,
-    /// It decodes, but the tool that encoded it is unknown, so its bytes are not expected back.
-    Decoded,
-    Different,
-}
-
-impl Likeness {
-    pub fn of(ours: &Blob, stored: &Blob) -> Result<Self> {
-        Ok(if ours.same_as(stored)? { Self::Identical } else { Self::Different })
-    }
-
-    /// For a format whose original tool is not known well enough to imitate.
-    pub fn excused(self) -> Self {
-        self.min(Self::Decoded)
-    }
-}
-
-pub struct Raw;
-
-impl Codec for Raw {
+impl Codec for RawCodec {
     fn extension(&self) -> &'static str {
         "bin"
     }
 
-    fn inspect(&self, stored: &Blob) -> Result<Shape> {
-        Ok(Shape::File(FileShape::new("bin", stored.len())))
+    fn inspect(&self, stored: &Blob) -> Result<Inspection> {
+        Ok(Inspection::File(FileInfo::new("bin", stored.len())))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
         Ok(Asset::File(stored.clone()))
     }
 
-    fn encode(&self, saved: &Blob, _: &mut Saving) -> Result<Blob> {
+    fn encode(&self, saved: &Blob, _: &mut SaveContext) -> Result<Blob> {
         Ok(saved.clone())
     }
 
-    fn reproduce(&self, stored: &Blob) -> Result<Likeness> {
-        stored.digest().map(|_| Likeness::Decoded)
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
+        stored.digest().map(|_| RoundTrip::Decoded)
     }
 }

@@ -1,39 +1,67 @@
-//! Mohawk archives: the container, and a file for each format of resource.
+//! Reads and rewrites Mohawk archives, the resource files of Myst, Riven and Zoombinis.
+//!
+//! An [`Archive`] holds resources, each under a [`Key`]: a four-byte type and a number. This
+//! example makes an archive with one picture, opens it, and decodes the picture:
+//!
+//! ```
+//! use relicfs::mohawk::{Archive, Change, Key};
+//!
+//! // A picture is its width, height, row length and format, and then its rows.
+//! let key = Key { tag: *b"tBMP", id: 100 };
+//! let picture = [0, 2, 0, 1, 0, 4, 0, 2, 249, 255, 0, 0];
+//! let mut file = Vec::new();
+//! Archive::empty().write_changed(&[Change::store(key, picture)], &mut file)?;
+//!
+//! // `Archive::open` takes a path instead.
+//! let archive = Archive::from_bytes(file)?;
+//! for resource in archive.resources() {
+//!     assert_eq!(resource.key.to_string(), "tBMP 100");
+//!     assert_eq!(archive.stored_bytes(resource.key)?, picture);
+//! }
+//! let decoded = archive.picture(key)?;
+//! assert_eq!((decoded.width, decoded.height), (2, 1));
+//! assert_eq!(decoded.to_rgba(), [255, 0, 0, 255, 255, 255, 255, 255]);
+//! # Ok::<(), relicfs::Error>(())
+//! ```
+//!
+//! The byte layouts are in docs/formats.md.
 
-mod archive;
-mod bank;
-mod bitmap;
+mod blueprint;
 mod codec;
-mod colors;
-mod cursor;
-mod directory;
-mod lzss;
-mod mac_text;
-mod movies;
-mod music;
+mod container;
+mod decoded;
+mod library;
+mod most_common;
+mod movie_codec;
+mod movie_warnings;
 mod myst;
-mod packed_rows;
-mod packing;
-mod palette;
-mod quicktime;
+mod picture;
 mod record;
-mod relatives;
-mod rewrite;
 mod riven;
-mod riven_packing;
-mod script;
+mod round_trip;
 mod sound;
-mod storyboard;
-mod tables;
 mod types;
-mod wrapper;
+mod zoombinis;
 
-pub use archive::{Archive, Key, Tag};
-pub use bank::Bank;
-pub use bitmap::SPRITE;
-pub use codec::{Codec, Likeness, Saving, Shape};
-pub use colors::PaletteBook;
-pub use palette::Span;
-pub use relatives::older_container;
-pub use storyboard::Storyboard;
-pub use types::{RAW, codec_for, codec_for_loose, holds_banks, known_tags};
+pub use container::archive::Archive;
+pub use container::key::{Key, Tag};
+pub use container::rewrite::Change;
+pub use decoded::{BankImages, DecodedPicture, DecodedSound};
+pub use library::ResourceInfo;
+
+pub(crate) use blueprint::{Blueprint, Builder, Built, Hex, Patch, RecordedPalette, patched};
+pub(crate) use codec::{Codec, CodecWithEncoding, Inspection, SaveContext};
+pub(crate) use container::archive::Attributes;
+pub(crate) use container::layout::{Part, Placement, usual_directory};
+pub(crate) use container::older_formats::older_container;
+pub(crate) use container::rewrite::Rewritten;
+pub(crate) use picture::bank::Bank;
+pub(crate) use picture::bitmap_codec::SPRITE;
+pub(crate) use picture::palette::PaletteRange;
+pub(crate) use picture::shared_palette::Palettes;
+pub(crate) use riven::references as riven_references;
+pub(crate) use round_trip::RoundTrip;
+pub(crate) use types::{RAW, codec_for, codec_for_loose, holds_banks, known_tags};
+pub(crate) use zoombinis::hot_spots::HotSpots;
+pub(crate) use zoombinis::references::ScriptReferences;
+pub(crate) use zoombinis::storyboard::{SpriteShapes, Storyboard};

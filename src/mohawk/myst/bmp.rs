@@ -1,14 +1,16 @@
-//! Uncompressed Windows bitmaps of 8 or 24 bits.
+//! Reads and writes uncompressed Windows bitmaps of 8 or 24 bits.
+//!
+//! See "Myst" in docs/formats.md.
 
 use crate::bytes::Reader;
 use crate::error::{Result, ensure};
 use crate::limits;
-use crate::media::picture::{Outline, Palette, Picture};
-use crate::mohawk::bitmap::swap_red_and_blue;
+use crate::media::picture::{Palette, Picture, PictureInfo};
+use crate::mohawk::picture::bitmap::swap_red_and_blue;
 
 pub const HEADER_BYTES: usize = 54;
 
-// Where the fields lie.
+// These are the offsets of the header's fields.
 const FILE_LEN: usize = 2;
 const PIXELS_AT: usize = 10;
 const INFO_LEN: usize = 14;
@@ -19,16 +21,18 @@ const COMPRESSION: usize = 30;
 const PIXEL_BYTES: usize = 34;
 const ENTRIES: usize = 46;
 
-pub struct Layout {
-    pub outline: Outline,
+/// Says where a bitmap file's palette and pixels lie.
+pub struct BmpLayout {
+    picture_info: PictureInfo,
     is_top_down: bool,
     palette_at: usize,
+    /// The palette has this many colours.
     entries: usize,
     pixels_at: usize,
 }
 
-impl Layout {
-    /// `head` is the start of a file of `len` bytes.
+impl BmpLayout {
+    /// Reads and checks the header. `head` is the start of a file of `len` bytes.
     pub fn read(head: &[u8], len: u64) -> Result<Self> {
         ensure!(head.starts_with(b"BM"), damaged, "it does not hold a Windows bitmap");
         let field = |at| Reader::at(head, at).u32_le().map(|value| value as usize);
@@ -43,9 +47,9 @@ impl Layout {
         let (width, height) = (field(WIDTH)?, signed_height.unsigned_abs() as usize);
         limits::check_picture(width, height)?;
         let layout = Self {
-            outline: Outline {
-                entries: (bits == 8).then_some(256),
-                ..Outline::indexed(width, height)
+            picture_info: PictureInfo {
+                entries: if bits == 8 { Some(256) } else { None },
+                ..PictureInfo::indexed(width, height)
             },
             is_top_down: signed_height < 0,
             palette_at: INFO_LEN + info_len,
@@ -67,33 +71,41 @@ impl Layout {
         Ok(layout)
     }
 
+    pub fn picture_info(&self) -> PictureInfo {
+        self.picture_info
+    }
+
     fn palette_end(&self) -> usize {
         self.palette_at + 4 * self.entries
     }
 
     fn pixels_end(&self) -> usize {
-        self.pixels_at + stride(&self.outline) * self.outline.height
+        self.pixels_at + stride(&self.picture_info) * self.picture_info.height
     }
 
+    /// Decodes the file that this layout was read from.
     pub fn picture(&self, file: &[u8]) -> Result<Picture> {
-        let rows = file[self.pixels_at..self.pixels_end()].chunks(stride(&self.outline));
-        let mut rows: Vec<_> = rows.map(|row| &row[..self.outline.row_bytes()]).collect();
+        let rows = file[self.pixels_at..self.pixels_end()].chunks(stride(&self.picture_info));
+        let mut rows: Vec<_> = rows.map(|row| &row[..self.picture_info.row_bytes()]).collect();
         if !self.is_top_down {
             rows.reverse();
         }
         let mut pixels = rows.concat();
         let entries = file[self.palette_at..self.palette_end()].as_chunks().0.iter();
         let colors = entries.map(|&[blue, green, red, _]| [red, green, blue]).collect();
-        let palette = self.outline.entries.map(|_| Palette::filled_up(colors));
-        match &palette {
-            Some(palette) => palette.check_defined(&pixels)?,
-            None => swap_red_and_blue(&mut pixels),
-        }
-        Ok(Picture::new(self.outline.width, self.outline.height, pixels, palette))
+        let palette = if self.picture_info.entries.is_some() {
+            let palette = Palette::padded(colors);
+            palette.check_defined(&pixels)?;
+            Some(palette)
+        } else {
+            swap_red_and_blue(&mut pixels);
+            None
+        };
+        Ok(Picture::new(self.picture_info.width, self.picture_info.height, pixels, palette))
     }
 
-    /// `file` with another picture of the same depth, and its other bytes as they were.
-    pub fn holding(&self, file: &[u8], picture: &Picture) -> Vec<u8> {
+    /// Returns `file` with another picture of the same depth. Its other bytes stay as they were.
+    pub fn encode_with(&self, file: &[u8], picture: &Picture) -> Vec<u8> {
         let mut out = file[..self.palette_end()].to_vec();
         if let Some(palette) = &picture.palette {
             out.resize(self.palette_at + 4 * 256, 0);
@@ -119,7 +131,7 @@ impl Layout {
             if picture.palette.is_none() {
                 swap_red_and_blue(&mut out[start..]);
             }
-            out.resize(start + stride(&picture.outline()), 0);
+            out.resize(start + stride(&picture.picture_info()), 0);
         }
         let pixel_bytes = out.len() - pixels_at;
         out.extend(&file[self.pixels_end()..]);
@@ -138,7 +150,7 @@ impl Layout {
     }
 }
 
-/// A file of one pixel, for a new picture to replace.
+/// Returns a file of one pixel, for a new picture to replace.
 pub fn blank(is_indexed: bool) -> Vec<u8> {
     let (bits, pixels_at) =
         if is_indexed { (8, HEADER_BYTES + 4 * 256) } else { (24, HEADER_BYTES) };
@@ -157,10 +169,11 @@ pub fn blank(is_indexed: bool) -> Vec<u8> {
     file
 }
 
-fn stride(outline: &Outline) -> usize {
-    outline.row_bytes().next_multiple_of(4)
+fn stride(picture_info: &PictureInfo) -> usize {
+    picture_info.row_bytes().next_multiple_of(4)
 }
 
+/// Writes a 32-bit field of the header.
 fn set(file: &mut [u8], at: usize, value: usize) {
     file[at..][..4].copy_from_slice(&(value as u32).to_le_bytes());
 }

@@ -1,4 +1,6 @@
-//! `CLRC`: the hot spot of the cursor whose picture has the same id.
+//! A `CLRC` record gives the hot spot of the cursor whose picture has the same id.
+//!
+//! See "Myst" in docs/formats.md.
 
 use crate::mohawk::record::{LittleWord, Record, fields};
 

@@ -1,4 +1,6 @@
-//! `MJMP`: the id of the `MSND` to play in place of this one.
+//! An `MJMP` record gives the id of the `MSND` to play in place of the one with its own id.
+//!
+//! See "Myst" in docs/formats.md.
 
 use crate::mohawk::record::{LittleWord, Record, fields};
 

@@ -1,4 +1,6 @@
-//! The types of Myst. Its own are little-endian, inside the big-endian container.
+//! Converts the resource types of Myst. Most are little-endian, although the container is not.
+//!
+//! See "Myst" in docs/formats.md.
 
 mod bmp;
 pub mod clrc;

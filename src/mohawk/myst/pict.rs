@@ -1,49 +1,73 @@
-//! `PICT`: an Apple picture, shown if it is just one JPEG, or else a `WDIB` under the wrong tag.
+//! Converts `PICT` resources. One is either an Apple picture, which is shown if it holds just one
+//! JPEG, or a `WDIB` under the wrong tag.
+//!
+//! See "Myst" in docs/formats.md.
 
-use super::wdib::Wdib;
+use super::wdib::WdibCodec;
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::{Error, Result, ensure};
 use crate::media::Asset;
+use crate::media::file_info::FileInfo;
 use crate::media::picture::Palette;
-use crate::media::shape::FileShape;
-use crate::mohawk::codec::{Codec, Likeness, Saving, Shape};
+use crate::mohawk::codec::{Codec, Inspection, SaveContext};
+use crate::mohawk::round_trip::RoundTrip;
 
 const FRAME_AT: u64 = 514;
 const OPERATIONS_AT: u64 = 522;
-const MOST_OPERATIONS: usize = 256;
+const MAX_OPERATIONS: usize = 256;
+/// A version 2 picture starts its operations with these bytes.
+const VERSION_2: [u8; 4] = [0, 0x11, 2, 0xff];
+const JPEG_START: u16 = 0xffd8;
+
+// These are the codes of the operations that may stand around a JPEG.
+const NO_OPERATION: u16 = 0x0000;
+const CLIP_REGION: u16 = 0x0001;
+const TEXT_FONT: u16 = 0x0003;
+const TEXT_STYLE: u16 = 0x0004;
+const PEN_SIZE: u16 = 0x0007;
+const PEN_PATTERN: u16 = 0x0009;
+const TEXT_SIZE: u16 = 0x000d;
+const TEXT_RATIO: u16 = 0x0010;
+const VERSION: u16 = 0x0011;
+const DEFAULT_HIGHLIGHT: u16 = 0x001e;
+const TEXT: u16 = 0x0028;
+const SHORT_COMMENT: u16 = 0x00a0;
+const LONG_COMMENT: u16 = 0x00a1;
 const END: u16 = 0x00ff;
+const HEADER: u16 = 0x0c00;
 const COMPRESSED_IMAGE: u16 = 0x8200;
 
-pub struct Pict;
+/// Shows an Apple picture as a read-only JPEG file, and treats anything else as a `WDIB`.
+pub struct PictCodec;
 
-/// The picture's JPEG, or `None` if it is no Apple picture.
+/// Returns the picture's JPEG, or `None` if the resource is not an Apple picture.
 fn jpeg(stored: &Blob) -> Result<Option<Blob>> {
-    if *stored.read(OPERATIONS_AT, 4)? != [0, 0x11, 2, 0xff] {
+    if *stored.read(OPERATIONS_AT, 4)? != VERSION_2 {
         return Ok(None);
     }
-    let (mut rest, mut found) = (stored.after(OPERATIONS_AT), None::<Band>);
-    for _ in 0..MOST_OPERATIONS {
-        let code = word(&rest, 0)?;
+    let (mut rest, mut found) = (stored.after(OPERATIONS_AT), None::<JpegImage>);
+    for _ in 0..MAX_OPERATIONS {
+        let code = u16_at(&rest, 0)?;
         let data = rest.after(2);
         let len = match (code, &found) {
-            (END, Some(band)) => return Ok(Some(band.jpeg.clone())),
-            (0x0000 | 0x001e, _) => 0,
-            (0x0003 | 0x0004 | 0x000d | 0x0011 | 0x00a0, _) => 2,
-            (0x0007, _) => 4,
-            (0x0009 | 0x0010, _) => 8,
-            (0x0c00, _) => 24,
-            (0x0001, _) => word(&data, 0)?.into(),
-            (0x0028, _) => 5 + u64::from(word(&data, 4)? >> 8),
-            (0x00a1, _) => 4 + u64::from(word(&data, 2)?),
+            (END, Some(image)) => return Ok(Some(image.jpeg.clone())),
+            (NO_OPERATION | DEFAULT_HIGHLIGHT, _) => 0,
+            (TEXT_FONT | TEXT_STYLE | TEXT_SIZE | VERSION | SHORT_COMMENT, _) => 2,
+            (PEN_SIZE, _) => 4,
+            (PEN_PATTERN | TEXT_RATIO, _) => 8,
+            (HEADER, _) => 24,
+            (CLIP_REGION, _) => u16_at(&data, 0)?.into(),
+            (TEXT, _) => 5 + u64::from(u16_at(&data, 4)? >> 8),
+            (LONG_COMMENT, _) => 4 + u64::from(u16_at(&data, 2)?),
             (COMPRESSED_IMAGE, None) => {
-                let len = long(&data, 0)?;
-                found = Some(Band::read(&data.slice(4..4 + len))?);
+                let len = u32_at(&data, 0)?;
+                found = Some(JpegImage::read(&data.slice(4..4 + len))?);
                 4 + len
             }
-            // What is drawn after an image only tells those without QuickTime that they need it.
-            (_, Some(band)) if code != COMPRESSED_IMAGE && band.size == frame_size(stored)? => {
-                return Ok(Some(band.jpeg.clone()));
+            // Drawing after a full-size image is ignored. It only tells users to install QuickTime.
+            (_, Some(image)) if code != COMPRESSED_IMAGE && image.size == frame_size(stored)? => {
+                return Ok(Some(image.jpeg.clone()));
             }
             _ => break,
         };
@@ -52,60 +76,71 @@ fn jpeg(stored: &Blob) -> Result<Option<Blob>> {
     Err(Error::unsupported("an Apple picture is converted only if it is a single JPEG"))
 }
 
-fn word(stored: &Blob, at: u64) -> Result<u16> {
+fn u16_at(stored: &Blob, at: u64) -> Result<u16> {
     Reader::new(&stored.read(at, 2)?).u16()
 }
 
-fn long(stored: &Blob, at: u64) -> Result<u64> {
+fn u32_at(stored: &Blob, at: u64) -> Result<u64> {
     Reader::new(&stored.read(at, 4)?).u32().map(u64::from)
 }
 
+/// Returns the width and height of the whole picture.
 fn frame_size(stored: &Blob) -> Result<[u16; 2]> {
     let side = |at| {
-        Ok::<_, Error>(word(stored, FRAME_AT + at + 4)?.wrapping_sub(word(stored, FRAME_AT + at)?))
+        Ok::<_, Error>(
+            u16_at(stored, FRAME_AT + at + 4)?.wrapping_sub(u16_at(stored, FRAME_AT + at)?),
+        )
     };
     Ok([side(2)?, side(0)?])
 }
 
-struct Band {
+/// Holds the JPEG of a compressed-image operation, with the width and height that it states.
+struct JpegImage {
     jpeg: Blob,
     size: [u16; 2],
 }
 
-impl Band {
+impl JpegImage {
     fn read(image: &Blob) -> Result<Self> {
-        let (matte_len, mask_len) = (long(image, 38)?, long(image, 64)?);
+        let (matte_len, mask_len) = (u32_at(image, 38)?, u32_at(image, 64)?);
         let description = image.after(68 + matte_len + mask_len);
-        let (data_at, len) = (long(&description, 0)?, long(&description, 44)?);
+        let (data_at, len) = (u32_at(&description, 0)?, u32_at(&description, 44)?);
         let codec = description.read(4, 4)?;
         ensure!(*codec == *b"jpeg", unsupported, "codec {} is not converted", codec.escape_ascii());
         let jpeg = description.slice(data_at..data_at + len);
-        ensure!(jpeg.len() == len && word(&jpeg, 0)? == 0xffd8, damaged, "its JPEG is not whole");
-        Ok(Self { jpeg, size: [word(&description, 32)?, word(&description, 34)?] })
+        ensure!(
+            jpeg.len() == len && u16_at(&jpeg, 0)? == JPEG_START,
+            damaged,
+            "its JPEG is not whole"
+        );
+        Ok(Self { jpeg, size: [u16_at(&description, 32)?, u16_at(&description, 34)?] })
     }
 }
 
-impl Codec for Pict {
+impl Codec for PictCodec {
     fn extension(&self) -> &'static str {
-        Wdib.extension()
+        WdibCodec.extension()
     }
 
-    fn inspect(&self, stored: &Blob) -> Result<Shape> {
+    fn inspect(&self, stored: &Blob) -> Result<Inspection> {
         match jpeg(stored)? {
-            Some(jpeg) => Ok(Shape::File(FileShape::new("jpg", jpeg.len()).read_only())),
-            None => Wdib.inspect(stored),
+            Some(jpeg) => Ok(Inspection::File(FileInfo::new("jpg", jpeg.len()).read_only())),
+            None => WdibCodec.inspect(stored),
         }
     }
 
     fn decode(&self, stored: &Blob, shared: &Palette) -> Result<Asset> {
-        jpeg(stored)?.map_or_else(|| Wdib.decode(stored, shared), |jpeg| Ok(Asset::File(jpeg)))
+        match jpeg(stored)? {
+            Some(jpeg) => Ok(Asset::File(jpeg)),
+            None => WdibCodec.decode(stored, shared),
+        }
     }
 
-    fn encode(&self, saved: &Blob, saving: &mut Saving) -> Result<Blob> {
-        Wdib.encode(saved, saving)
+    fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
+        WdibCodec.encode(saved, saving)
     }
 
-    fn reproduce(&self, stored: &Blob) -> Result<Likeness> {
-        self.decode(stored, &Palette::default()).map(|_| Likeness::Decoded)
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
+        self.decode(stored, &Palette::default()).map(|_| RoundTrip::Decoded)
     }
 }

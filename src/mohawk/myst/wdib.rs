@@ -1,98 +1,147 @@
-//! `WDIB`: a Windows bitmap file, compressed with LZSS.
+//! Converts `WDIB` resources, which are Windows bitmap files compressed with LZSS.
+//!
+//! See "Myst" in docs/formats.md.
 
-use super::bmp::{self, Layout};
+use super::bmp::{self, BmpLayout};
 use crate::blob::Blob;
 use crate::bytes::Reader;
-use crate::error::Result;
+use crate::error::{ParseResult, Result};
 use crate::limits;
+use crate::media::file_info::FileInfo;
+use crate::media::own_colors::PaletteRules;
 use crate::media::picture::Palette;
-use crate::media::png_read::Painting;
-use crate::media::shape::FileShape;
+use crate::media::png_read::DecodedPng;
 use crate::media::{Asset, own_colors};
-use crate::mohawk::codec::{Codec, Likeness, Saving, Shape, most_common};
-use crate::mohawk::lzss::{self, Ring};
+use crate::mohawk::codec::{Codec, Inspection, SaveContext};
+use crate::mohawk::most_common::most_common;
+use crate::mohawk::picture::bitmap_codec::warn_of_new_size;
+use crate::mohawk::picture::lzss::{self, Ring};
+use crate::mohawk::round_trip::RoundTrip;
 
-pub struct Wdib;
+/// A picture that is smaller than a card of this size is drawn over another.
+const CARD_WIDTH: usize = 544;
+const CARD_HEIGHT: usize = 332;
 
-struct Stored {
-    /// `None` if the bitmap is not compressed.
+/// Converts `WDIB` resources to and from PNG files.
+pub struct WdibCodec;
+
+/// Holds a resource whose headers have been checked, and whose pixels have not been read.
+struct StoredWdib {
+    /// This is `None` if the bitmap is not compressed.
     expanded_len: Option<usize>,
     data: Blob,
-    layout: Layout,
+    layout: BmpLayout,
 }
 
-impl Stored {
+impl StoredWdib {
     fn read(stored: &Blob) -> Result<Self> {
         let stated = u64::from(Reader::new(&stored.read(0, 4)?).u32_le()?);
         let data = stored.after(4);
         let head = data.read(0, 2 * bmp::HEADER_BYTES)?;
         let layout = if stated == 0 {
-            Layout::read(&head, data.len())?
+            BmpLayout::read(&head, data.len())?
         } else {
             let layout =
-                Layout::read(&lzss::expand(&head, Ring::USUAL, bmp::HEADER_BYTES)?, stated)?;
+                BmpLayout::read(&lzss::expand(&head, Ring::DEFAULT, bmp::HEADER_BYTES)?, stated)?;
             limits::check_bytes("its expanded size", stated, limits::EXPANDED_BYTES)?;
-            Ring::USUAL.check_ratio(data.len(), stated)?;
+            Ring::DEFAULT.check_ratio(data.len(), stated)?;
             layout
         };
-        Ok(Self { expanded_len: (stated > 0).then_some(stated as usize), data, layout })
+        let expanded_len = if stated == 0 { None } else { Some(stated as usize) };
+        Ok(Self { expanded_len, data, layout })
     }
 
+    /// Returns the whole bitmap file, decompressed.
     fn file(&self) -> Result<Vec<u8>> {
         let data = self.data.bytes()?;
-        self.expanded_len
-            .map_or_else(|| Ok(data.to_vec()), |len| lzss::expand(&data, Ring::USUAL, len))
+        match self.expanded_len {
+            Some(len) => lzss::expand(&data, Ring::DEFAULT, len),
+            None => Ok(data.to_vec()),
+        }
     }
 
     fn is_indexed(&self) -> bool {
-        self.layout.outline.entries.is_some()
+        self.layout.picture_info().entries.is_some()
     }
 }
 
-impl Codec for Wdib {
+impl Codec for WdibCodec {
     fn extension(&self) -> &'static str {
         "png"
     }
 
-    fn inspect(&self, stored: &Blob) -> Result<Shape> {
-        Ok(Shape::File(FileShape::picture(Stored::read(stored)?.layout.outline, false)))
+    fn inspect(&self, stored: &Blob) -> Result<Inspection> {
+        Ok(Inspection::File(FileInfo::picture(
+            StoredWdib::read(stored)?.layout.picture_info(),
+            false,
+        )))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
-        let stored = Stored::read(stored)?;
+        let stored = StoredWdib::read(stored)?;
         Ok(Asset::Picture(stored.layout.picture(&stored.file()?)?.into()))
     }
 
-    fn encode(&self, saved: &Blob, saving: &mut Saving) -> Result<Blob> {
-        let saved = Painting::read(saved)?;
-        let old = saving.old.map(Stored::read).transpose()?;
-        let peers =
-            saving.peers.iter().filter_map(|peer| Some(Stored::read(peer).ok()?.is_indexed()));
-        let is_indexed =
-            old.as_ref().map(Stored::is_indexed).or_else(|| most_common(peers)).unwrap_or(true);
+    fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
+        let saved = DecodedPng::read(saved)?;
+        let old = saving.old.map(StoredWdib::read).transpose()?;
+        let mut peers = Vec::new();
+        for peer in saving.peers {
+            if let Some(peer) = StoredWdib::read(peer).ok_unless_system()? {
+                peers.push(peer.is_indexed());
+            }
+        }
+        let is_indexed = match &old {
+            Some(old) => old.is_indexed(),
+            None => most_common(peers).unwrap_or(true),
+        };
         // A picture whose pixels are damaged can still be saved over.
-        let old_file = old.as_ref().and_then(|old| old.file().ok());
+        let old_file = match &old {
+            Some(old) => old.file().ok_unless_system()?,
+            None => None,
+        };
         let is_blank = old_file.is_none();
         let file = old_file.unwrap_or_else(|| bmp::blank(is_indexed));
-        let layout = Layout::read(&file, file.len() as u64)?;
-        let old_picture = layout.picture(&file).ok().filter(|_| !is_blank);
+        let layout = BmpLayout::read(&file, file.len() as u64)?;
+        let old_picture = if is_blank { None } else { layout.picture(&file).ok() };
 
-        let picture = match is_indexed {
-            true => own_colors::indexed(&saved, old_picture.as_ref(), false, saving.notes)?,
-            false => own_colors::true_color(&saved),
+        let picture = if is_indexed {
+            let keep = saving.shared.keep_own_palette;
+            let rules = PaletteRules { is_sprite: false, has_reserved_ends: true, keep };
+            own_colors::indexed(&saved, old_picture.as_ref(), rules, saving.warnings)?
+        } else {
+            own_colors::true_color(&saved, saving.warnings)?
         };
-        if let Some(stored) = saving.old.filter(|_| old_picture.as_ref() == Some(&picture)) {
+        if let Some(stored) = saving.old
+            && old_picture.as_ref() == Some(&picture)
+        {
             return Ok(stored.clone());
         }
-        let file = layout.holding(&file, &picture);
-        let (stated, data) = match old.is_some_and(|old| old.expanded_len.is_none()) {
-            true => (0, file),
-            false => (file.len() as u32, lzss::compress_cautiously(&file, Ring::USUAL)),
+        if let Some(old) = &old_picture {
+            warn_of_new_size(old, &picture, false, saving.warnings);
+            if old.palette != picture.palette
+                && (old.width < CARD_WIDTH || old.height < CARD_HEIGHT)
+            {
+                saving.warnings.warn(
+                    "its palette changed, and Myst gives a picture's palette to the whole screen, so \
+                     the card behind it may change colour; --keep-palette avoids that",
+                );
+            }
+        }
+        let file = layout.encode_with(&file, &picture);
+        let (stated, data) = if old.is_some_and(|old| old.expanded_len.is_none()) {
+            (0, file)
+        } else {
+            (file.len() as u32, lzss::compress_without_initial_zeros(&file, Ring::DEFAULT))
         };
-        Ok(Blob::join([stated.to_le_bytes().to_vec().into(), data.into()]))
+        let stored = Blob::join([stated.to_le_bytes().to_vec().into(), data.into()]);
+        picture.check_read_back(
+            StoredWdib::read(&stored).and_then(|new| new.layout.picture(&new.file()?)),
+        )?;
+        Ok(stored)
     }
 
-    fn reproduce(&self, stored: &Blob) -> Result<Likeness> {
-        self.decode(stored, &Palette::default()).map(|_| Likeness::Decoded)
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
+        self.decode(stored, &Palette::default()).map(|_| RoundTrip::Decoded)
     }
 }

@@ -1,52 +1,89 @@
-//! Banks: series of images under one header that poses as a picture's.
+//! Reads and writes banks. A bank is a series of images, such as a character's poses, in one
+//! resource whose header looks like a picture's.
+//!
+//! See "Banks" in docs/formats.md.
 
-use super::bitmap::{self, SPRITE};
-use super::codec::{Codec, Likeness, most_common};
+use super::bitmap::{self, Bitmap};
 use super::lzss::Ring;
-use super::packing::{Body, HEADER_BYTES, Header, OWN_PALETTE, Packing, RIVEN_PACKING};
+use super::packing::{
+    BitmapHeader, DEPTH_INDEXED, HEADER_BYTES, LZSS_PACKING, OWN_PALETTE, PackedBody, Packing,
+    RIVEN_PACKING,
+};
 use crate::blob::Blob;
 use crate::bytes::{Put, Reader};
-use crate::error::{Context, Result, ensure};
+use crate::error::{Error, ErrorContext, ParseResult, Result, ensure};
 use crate::limits;
+use crate::mohawk::most_common::most_common;
+use crate::mohawk::round_trip::RoundTrip;
 
-/// The stride, which is the count rounded up to 4, has 16 bits.
-const MOST_IMAGES: usize = 0xfffc;
+/// A bank can have this many images, because the count, rounded up to 4, is stored in 16 bits.
+const MAX_IMAGES: usize = 0xfffc;
 
+/// Holds a bank's images, decompressed as a whole but not decoded.
 #[derive(Clone)]
 pub struct Bank {
-    /// Each image's stored bytes, with the padding that follows them.
-    pub images: Vec<Blob>,
-    header: Header,
+    /// These are each image's stored bytes, with the padding that follows them.
+    pub(crate) images: Vec<Blob>,
+    header: BitmapHeader,
     packing: Packing,
-    /// Whether images are padded to a multiple of 4.
+    /// This says whether images are padded to a multiple of 4 bytes.
     aligned: bool,
-    /// Whether the header's height and stride follow from the images, as in Zoombinis.
+    /// This says whether the header's height and stride follow from the images, as in Zoombinis.
+    derived_header: bool,
+}
+
+/// Holds all that a bank has besides its images, in the form that a complete tree records.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct BankFields {
+    header: [u16; 4],
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ring: Option<u16>,
+    aligned: bool,
     derived_header: bool,
 }
 
 impl Bank {
-    /// An empty bank, in the form most common among the banks in `peers`.
-    pub fn like(peers: &[Blob]) -> Self {
-        let banks =
-            peers.iter().filter_map(opening).map(|(header, body)| (header.format, body.packing));
-        let (format, packing) = most_common(banks).unwrap_or((0x102, Packing::Lzss(Ring::USUAL)));
-        Self {
+    pub fn fields(&self) -> BankFields {
+        let Self { header, packing, aligned, derived_header, .. } = *self;
+        BankFields { header: header.fields(), ring: packing.ring_size(), aligned, derived_header }
+    }
+
+    /// Returns a bank with these fields and no images.
+    pub fn empty(fields: &BankFields) -> Result<Self> {
+        let BankFields { header, ring, aligned, derived_header } = *fields;
+        let header = BitmapHeader::from(header);
+        let packing = Packing::with_ring_size(header.format, ring)?;
+        Ok(Self { images: Vec::new(), header, packing, aligned, derived_header })
+    }
+
+    /// Returns an empty bank in the format that is most common among the banks in `peers`.
+    pub fn like(peers: &[Blob]) -> Result<Self> {
+        let mut formats = Vec::new();
+        for peer in peers {
+            if let Some((header, body)) = read_bank_start(peer)? {
+                formats.push((header.format, body.packing()));
+            }
+        }
+        let zoombinis_format = (DEPTH_INDEXED | LZSS_PACKING, Packing::Lzss(Ring::DEFAULT));
+        let (format, packing) = most_common(formats).unwrap_or(zoombinis_format);
+        Ok(Self {
             images: Vec::new(),
-            header: Header { format, ..Header::default() },
+            header: BitmapHeader { format, ..BitmapHeader::default() },
             packing,
             aligned: true,
             derived_header: true,
-        }
+        })
     }
 
-    /// Whether the first offset is a bank's. Next to nothing is expanded.
-    pub fn starts(stored: &Blob) -> bool {
-        opening(stored).is_some()
+    /// Returns whether a resource starts as a bank does. It expands only four bytes.
+    pub fn has_signature(stored: &Blob) -> Result<bool> {
+        Ok(read_bank_start(stored)?.is_some())
     }
 
-    /// Nothing marks a bank, so this goes by whether its offsets make sense.
+    /// Reads a bank, or returns `None` for a single picture. No flag marks a bank, so this goes by
+    /// whether its table of offsets makes sense.
     pub fn detect(stored: &Blob) -> Result<Option<Self>> {
-        let Some((header, body)) = opening(stored) else { return Ok(None) };
+        let Some((header, body)) = read_bank_start(stored)? else { return Ok(None) };
         let expanded = body.expand()?;
         let end = HEADER_BYTES + expanded.len() as u64;
         let offsets = Reader::new(&expanded).list(header.width.into(), |r| r.u32().map(u64::from));
@@ -61,30 +98,32 @@ impl Bank {
         let images: Vec<Blob> = offsets.windows(2).map(between).collect();
         let rising = offsets.windows(2).all(|pair| pair[1] >= pair[0] + HEADER_BYTES);
         let aligned = offsets[..images.len()].iter().all(|offset| offset % 4 == 0);
-        if !images.is_empty() && rising && (aligned || images.iter().all(bitmap::is_believable)) {
+        if !images.is_empty() && rising && (aligned || images.iter().all(bitmap::has_valid_header))
+        {
             let derived_header = header == zoombinis_header(header.format, images.len(), end);
             return Ok(Some(Self {
                 images,
                 header,
-                packing: body.packing,
+                packing: body.packing(),
                 aligned,
                 derived_header,
             }));
         }
         let first_image = expanded.after(4 * u64::from(header.width));
         ensure!(
-            !bitmap::is_believable(&first_image),
+            !bitmap::has_valid_header(&first_image),
             damaged,
             "the bank's table of images is damaged"
         );
         Ok(None)
     }
 
-    /// An empty bank of the same form.
+    /// Returns an empty bank of the same format.
     pub fn emptied(&self) -> Self {
         Self { images: Vec::new(), ..*self }
     }
 
+    /// Estimates the bytes of memory that the bank takes.
     pub fn memory(&self) -> u64 {
         self.expanded_len() + size_of_val(&self.images[..]) as u64
     }
@@ -101,7 +140,7 @@ impl Bank {
             invalid,
             "a bank has no gaps, and this one's next image is number {next}"
         );
-        ensure!(index < MOST_IMAGES, too_large, "a bank holds at most {MOST_IMAGES} images");
+        ensure!(index < MAX_IMAGES, too_large, "a bank holds at most {MAX_IMAGES} images");
         ensure!(
             image.len() >= HEADER_BYTES,
             invalid,
@@ -116,7 +155,24 @@ impl Bank {
         Ok(())
     }
 
+    /// Returns whether this has the images of `other`. Its last may have gained padding.
+    pub(crate) fn has_images_of(&self, other: &Self) -> Result<bool> {
+        if self.images.len() != other.images.len() {
+            return Ok(false);
+        }
+        for (ours, theirs) in self.images.iter().zip(&other.images) {
+            let has_length = [theirs.len(), theirs.len().next_multiple_of(4)].contains(&ours.len());
+            if !has_length || !ours.slice(0..theirs.len()).same_as(theirs)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Joins and compresses the images, and returns the bytes to store.
     pub fn to_stored(&self) -> Result<Blob> {
+        let count = self.images.len();
+        ensure!(count <= MAX_IMAGES, too_large, "a bank holds at most {MAX_IMAGES} images");
         limits::check_bytes("the expanded bank", self.expanded_len(), limits::EXPANDED_BYTES)?;
         let mut table = Vec::new();
         let mut expanded = vec![0; 4 * self.images.len()];
@@ -135,39 +191,63 @@ impl Bank {
                 HEADER_BYTES + expanded.len() as u64,
             )
         } else {
-            Header { width: self.images.len() as u16, ..self.header }
+            BitmapHeader { width: self.images.len() as u16, ..self.header }
         };
         let mut stored = header.to_bytes();
-        self.packing.put(&expanded, &mut stored);
+        self.packing.pack_into(&expanded, &mut stored);
         Ok(stored.into())
     }
 
+    /// Checks that `stored`, which [`Self::to_stored`] made, expands to this bank's images.
+    pub fn check_stored(&self, stored: &Blob) -> Result<()> {
+        let found = Self::detect(stored).map_err(Error::in_own_output)?;
+        let found = found.map_or(Vec::new(), |bank| bank.images);
+        ensure!(found.len() == self.images.len(), internal, "a bank has lost or gained images");
+        for (number, (found, image)) in (1..).zip(found.iter().zip(&self.images)) {
+            // Up to three more bytes are allowed, since an image that was the last gains padding.
+            let is_same =
+                found.len() < image.len() + 4 && found.slice(0..image.len()).same_as(image)?;
+            ensure!(is_same, internal, "image {number} of a bank holds other bytes");
+        }
+        Ok(())
+    }
+
     /// Checks that every image, and then the whole, encodes to the `stored` bytes.
-    pub fn reproduce(&self, stored: &Blob) -> Result<Likeness> {
-        let mut worst = Likeness::of(&self.to_stored()?, stored)?;
+    pub fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
+        let mut worst = RoundTrip::of(&self.to_stored()?, stored)?;
         for (number, image) in (1..).zip(&self.images) {
-            let is_blank =
-                Header::read(image).is_ok_and(|header| header.width == 0 || header.height == 0);
+            let is_blank = BitmapHeader::read(image)
+                .is_ok_and(|header| header.width == 0 || header.height == 0);
             if !is_blank {
-                worst = worst.max(SPRITE.reproduce(image).within(format_args!("image {number}"))?);
+                worst = worst.max(Bitmap::reproduce(image).within(format_args!("image {number}"))?);
             }
         }
         Ok(worst)
     }
 }
 
-fn opening(stored: &Blob) -> Option<(Header, Body)> {
-    let is_possible =
-        |header: &Header| header.width > 0 && header.format & (OWN_PALETTE | RIVEN_PACKING) == 0;
-    let header = Header::read(stored).ok().filter(is_possible)?;
-    let body = Body::read(header, stored.after(HEADER_BYTES)).ok()?;
-    let first = Reader::new(&body.expand_first(4).ok()?).u32().ok()?;
-    (first == 8 + 4 * u32::from(header.width)).then_some((header, body))
+/// Returns the header and the body, if the body starts with the offset that a bank's first image
+/// would have.
+fn read_bank_start(stored: &Blob) -> Result<Option<(BitmapHeader, PackedBody)>> {
+    let read = || {
+        let header = BitmapHeader::read(stored)?;
+        if header.width == 0 || header.format & (OWN_PALETTE | RIVEN_PACKING) != 0 {
+            return Ok(None);
+        }
+        let body = PackedBody::read(header, stored.after(HEADER_BYTES))?;
+        let first = Reader::new(&body.expand_first(4)?).u32()?;
+        if u64::from(first) != HEADER_BYTES + 4 * u64::from(header.width) {
+            return Ok(None);
+        }
+        Ok(Some((header, body)))
+    };
+    Ok(read().ok_unless_system()?.flatten())
 }
 
-fn zoombinis_header(format: u16, count: usize, size: u64) -> Header {
+/// Returns the header that the tools of Zoombinis give `count` images that expand to `size` bytes.
+fn zoombinis_header(format: u16, count: usize, size: u64) -> BitmapHeader {
     let stride = count.next_multiple_of(4);
-    Header {
+    BitmapHeader {
         width: count as u16,
         height: (size / stride as u64) as u16,
         stride: stride as u16,

@@ -1,30 +1,52 @@
-//! `tBMP` pictures, and `tBMH`, which is the same but always a bank.
-
-mod stored;
-
-pub use stored::swap_red_and_blue;
+//! Converts `tBMP` and `tBMH` resources, and the images of banks, to and from PNG files.
+//!
+//! See "Pictures" in docs/formats.md.
 
 use super::bank::Bank;
-use super::codec::{Codec, Likeness, Saving, Shape, most_common};
+use super::bitmap::{Bitmap, BitmapLayout, ColorMode, one_bit_palette};
 use super::lzss::Ring;
-use super::packing::{Header, Packing};
+use super::packing::{DEPTH_INDEXED, LZSS_PACKING, PACKED_ROWS, Packing};
 use crate::blob::Blob;
-use crate::error::{Result, ensure};
-use crate::media::matching::{self, Target};
-use crate::media::picture::{Outline, Palette, Picture};
-use crate::media::png_read::Painting;
-use crate::media::shape::FileShape;
-use crate::media::{Asset, own_colors};
-use stored::{Bitmap, Coloring, Layout};
+use crate::error::{ParseResult, Result, ensure};
+use crate::media::file_info::FileInfo;
+use crate::media::matching::{self, MatchTarget};
+use crate::media::own_colors::PaletteRules;
+use crate::media::picture::{Palette, Picture, PictureInfo};
+use crate::media::png_read::DecodedPng;
+use crate::media::{Asset, Warnings, own_colors};
+use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template};
+use crate::mohawk::most_common::most_common;
+use crate::mohawk::round_trip::RoundTrip;
 
-/// One image of a bank.
+/// This codec converts one image of a bank.
 pub const SPRITE: BitmapCodec = BitmapCodec::Sprite;
 
+/// Riven does not clip a picture to the height of its screen, and would write past that.
+const RIVEN_SCREEN_HEIGHT: usize = 392;
+
+/// Warns if a picture's size has changed, since nothing else in the game follows it.
+pub fn warn_of_new_size(old: &Picture, new: &Picture, is_sprite: bool, warnings: &mut Warnings) {
+    if (old.width, old.height) != (new.width, new.height) && !warnings.allows_new_size {
+        let result = if is_sprite {
+            "the sprite's hot spot may need moving"
+        } else {
+            "the game may crop it, or leave a gap"
+        };
+        warnings.warn(format!(
+            "the size changed from {}x{} to {}x{}, so {result}",
+            old.width, old.height, new.width, new.height
+        ));
+    }
+}
+
+/// Converts pictures. The variant says what the bytes are expected to be.
 #[derive(PartialEq)]
 pub enum BitmapCodec {
-    /// A single picture, or a bank if its bytes say so.
+    /// They are a `tBMP`, which is a single picture unless its bytes show it to be a bank.
     PictureOrBank,
+    /// They are a `tBMH`, which is always a bank.
     Bank,
+    /// They are one image of a bank, in which index 0 is transparent.
     Sprite,
 }
 
@@ -33,46 +55,70 @@ impl BitmapCodec {
         *self == Self::Sprite
     }
 
-    /// The shape of a single picture.
-    pub fn shape(&self, stored: &Blob) -> Result<FileShape> {
-        let layout = Bitmap::read(stored)?.layout;
-        let transparent = self.is_sprite() && layout.coloring() != Coloring::TrueColor;
-        let outline = Outline { transparent, ..layout.outline() };
-        Ok(FileShape::picture(outline, layout.coloring() == Coloring::SharedPalette))
+    /// Describes the PNG file of a single picture, going by its headers alone.
+    pub fn shape(&self, stored: &Blob) -> Result<FileInfo> {
+        let layout = Bitmap::read(stored)?.layout();
+        let transparent = self.is_sprite() && layout.color_mode() != ColorMode::TrueColor;
+        let is_shared = layout.color_mode() == ColorMode::SharedPalette;
+        let picture_info =
+            PictureInfo { transparent, has_palette_digest: is_shared, ..layout.picture_info() };
+        Ok(FileInfo::picture(picture_info, is_shared))
     }
 
-    fn shown(&self, palette: Palette) -> Palette {
+    /// Makes index 0 transparent if this codec is for sprites.
+    fn with_sprite_transparency(&self, palette: Palette) -> Palette {
         if self.is_sprite() { palette.with_transparency() } else { palette }
     }
 
-    fn layout_for_new(&self, peers: &[Blob]) -> Layout {
-        let singles = peers.iter().filter(|peer| self.is_sprite() || !Bank::starts(peer));
-        let layouts = singles.filter_map(|peer| Some(Bitmap::read(peer).ok()?.layout));
-        let zoombinis = if self.is_sprite() {
-            (0x12, Packing::Plain)
+    /// Chooses the layout of a new picture: the most common among `peers`, or else that of
+    /// Zoombinis.
+    fn layout_for_new(&self, peers: &[Blob]) -> Result<BitmapLayout> {
+        let mut formats = Vec::new();
+        for peer in peers {
+            if (self.is_sprite() || !Bank::has_signature(peer)?)
+                && let Some(bitmap) = Bitmap::read(peer).ok_unless_system()?
+                && bitmap.layout().color_mode() != ColorMode::OneBit
+            {
+                formats.push(bitmap.layout().format());
+            }
+        }
+        let zoombinis_format = if self.is_sprite() {
+            (DEPTH_INDEXED | PACKED_ROWS, Packing::Plain)
         } else {
-            (0x112, Packing::Lzss(Ring::USUAL))
+            (DEPTH_INDEXED | PACKED_ROWS | LZSS_PACKING, Packing::Lzss(Ring::DEFAULT))
         };
-        let (format, packing) =
-            most_common(layouts.map(|l| (l.header.format, l.packing))).unwrap_or(zoombinis);
-        Layout { header: Header { format, ..Header::default() }, packing }
+        let (format, packing) = most_common(formats).unwrap_or(zoombinis_format);
+        Ok(BitmapLayout::new(format, packing))
     }
 
+    /// Converts a saved PNG to pixels in the colour mode of the stored picture.
     fn convert(
         &self,
-        saved: &Painting,
-        coloring: Coloring,
+        saved: &DecodedPng,
+        color_mode: ColorMode,
         old: Option<&Picture>,
-        saving: &mut Saving,
+        saving: &mut SaveContext,
     ) -> Result<Picture> {
-        match coloring {
-            Coloring::TrueColor => Ok(own_colors::true_color(saved)),
-            Coloring::OwnPalette => own_colors::indexed(saved, old, self.is_sprite(), saving.notes),
-            Coloring::SharedPalette => {
-                let Target { palette, .. } = saving.shared;
-                let target =
-                    Target { palette: self.shown(palette.clone()), ..saving.shared.clone() };
-                let pixels = matching::to_indices(saved, &target, old, saving.notes)?;
+        match color_mode {
+            ColorMode::TrueColor => own_colors::true_color(saved, saving.warnings),
+            ColorMode::OwnPalette => {
+                let keep = saving.shared.keep_own_palette;
+                let rules =
+                    PaletteRules { is_sprite: self.is_sprite(), has_reserved_ends: false, keep };
+                own_colors::indexed(saved, old, rules, saving.warnings)
+            }
+            ColorMode::OneBit => {
+                let target = self.with_sprite_transparency(one_bit_palette()).into();
+                let pixels = matching::to_indices(saved, &target, old, saving.warnings)?;
+                Ok(Picture::new(saved.width, saved.height, pixels, Some(one_bit_palette())))
+            }
+            ColorMode::SharedPalette => {
+                let MatchTarget { palette, .. } = saving.shared;
+                let target = MatchTarget {
+                    palette: self.with_sprite_transparency(palette.clone()),
+                    ..saving.shared.clone()
+                };
+                let pixels = matching::to_indices(saved, &target, old, saving.warnings)?;
                 Ok(Picture::new(saved.width, saved.height, pixels, Some(palette.clone())))
             }
         }
@@ -84,75 +130,75 @@ impl Codec for BitmapCodec {
         "png"
     }
 
-    fn inspect(&self, stored: &Blob) -> Result<Shape> {
+    fn inspect(&self, stored: &Blob) -> Result<Inspection> {
         if !self.is_sprite()
             && let Some(bank) = Bank::detect(stored)?
         {
-            return Ok(Shape::Bank(bank));
+            return Ok(Inspection::Bank(bank));
         }
         ensure!(*self != Self::Bank, damaged, "it does not start with a bank's table of images");
-        self.shape(stored).map(Shape::File)
+        self.shape(stored).map(Inspection::File)
     }
 
     fn decode(&self, stored: &Blob, shared: &Palette) -> Result<Asset> {
         let mut picture = Bitmap::read(stored)?.picture(shared)?;
-        picture.palette = picture.palette.map(|palette| self.shown(palette));
+        picture.palette = picture.palette.map(|palette| self.with_sprite_transparency(palette));
         Ok(Asset::Picture(picture.into()))
     }
 
-    fn encode(&self, saved: &Blob, saving: &mut Saving) -> Result<Blob> {
+    fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
         ensure!(
             *self != Self::Bank,
             invalid,
             "this type holds banks: make a folder named after the id, and save 0001.png in it"
         );
-        let saved = Painting::read(saved)?;
+        let saved = DecodedPng::read(saved)?;
         let old = saving.old.map(Bitmap::read).transpose()?;
-        let layout =
-            old.as_ref().map_or_else(|| self.layout_for_new(saving.peers), |old| old.layout);
+        let layout = match &old {
+            Some(old) => old.layout(),
+            None => self.layout_for_new(saving.peers)?,
+        };
+        let max_height = RIVEN_SCREEN_HEIGHT.max(layout.picture_info().height);
+        if layout.format().1 == Packing::Riven && saved.height > max_height {
+            let problem =
+                format!("it is taller than Riven's screen of {RIVEN_SCREEN_HEIGHT} pixels");
+            saving.warnings.approximate(
+                &problem,
+                "the game may crash if it draws all of it, so make it shorter",
+            )?;
+        }
         let layout = layout.resized(saved.width, saved.height)?;
         // A picture whose pixels are damaged can still be saved over.
-        let old = old.and_then(|old| old.picture(&saving.shared.palette).ok());
+        let old = match old {
+            Some(old) => old.picture(&saving.shared.palette).ok_unless_system()?,
+            None => None,
+        };
 
-        let picture = self.convert(&saved, layout.coloring(), old.as_ref(), saving)?;
+        let picture = self.convert(&saved, layout.color_mode(), old.as_ref(), saving)?;
         if let (Some(stored), Some(old)) = (saving.old, old) {
             if old == picture {
                 return Ok(stored.clone());
             }
-            if self.is_sprite() && (old.width, old.height) != (picture.width, picture.height) {
-                saving.notes.warn(format!(
-                    "the size changed from {}x{} to {}x{}, so the sprite's hot spot may need moving",
-                    old.width, old.height, picture.width, picture.height
-                ));
-            }
+            warn_of_new_size(&old, &picture, self.is_sprite(), saving.warnings);
         }
 
-        let spare: &[u8] = if layout.has_packed_rows() { &[0, 0] } else { &[] };
-        let stored = layout.store(&picture, spare).into();
+        let stored = layout.encode(&picture, layout.usual_trailer()).into();
         ensure!(
             self.is_sprite() || matches!(Bank::detect(&stored), Ok(None)),
             invalid,
             "the first pixels would read as a bank's table of images; change one of them"
         );
+        picture.check_read_back(
+            Bitmap::read(&stored).and_then(|new| new.picture(&saving.shared.palette)),
+        )?;
         Ok(stored)
     }
 
-    fn reproduce(&self, stored: &Blob) -> Result<Likeness> {
-        let bitmap @ Bitmap { layout, body, .. } = &Bitmap::read(stored)?;
-        let expanded = body.expand()?;
-        let (picture, rows_end) = bitmap.unpack(&expanded, &Palette::default())?;
-        let ours = match layout.packing {
-            Packing::Riven => return Ok(Likeness::Decoded),
-            _ if layout.has_packed_rows() => layout.store(&picture, &expanded[rows_end..]),
-            // Plain rows are the pixels and their junk, so only their compression can differ.
-            _ => layout.wrap(picture.palette.as_ref(), &expanded),
-        };
-        let likeness = Likeness::of(&Blob::join([ours.into(), body.tail.clone()]), stored)?;
-        Ok(if layout.coloring() == Coloring::SharedPalette { likeness } else { likeness.excused() })
+    fn template(&self, _: &Blob) -> Result<Template> {
+        Ok(Template::Picture)
     }
-}
 
-/// Whether the bytes start with a picture's header that they are long enough for.
-pub fn is_believable(stored: &Blob) -> bool {
-    Bitmap::read(stored).is_ok()
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
+        Bitmap::reproduce(stored)
+    }
 }

@@ -1,24 +1,34 @@
-//! Macintosh cursors: 16x16 bits of image, as many of mask, and a hot spot. Longer ones add colour.
+//! Converts Macintosh cursors to and from PNG files. A plain cursor has 16x16 bits of image, as
+//! many of mask, and a hot spot. A long one can add colours, and is read-only.
+//!
+//! See "Cursors" in docs/formats.md.
 
-use super::codec::{Codec, Likeness, Saving, Shape};
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::{Error, Result, ensure};
+use crate::media::file_info::FileInfo;
 use crate::media::picture::{Palette, Picture};
-use crate::media::png_read::{self, Painting};
-use crate::media::shape::FileShape;
-use crate::media::{Asset, matching};
+use crate::media::png_read::{self, DecodedPng};
+use crate::media::{Asset, color_error, matching};
+use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template};
+use crate::mohawk::round_trip::RoundTrip;
 
 const SIDE: usize = 16;
 const PLANE_BYTES: usize = SIDE * SIDE / 8;
 const STORED_BYTES: u64 = 68;
-const LONGEST_COLOR_CURSOR: usize = 1 << 14;
+const MAX_COLOR_CURSOR_BYTES: usize = 1 << 14;
+/// A long cursor holds a plain one at this offset.
+const PLAIN_CURSOR_AT: u64 = 20;
+/// The top bits of a pixel map's row length are flags.
+const STRIDE_MASK: usize = 0x3fff;
 const MONOCHROME: u16 = 0x8000;
 const COLOR: u16 = 0x8001;
-/// The mask bit and image bit of each index: clear, white, black, and inverting the screen.
+/// This gives the mask bit and the image bit of each palette index: transparent, white, black, and
+/// inverting the screen.
 const BITS: [(u8, u8); 4] = [(0, 0), (1, 0), (1, 1), (0, 1)];
 
-pub struct Cursor;
+/// Converts `CURS` and `tCUR` resources.
+pub struct CursorCodec;
 
 fn palette() -> Palette {
     Palette::opaque(vec![[0; 3], [255; 3], [0; 3], [255, 0, 255]]).with_transparency()
@@ -27,7 +37,7 @@ fn palette() -> Palette {
 fn picture(stored: &Blob) -> Result<Picture> {
     let len = stored.len();
     if len > STORED_BYTES {
-        return long_form(stored);
+        return long_cursor_picture(stored);
     }
     ensure!(len == STORED_BYTES, damaged, "a cursor has {STORED_BYTES} bytes, not {len}");
     let bytes = stored.bytes()?;
@@ -38,9 +48,10 @@ fn picture(stored: &Blob) -> Result<Picture> {
     Ok(Picture::new(SIDE, SIDE, pixels, Some(palette())))
 }
 
-/// The plain cursor inside it gives the mask. Entry 0 is see-through, and the colours in use follow.
-fn long_form(stored: &Blob) -> Result<Picture> {
-    let bytes = stored.read(0, LONGEST_COLOR_CURSOR)?;
+/// Decodes a long cursor, whose mask is that of the plain cursor inside it. Index 0 of the result
+/// is transparent, and the colours in use follow.
+fn long_cursor_picture(stored: &Blob) -> Result<Picture> {
+    let bytes = stored.read(0, MAX_COLOR_CURSOR_BYTES)?;
     let mut header = Reader::new(&bytes);
     let (kind, map_at, pixels_at) =
         (header.u16()?, header.u32()? as usize + 4, header.u32()? as usize);
@@ -50,14 +61,15 @@ fn long_form(stored: &Blob) -> Result<Picture> {
         "it has {} bytes, not {STORED_BYTES}, and is no colour cursor",
         stored.len()
     );
-    let plain = picture(&stored.slice(20..20 + STORED_BYTES))?;
+    let plain = picture(&stored.slice(PLAIN_CURSOR_AT..PLAIN_CURSOR_AT + STORED_BYTES))?;
     if kind == MONOCHROME {
         return Ok(plain);
     }
 
     let field = |at| Reader::at(&bytes, map_at + at).u16().map(usize::from);
-    let (stride, depth) = (field(0)? & 0x3fff, field(28)?);
-    let size = [field(8)?.wrapping_sub(field(4)?), field(6)?.wrapping_sub(field(2)?)];
+    let (stride, depth) = (field(0)? & STRIDE_MASK, field(28)?);
+    let (top, left, bottom, right) = (field(2)?, field(4)?, field(6)?, field(8)?);
+    let size = [right.wrapping_sub(left), bottom.wrapping_sub(top)];
     let is_possible =
         size == [SIDE; 2] && matches!(depth, 1 | 2 | 4 | 8) && stride * 8 >= SIDE * depth;
     ensure!(is_possible, damaged, "its pixel map is not a cursor's");
@@ -69,28 +81,33 @@ fn long_form(stored: &Blob) -> Result<Picture> {
 
     let mut colors = vec![[0; 3]];
     let indices = rows.chunks(stride).flat_map(|row| png_read::unpack(row, depth, SIDE));
-    let pixels = indices.zip(&plain.pixels).map(|(index, &plain)| {
-        if BITS[usize::from(plain)].0 == 0 {
-            return Ok(0);
+    let mut pixels = Vec::new();
+    for (index, &plain_index) in indices.zip(&plain.pixels) {
+        let (mask, _) = BITS[usize::from(plain_index)];
+        if mask == 0 {
+            pixels.push(0);
+            continue;
         }
-        // Some tables leave every entry's own index at 0.
-        let entry = table
-            .iter()
-            .find(|(own, _)| *own == u16::from(index))
-            .or(table.get(usize::from(index)));
-        let (_, rgb) = entry
-            .ok_or_else(|| Error::damaged(format_args!("its colour table lacks index {index}")))?;
+        // An entry is found by its place if need be, since some tables leave every index at 0.
+        let entry = table.iter().find(|(own, _)| *own == u16::from(index));
+        let Some((_, rgb)) = entry.or(table.get(usize::from(index))) else {
+            return Err(Error::damaged(format_args!("its colour table lacks index {index}")));
+        };
         let color = [rgb[0], rgb[2], rgb[4]];
-        let known = colors[1..].iter().position(|known| *known == color);
-        colors.extend(known.is_none().then_some(color));
-        u8::try_from(known.map_or(colors.len() - 1, |at| at + 1))
-            .map_err(|_| Error::unsupported("it has over 255 colours"))
-    });
-    let pixels = pixels.collect::<Result<_>>()?;
-    Ok(Picture::new(SIDE, SIDE, pixels, Some(Palette::filled_up(colors).with_transparency())))
+        let new_index = match colors[1..].iter().position(|known| *known == color) {
+            Some(at) => at + 1,
+            None => {
+                colors.push(color);
+                colors.len() - 1
+            }
+        };
+        ensure!(new_index <= 255, unsupported, "it has over 255 colours");
+        pixels.push(new_index as u8);
+    }
+    Ok(Picture::new(SIDE, SIDE, pixels, Some(Palette::padded(colors).with_transparency())))
 }
 
-/// The hot spot is the old cursor's, or else the top left corner.
+/// Encodes a plain cursor. Its hot spot is the old cursor's, or else the top left corner.
 fn store(pixels: &[u8], old: Option<&Blob>) -> Blob {
     let mut planes = vec![0; 2 * PLANE_BYTES];
     for (pixel, &index) in pixels.iter().enumerate() {
@@ -102,36 +119,53 @@ fn store(pixels: &[u8], old: Option<&Blob>) -> Blob {
     Blob::join([planes.into(), hot_spot])
 }
 
-impl Codec for Cursor {
+impl Codec for CursorCodec {
     fn extension(&self) -> &'static str {
         "png"
     }
 
-    fn inspect(&self, stored: &Blob) -> Result<Shape> {
-        let shape = FileShape::picture(picture(stored)?.outline(), false);
-        Ok(Shape::File(if stored.len() > STORED_BYTES { shape.read_only() } else { shape }))
+    fn inspect(&self, stored: &Blob) -> Result<Inspection> {
+        let info = FileInfo::picture(picture(stored)?.picture_info(), false);
+        Ok(Inspection::File(if stored.len() > STORED_BYTES { info.read_only() } else { info }))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
         Ok(Asset::Picture(picture(stored)?.into()))
     }
 
-    fn encode(&self, saved: &Blob, saving: &mut Saving) -> Result<Blob> {
-        let saved = Painting::read(saved)?;
+    fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
+        let saved = DecodedPng::read(saved)?;
         let (width, height) = (saved.width, saved.height);
         ensure!(
             (width, height) == (SIDE, SIDE),
             invalid,
             "a cursor is 16x16, not {width}x{height}"
         );
-        Ok(store(&matching::by_color(&saved, &palette(), None, saving.notes)?, saving.old))
+        color_error::check_alpha(&saved, true, saving.warnings)?;
+        let (pixels, error) = matching::by_color(&saved, &palette(), None);
+        error.report("outside the palette", saving.warnings)?;
+        let stored = store(&pixels, saving.old);
+        Picture::new(SIDE, SIDE, pixels, Some(palette())).check_read_back(picture(&stored))?;
+        Ok(stored)
     }
 
-    fn reproduce(&self, stored: &Blob) -> Result<Likeness> {
+    /// The PNG does not show the hot spot.
+    fn has_hidden_fields(&self) -> bool {
+        true
+    }
+
+    fn template(&self, stored: &Blob) -> Result<Template> {
+        if stored.len() > STORED_BYTES {
+            return Ok(Template::None);
+        }
+        Ok(Template::Blank(store(&[], Some(stored))))
+    }
+
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
         let pixels = picture(stored)?.pixels;
         if stored.len() > STORED_BYTES {
-            return Ok(Likeness::Decoded);
+            return Ok(RoundTrip::Decoded);
         }
-        Likeness::of(&store(&pixels, Some(stored)), stored)
+        RoundTrip::of(&store(&pixels, Some(stored)), stored)
     }
 }

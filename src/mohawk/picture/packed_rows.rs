@@ -1,17 +1,20 @@
-//! Run-length coded rows of 8-bit pixels.
+//! Packs and unpacks run-length coded rows of 8-bit pixels.
+//!
+//! See "Packed rows" in docs/formats.md.
 
 use crate::bytes::Reader;
-use crate::error::{Context, Result};
+use crate::error::{ErrorContext, Result};
 
-const LONGEST_PACKET: usize = 128;
+const MAX_PACKET_PIXELS: usize = 128;
+/// A packet whose control byte has this bit repeats one pixel.
 const RUN: u8 = 0x80;
 
-/// The fewest bytes that such a picture can take.
-pub fn least_len(width: usize, height: usize) -> u64 {
-    ((2 + 2 * width.div_ceil(LONGEST_PACKET)) * height) as u64
+/// Returns the fewest bytes that the packed rows of a picture of this size can take.
+pub fn min_len(width: usize, height: usize) -> u64 {
+    ((2 + 2 * width.div_ceil(MAX_PACKET_PIXELS)) * height) as u64
 }
 
-/// Leaves the reader after the last row.
+/// Returns the pixels of all the rows, and leaves the reader after the last one.
 pub fn unpack(reader: &mut Reader, width: usize, height: usize) -> Result<Vec<u8>> {
     let mut pixels = Vec::with_capacity(width * height);
     for row in 0..height {
@@ -36,15 +39,16 @@ fn unpack_row(reader: &mut Reader, width: usize, pixels: &mut Vec<u8>) -> Result
     Ok(())
 }
 
-/// Packs a row as the original tool did.
+/// Appends a packed row to `out`. It chooses packets as the original tool did, so that an unchanged
+/// row gets its bytes back.
 pub fn pack_row(row: &[u8], out: &mut Vec<u8>) {
     let start = out.len();
     out.extend([0, 0]);
     let (mut literals_from, mut at) = (0, 0);
-    for piece in row.chunk_by(|a, b| a == b).flat_map(|stretch| stretch.chunks(LONGEST_PACKET)) {
+    for piece in row.chunk_by(|a, b| a == b).flat_map(|stretch| stretch.chunks(MAX_PACKET_PIXELS)) {
         let end = at + piece.len();
         if piece[0] == 0 || piece.len() >= 4 || end == row.len() {
-            for literals in row[literals_from..at].chunks(LONGEST_PACKET) {
+            for literals in row[literals_from..at].chunks(MAX_PACKET_PIXELS) {
                 out.push((literals.len() - 1) as u8);
                 out.extend(literals);
             }
@@ -80,7 +84,7 @@ mod tests {
             let row: Vec<u8> = stretches.iter().flat_map(|&(color, len)| vec![color; len]).collect();
             let mut packed = Vec::new();
             pack_row(&row, &mut packed);
-            prop_assert!(packed.len() as u64 >= least_len(row.len(), 1));
+            prop_assert!(packed.len() as u64 >= min_len(row.len(), 1));
             prop_assert_eq!(unpack(&mut Reader::new(&packed), row.len(), 1).unwrap(), row);
         }
     }

@@ -1,26 +1,33 @@
-//! `tPAL` and `SHPL` palettes.
+//! Converts `tPAL` and `SHPL` palettes to and from JSON.
+//!
+//! See "Palettes" in docs/formats.md.
 
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::record::{self, Byte, Field, Mistake, Record, Word};
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::{Error, Result, ensure};
 use crate::media::json::{self, Color, Int, List};
-use crate::media::png_read::Painting;
+use crate::media::picture::Rgb;
+use crate::media::png_read::DecodedPng;
 use crate::media::png_write;
+use crate::mohawk::record::{self, Byte, Field, FieldError, Record, Word};
 
-/// Colours for a stretch of indices.
+/// Real palettes give every colour this flags byte.
+const USUAL_FLAGS: Byte = Int(1);
+
+/// Gives the colours of a range of palette indices. A `tPAL` resource is one of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Span {
-    pub first: Byte,
+pub struct PaletteRange {
+    first: Byte,
     flags: Flags,
-    pub colors: List<Color, 256>,
+    colors: List<Color, 256>,
 }
 
+/// Holds the fourth byte of each colour. JSON shows one number if they are all the same.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 enum Flags {
@@ -28,8 +35,17 @@ enum Flags {
     Each(List<Byte, 256>),
 }
 
-impl Span {
-    /// From either palette's JSON, or from an indexed PNG.
+impl PaletteRange {
+    /// Returns the index of the first colour.
+    pub fn first_index(&self) -> usize {
+        self.first.0 as usize
+    }
+
+    pub fn colors(&self) -> impl ExactSizeIterator<Item = Rgb> {
+        self.colors.iter().map(|color| color.0)
+    }
+
+    /// Reads a palette from the JSON of a `tPAL` or a `SHPL`, or from an indexed PNG.
     pub fn from_file(file: &Blob) -> Result<Self> {
         if !file.read(0, 8)?.starts_with(png_write::SIGNATURE) {
             let is_scene = json::parse::<serde_json::Value>(file)?.get("palette").is_some();
@@ -39,18 +55,18 @@ impl Span {
                 record::parse(file)
             };
         }
-        let indexed = Painting::read(file)?.indexed;
+        let indexed = DecodedPng::read(file)?.indexed;
         let indexed = indexed.ok_or_else(|| {
             Error::invalid("the PNG has no palette; convert it to indexed colour")
         })?;
-        // A sprite's entry 0 has a colour of ours, not of the game's.
+        // A transparent entry 0 is skipped, because we chose its colour and the game did not.
         let first = usize::from(indexed.transparent);
         let colors = indexed.colors.into_iter().take(256).skip(first).map(Color).collect();
-        Ok(Self { first: Int(first as i64), flags: Flags::All(Int(1)), colors })
+        Ok(Self { first: Int(first as i64), flags: Flags::All(USUAL_FLAGS), colors })
     }
 }
 
-impl Field for Span {
+impl Field for PaletteRange {
     fn read(reader: &mut Reader) -> Result<Self> {
         let first = i64::from(reader.u16()?);
         let entries = reader.counted(Reader::array::<4>)?;
@@ -60,7 +76,7 @@ impl Field for Span {
             "its colours run past index 255"
         );
         let flags: List<Byte, 256> = entries.iter().map(|entry| Int(entry[3].into())).collect();
-        let common = flags.first().copied().unwrap_or(Int(1));
+        let common = flags.first().copied().unwrap_or(USUAL_FLAGS);
         Ok(Self {
             first: Int(first),
             flags: if flags.iter().all(|flag| *flag == common) {
@@ -89,31 +105,31 @@ impl Field for Span {
     }
 }
 
-impl Record for Span {
-    const PADDED: bool = true;
-
-    fn mistake(&self) -> Option<Mistake> {
+impl Record for PaletteRange {
+    fn field_error(&self) -> Option<FieldError> {
         let (first, count) = (self.first.0, self.colors.len());
         let room = 256 - first as usize;
-        match &self.flags {
-            _ if count > room => Some((
-                "colors",
-                format!("{count} entries, expected 0 to {room} from index {first}"),
-            )),
-            Flags::Each(flags) if flags.len() != count => {
-                Some(("flags", format!("{} entries, expected one number or {count}", flags.len())))
-            }
-            _ => None,
+        if count > room {
+            let problem = format!("{count} entries, expected 0 to {room} from index {first}");
+            return Some(("colors", problem));
         }
+        if let Flags::Each(flags) = &self.flags
+            && flags.len() != count
+        {
+            let problem = format!("{} entries, expected one number or {count}", flags.len());
+            return Some(("flags", problem));
+        }
+        None
     }
 }
 
-// Derived, an untagged enum would hide the allowed range behind "did not match any variant".
+// This is not derived, because serde would report "did not match any variant" in place of the
+// allowed range.
 impl<'de> Deserialize<'de> for Flags {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
+        struct FlagsVisitor;
 
-        impl<'de> Visitor<'de> for Either {
+        impl<'de> Visitor<'de> for FlagsVisitor {
             type Value = Flags;
 
             fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -129,23 +145,22 @@ impl<'de> Deserialize<'de> for Flags {
             }
         }
 
-        deserializer.deserialize_any(Either)
+        deserializer.deserialize_any(FlagsVisitor)
     }
 }
 
 record::fields! {
-    /// A scene's palette, with the pictures that the game loads along with it.
+    /// A `SHPL` resource holds a scene's palette, and names the pictures that are loaded with it.
     pub struct ScenePalette {
+        /// This is the id of the scene's first `tBMP`.
         first_image: Word,
         image_count: Word,
-        palette: Span,
+        pub palette: PaletteRange,
     }
 }
 
 impl Record for ScenePalette {
-    const PADDED: bool = true;
-
-    fn mistake(&self) -> Option<Mistake> {
-        self.palette.mistake()
+    fn field_error(&self) -> Option<FieldError> {
+        self.palette.field_error()
     }
 }

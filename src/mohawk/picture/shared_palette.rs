@@ -1,22 +1,30 @@
-//! Which colours a picture without a palette of its own is shown in.
+//! Works out the colours of a picture that has no palette of its own.
+//!
+//! See "Palettes" in docs/formats.md.
 
 use std::collections::BTreeMap;
 
-use super::archive::{Archive, Key, Tag, marks_zoombinis};
-use super::palette::{ScenePalette, Span};
-use super::record;
+use super::palette::{PaletteRange, ScenePalette};
 use crate::blob::Blob;
-use crate::media::picture::{Palette, Rgb};
+use crate::error::{ParseResult, Result};
+use crate::media::picture::{Palette, Rgb, SharedPaletteId};
+use crate::mohawk::container::archive::Archive;
+use crate::mohawk::container::key::{Key, Tag};
+use crate::mohawk::container::zoombinis_tags::{marks_zoombinis, rules_out_zoombinis};
+use crate::mohawk::record;
 
+/// Windows reserves entries 0 to 9 for these colours.
 const WINDOWS_LOW: [u32; 10] = [
     0x000000, 0x800000, 0x008000, 0x808000, 0x000080, 0x800080, 0x008080, 0xc0c0c0, 0xc0dcc0,
     0xa6caf0,
 ];
+/// Windows reserves entries 246 to 255 for these colours.
 const WINDOWS_HIGH: [u32; 10] = [
     0xfffbf0, 0xa0a0a4, 0x808080, 0xff0000, 0x00ff00, 0xffff00, 0x0000ff, 0xff00ff, 0x00ffff,
     0xffffff,
 ];
-/// Entries 10 to 45, which all scenes share. Without them the characters come out grey.
+/// All scenes of Zoombinis share these entries, 10 to 45. Some archives do not store them, and
+/// their characters would come out grey.
 const ZOOMBINIS_COMMON: [u32; 36] = [
     0xfefefe, 0x202020, 0x414141, 0x828282, 0xc0c0c0, 0x112135, 0x2e4f7f, 0x4677bf, 0x5e9eff,
     0x7daeff, 0x9ebfff, 0x16002e, 0x280a5c, 0x3a148a, 0x5e1268, 0xb415c2, 0xd443e1, 0xf470ff,
@@ -24,94 +32,159 @@ const ZOOMBINIS_COMMON: [u32; 36] = [
     0xffb87a, 0x961221, 0xfc2c44, 0xfe8b9a, 0x7a3505, 0xb58f21, 0xedf50a, 0x7f7f7f, 0x000000,
 ];
 
-/// An archive's palettes.
+/// This stands for the colours of a picture in an archive that has no palette. No resource has it.
+const BUILT_IN_ID: u32 = 0x1_0000;
+
+/// Resources of these types are coloured by the palettes.
+pub const PICTURE_TAGS: [Tag; 3] = [*b"tBMP", *b"tBMH", *b"SHAP"];
+
+/// Holds all the palettes of an archive.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct PaletteBook {
-    zoombinis: bool,
-    scenes: BTreeMap<u16, Span>,
-    plain: BTreeMap<u16, Span>,
-    /// Takes the place of all those.
-    chosen: Option<Span>,
+pub struct Palettes {
+    has_zoombinis_type: bool,
+    has_other_games_type: bool,
+    /// The palettes, and the pictures whose ids are under every palette's, in their stored order.
+    order: Vec<Key>,
+    /// These are the `SHPL` resources, by id.
+    scenes: BTreeMap<u16, PaletteRange>,
+    /// These are the `tPAL` resources, by id.
+    plain: BTreeMap<u16, PaletteRange>,
+    /// If the user has chosen a palette, it takes the place of the archive's own.
+    chosen: Option<PaletteRange>,
 }
 
-impl PaletteBook {
+impl Palettes {
+    /// Resources of these types are palettes.
     pub const TAGS: [Tag; 2] = [*b"SHPL", *b"tPAL"];
 
-    pub fn of(archive: &Archive, chosen: Option<Span>) -> Self {
-        let mut book = Self { zoombinis: archive.is_zoombinis(), chosen, ..Self::default() };
+    /// Reads an archive's palettes.
+    pub fn of(archive: &Archive, chosen: Option<PaletteRange>) -> Result<Self> {
+        let mut palettes = Self {
+            has_zoombinis_type: archive.tags().any(marks_zoombinis),
+            has_other_games_type: archive.tags().any(rules_out_zoombinis),
+            chosen,
+            ..Self::default()
+        };
         for key in Self::TAGS.into_iter().flat_map(|tag| archive.keys_of(tag)) {
-            book.set(key, archive.stored(key).as_ref());
+            palettes.set(key, &archive.stored(key)?.unwrap_or_default())?;
         }
-        book
+        let lowest =
+            palettes.scenes.keys().next().or(palettes.plain.keys().next()).copied().unwrap_or(0);
+        let pictures = PICTURE_TAGS.into_iter().flat_map(|tag| archive.keys_of(tag));
+        palettes.order.extend(pictures.filter(|key| key.id < lowest));
+        palettes.order.sort_by_key(|&key| archive.offset(key));
+        Ok(palettes)
     }
 
-    /// Takes note of a resource. A damaged palette counts as none.
-    pub fn set(&mut self, key: Key, stored: Option<&Blob>) {
-        self.zoombinis |= marks_zoombinis(key.tag);
-        let span = stored.and_then(|stored| span_of(key.tag, stored));
-        let (spans, span) = match &key.tag {
-            b"tPAL" => (&mut self.plain, span),
-            // A scene palette of one colour is a placeholder.
-            b"SHPL" => (&mut self.scenes, span.filter(|span| span.colors.len() > 1)),
-            _ => return,
+    /// Updates the palettes for a resource of any type that is being stored. A damaged palette
+    /// counts as none.
+    pub fn set(&mut self, key: Key, stored: &Blob) -> Result<()> {
+        self.has_zoombinis_type |= marks_zoombinis(key.tag);
+        self.has_other_games_type |= rules_out_zoombinis(key.tag);
+        let range = read_range(key.tag, stored)?;
+        let (ranges, range) = match &key.tag {
+            b"tPAL" => (&mut self.plain, range),
+            // A scene palette of one colour is ignored, because it is only a placeholder.
+            b"SHPL" => (&mut self.scenes, range.filter(|range| range.colors().len() > 1)),
+            _ => return Ok(()),
         };
-        match span {
-            Some(span) => spans.insert(key.id, span),
-            None => spans.remove(&key.id),
+        let old = match range {
+            Some(range) => ranges.insert(key.id, range),
+            None => ranges.remove(&key.id),
         };
+        if old.is_none() {
+            self.order.push(key);
+        }
+        Ok(())
     }
 
-    /// The palettes that colour picture `id`, later over earlier.
-    fn layers(&self, id: u16) -> impl Iterator<Item = (Key, &Span)> {
-        let closest = |spans: &BTreeMap<u16, Span>| {
-            spans.range(..=id).next_back().or(spans.first_key_value()).map(|(id, _)| *id)
-        };
-        let id = closest(&self.scenes).or(closest(&self.plain)).filter(|_| self.chosen.is_none());
-        [(*b"SHPL", &self.scenes), (*b"tPAL", &self.plain)]
-            .into_iter()
-            .filter_map(move |(tag, spans)| Some((Key { tag, id: id? }, spans.get(&id?)?)))
+    /// Chooses among the palettes of one type. It takes the greatest id that is not above the
+    /// picture's, or else the last one stored before the picture, or else the lowest. A new
+    /// picture is stored after them all.
+    fn closest(&self, tag: Tag, ranges: &BTreeMap<u16, PaletteRange>, picture: u16) -> Option<u16> {
+        if let Some((&id, _)) = ranges.range(..=picture).next_back() {
+            return Some(id);
+        }
+        let before = self
+            .order
+            .iter()
+            .take_while(|key| key.id != picture || !PICTURE_TAGS.contains(&key.tag));
+        let last_before =
+            before.filter(|key| key.tag == tag && ranges.contains_key(&key.id)).last();
+        last_before.map(|key| key.id).or(ranges.keys().next().copied())
     }
 
+    /// Returns the id of the archive's palettes for picture `id`, even if the user chose another.
+    fn palette_id_for(&self, id: u16) -> Option<u16> {
+        self.closest(*b"SHPL", &self.scenes, id).or_else(|| self.closest(*b"tPAL", &self.plain, id))
+    }
+
+    /// Returns the palettes that colour picture `id`. Later ones override earlier ones.
+    fn layers(&self, id: u16) -> Vec<(Key, &PaletteRange)> {
+        if self.chosen.is_some() {
+            return Vec::new();
+        }
+        let Some(id) = self.palette_id_for(id) else { return Vec::new() };
+        let mut layers = Vec::new();
+        for (tag, ranges) in [(*b"SHPL", &self.scenes), (*b"tPAL", &self.plain)] {
+            if let Some(range) = ranges.get(&id) {
+                layers.push((Key { tag, id }, range));
+            }
+        }
+        layers
+    }
+
+    /// Lists the resources that colour picture `id`.
     pub fn sources_for(&self, id: u16) -> impl Iterator<Item = Key> {
-        self.layers(id).map(|(key, _)| key)
+        self.layers(id).into_iter().map(|(key, _)| key)
     }
 
+    /// Returns the 256 colours of picture `id`. An entry that nothing sets is an undefined grey.
     pub fn palette_for(&self, id: u16) -> Palette {
         let mut palette = Palette::opaque((0..=255).map(|level| [level; 3]).collect());
         palette.defined.fill(false);
+        palette.shared_id =
+            Some(SharedPaletteId(self.palette_id_for(id).map_or(BUILT_IN_ID, u32::from)));
         let rgb = |hex: &u32| [(hex >> 16) as u8, (hex >> 8) as u8, *hex as u8];
-        lay(&mut palette, 0, WINDOWS_LOW.iter().map(rgb));
-        lay(&mut palette, 246, WINDOWS_HIGH.iter().map(rgb));
-        if self.zoombinis {
-            lay(&mut palette, 10, ZOOMBINIS_COMMON.iter().map(rgb));
+        set_colors(&mut palette, 0, WINDOWS_LOW.iter().map(rgb));
+        set_colors(&mut palette, 246, WINDOWS_HIGH.iter().map(rgb));
+        if self.has_zoombinis_type && !self.has_other_games_type {
+            // Zoombinis takes over the system's palette, and leaves these entries black.
+            palette.defined[1..10].fill(false);
+            palette.defined[246..255].fill(false);
+            set_colors(&mut palette, 10, ZOOMBINIS_COMMON.iter().map(rgb));
         }
-        for span in self.layers(id).map(|(_, span)| span).chain(&self.chosen) {
-            lay_span(&mut palette, span);
+        for range in self.layers(id).into_iter().map(|(_, range)| range).chain(&self.chosen) {
+            apply_range(&mut palette, range);
         }
         palette
     }
 
-    /// A palette resource's own colours, among the others that a picture of its id is shown in.
-    pub fn palette_around(&self, key: Key, stored: &Blob) -> Option<Palette> {
-        let mut palette = self.palette_for(key.id);
-        lay_span(&mut palette, &span_of(key.tag, stored)?);
-        Some(palette)
+    /// Returns a palette resource's own colours, laid over the others that a picture of its id has.
+    pub fn palette_around(&self, key: Key, stored: &Blob) -> Result<Option<Palette>> {
+        let Some(range) = read_range(key.tag, stored)? else { return Ok(None) };
+        let mut palette = Palette { shared_id: None, ..self.palette_for(key.id) };
+        apply_range(&mut palette, &range);
+        Ok(Some(palette))
     }
 }
 
-fn span_of(tag: Tag, stored: &Blob) -> Option<Span> {
+/// Reads a palette resource. It returns `None` for a damaged one, and for any other type.
+fn read_range(tag: Tag, stored: &Blob) -> Result<Option<PaletteRange>> {
     match &tag {
-        b"tPAL" => record::read(stored).ok().map(|(span, _)| span),
-        b"SHPL" => record::read::<ScenePalette>(stored).ok().map(|(scene, _)| scene.palette),
-        _ => None,
+        b"tPAL" => record::read(stored).map(|(range, _)| range).ok_unless_system(),
+        b"SHPL" => {
+            record::read::<ScenePalette>(stored).map(|(scene, _)| scene.palette).ok_unless_system()
+        }
+        _ => Ok(None),
     }
 }
 
-fn lay_span(palette: &mut Palette, span: &Span) {
-    lay(palette, span.first.0 as usize, span.colors.iter().map(|color| color.0));
+fn apply_range(palette: &mut Palette, range: &PaletteRange) {
+    set_colors(palette, range.first_index(), range.colors());
 }
 
-fn lay(palette: &mut Palette, first: usize, colors: impl Iterator<Item = Rgb>) {
+fn set_colors(palette: &mut Palette, first: usize, colors: impl Iterator<Item = Rgb>) {
     for (index, color) in (first..256).zip(colors) {
         (palette.colors[index], palette.defined[index]) = (color, true);
     }

@@ -1,124 +1,204 @@
-//! Resources that are shown as JSON, and the fields that they are made of.
+//! Converts records, which are the resources that are shown as JSON, and defines their fields.
+//!
+//! The names of record types reach the user, because serde puts them into its error messages.
+//!
+//! See "Records" in docs/formats.md.
+
+pub mod hazard;
+pub mod text;
 
 use std::marker::PhantomData;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::codec::{Codec, Likeness, Saving, Shape};
+use self::hazard::Hazard;
+use self::text::{Text, TextEncoder};
+use super::codec::{Codec, Inspection, SaveContext, Template};
+use super::round_trip::RoundTrip;
 use crate::blob::Blob;
 use crate::bytes::{Put, Reader};
 use crate::error::{Result, ensure};
 use crate::limits;
-use crate::media::Asset;
+use crate::media::file_info::FileInfo;
 use crate::media::json::{self, Int, List};
 use crate::media::picture::Palette;
-use crate::media::shape::FileShape;
+use crate::media::{Asset, TextEncoding, Warnings};
 
-/// A value with a stored form.
+/// Reads and writes a value in its stored form.
 pub trait Field: Sized {
     fn read(reader: &mut Reader) -> Result<Self>;
     fn write(&self, out: &mut Vec<u8>);
 }
 
-/// A field's name, and what is wrong with it.
-pub type Mistake = (&'static str, String);
+/// Gives a field's name, and says what is wrong with it.
+pub type FieldError = (&'static str, String);
 
-/// A whole resource.
+/// Marks a field that is a whole resource.
 pub trait Record: Field + Serialize + DeserializeOwned {
-    /// Whether unused bytes may follow. They stay through an edit.
-    const PADDED: bool = false;
+    /// This names the list that holds the record's strings, for messages.
+    const TEXT_FIELD: &str = "";
 
-    /// Finds what no single field can tell is wrong.
-    fn mistake(&self) -> Option<Mistake> {
+    /// This says whether an edit cannot be encoded rightly without the version before it.
+    const NEEDS_OLD_VERSION: bool = false;
+
+    /// Returns the record's strings, in their order.
+    fn texts(&mut self) -> Vec<&mut Text> {
+        Vec::new()
+    }
+
+    /// Lists what the record holds that the game's engine cannot use.
+    fn hazards(&self) -> Vec<Hazard> {
+        Vec::new()
+    }
+
+    /// Finds a field that is valid by itself, but wrong in the light of the others.
+    fn field_error(&self) -> Option<FieldError> {
         None
     }
 
-    /// Brings up to date what follows from the fields that may have changed since `old`.
-    fn follow(&mut self, _old: &Self) {}
+    /// Recomputes the fields that follow from others, after an edit of the record `old`.
+    fn update_derived(&mut self, _old: &Self) {}
 }
 
-/// The record, and the padding after it. It must encode back to the same bytes.
+/// Reads a record, and also returns the padding after it. A record that would not encode back to
+/// the same bytes is refused, since a save would damage it.
 pub fn read<R: Record>(stored: &Blob) -> Result<(R, Blob)> {
     limits::check_bytes("the record", stored.len(), limits::RECORD_BYTES)?;
     let bytes = stored.bytes()?;
     let mut reader = Reader::new(&bytes);
     let record = R::read(&mut reader)?;
-    let extra = reader.rest().len();
-    ensure!(R::PADDED || extra == 0, damaged, "{extra} bytes follow the record's end");
     ensure!(
-        written(&record) == bytes[..reader.position()],
+        to_bytes(&record) == bytes[..reader.position()],
         unsupported,
         "JSON could not carry all of it"
     );
     Ok((record, stored.after(reader.position() as u64)))
 }
 
+/// Parses and checks the JSON file of a record that has no strings.
 pub fn parse<R: Record>(saved: &Blob) -> Result<R> {
-    let record: R = json::parse(saved)?;
-    match record.mistake() {
+    checked(json::parse(saved)?, saved)
+}
+
+/// Passes a record on, unless its fields contradict each other.
+fn checked<R: Record>(record: R, saved: &Blob) -> Result<R> {
+    match record.field_error() {
         Some((field, problem)) => Err(json::field_error(saved, field, problem)),
         None => Ok(record),
     }
 }
 
-fn written(record: &impl Field) -> Vec<u8> {
+fn to_bytes(record: &impl Field) -> Vec<u8> {
     let mut out = Vec::new();
     record.write(&mut out);
     out
 }
 
-/// The codec of a record type.
-pub struct Json<R>(PhantomData<fn() -> R>);
+/// Converts records of type `R` to and from JSON files.
+pub struct Json<R> {
+    encoding: TextEncoding,
+    record: PhantomData<fn() -> R>,
+}
 
 impl<R: Record> Json<R> {
-    pub const CODEC: Self = Self(PhantomData);
+    pub const CODEC: Self = Self { encoding: TextEncoding::MAC_ROMAN, record: PhantomData };
 
-    fn text(stored: &Blob) -> Result<Blob> {
-        let text = json::render(&read::<R>(stored)?.0);
+    /// Reads a record with its strings decoded, and also returns its padding.
+    fn read(&self, stored: &Blob) -> Result<(R, Blob)> {
+        let (mut record, padding) = read::<R>(stored)?;
+        for text in record.texts() {
+            text.decode(self.encoding);
+        }
+        Ok((record, padding))
+    }
+
+    fn text(&self, stored: &Blob) -> Result<Blob> {
+        let text = json::render(&self.read(stored)?.0);
         limits::check_bytes("its JSON", text.len() as u64, limits::SAVED_TEXT_BYTES)?;
         Ok(text.into())
     }
 
-    fn store(saved: &Blob, old: Option<&Blob>) -> Result<Blob> {
-        let mut record = parse::<R>(saved)?;
-        let (old, padding) = old.map(read::<R>).transpose()?.unzip();
-        old.iter().for_each(|old| record.follow(old));
-        let mut bytes = written(&record);
-        padding.unwrap_or_default().write_to(&mut bytes)?;
+    /// Parses a saved file, and encodes its strings.
+    fn parse(&self, saved: &Blob, old: Option<&mut R>) -> Result<R> {
+        let mut record: R = json::parse(saved)?;
+        let old_texts = old.map(R::texts).unwrap_or_default();
+        let encoder = TextEncoder::new(self.encoding, old_texts.iter().map(|it| &**it).collect());
+        for (index, text) in record.texts().into_iter().enumerate() {
+            text.bytes = encoder.encode(index, &text.shown).map_err(|problem| {
+                let field = format!("{}[{index}]", R::TEXT_FIELD);
+                json::string_error(saved, &field, &text.shown, problem)
+            })?;
+        }
+        Ok(record)
+    }
+
+    fn store(&self, saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings) -> Result<Blob> {
+        let (mut old, padding) = old.map(|old| self.read(old)).transpose()?.unzip();
+        let mut record = self.parse(saved, old.as_mut())?;
+        let mut old_hazards = Vec::new();
+        if let Some(old) = &old {
+            record.update_derived(old);
+            old_hazards = old.hazards();
+        }
+        let record = checked(record, saved)?;
+        hazard::report_new(&record.hazards(), &old_hazards, warnings)?;
+
+        let (mut bytes, padding) = (to_bytes(&record), padding.unwrap_or_default());
+        padding.write_to(&mut bytes)?;
         let stored = bytes.into();
-        read::<R>(&stored)
+        let (_, padding_read) = read::<R>(&stored)
             .map_err(|error| error.in_saved_file().within("it would not read back"))?;
+        ensure!(
+            padding_read.len() == padding.len(),
+            invalid,
+            "the padding after this record would be read as part of it; remove the resource with \
+             `relicfs rm`, and save it as a new one"
+        );
         Ok(stored)
     }
 }
 
-impl<R: Record> Codec for Json<R> {
+impl<R: Record + 'static> Codec for Json<R> {
     fn extension(&self) -> &'static str {
         "json"
     }
 
-    fn inspect(&self, stored: &Blob) -> Result<Shape> {
-        Ok(Shape::File(FileShape::new("json", Self::text(stored)?.len())))
+    fn inspect(&self, stored: &Blob) -> Result<Inspection> {
+        Ok(Inspection::File(FileInfo::new("json", self.text(stored)?.len())))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
-        Self::text(stored).map(Asset::File)
+        self.text(stored).map(Asset::File)
     }
 
-    fn encode(&self, saved: &Blob, saving: &mut Saving) -> Result<Blob> {
+    fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
         match saving.old {
-            // What is stored may be outside the ranges that a save must keep to.
-            Some(old) if Self::text(old)?.same_as(saved)? => Ok(old.clone()),
-            old => Self::store(saved, old),
+            // Unchanged JSON is not parsed, because stored values may be outside the ranges that a
+            // save must keep to.
+            Some(old) if self.text(old)?.same_as(saved)? => Ok(old.clone()),
+            old => self.store(saved, old, saving.warnings),
         }
     }
 
-    fn reproduce(&self, stored: &Blob) -> Result<Likeness> {
-        Likeness::of(&Self::store(&Self::text(stored)?, Some(stored))?, stored)
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
+        let ours = self.store(&self.text(stored)?, Some(stored), &mut Warnings::default())?;
+        RoundTrip::of(&ours, stored)
+    }
+
+    fn template(&self, stored: &Blob) -> Result<Template> {
+        if R::NEEDS_OLD_VERSION {
+            return Ok(Template::None);
+        }
+        Ok(Template::Padding(read::<R>(stored)?.1))
+    }
+
+    fn with_encoding(&self, encoding: TextEncoding) -> Option<Box<dyn Codec>> {
+        Some(Box::new(Self { encoding, record: PhantomData }))
     }
 }
 
+// These are the big-endian integers: `u8`, `u16`, `i16` and `u32`.
 pub type Byte = Int<0, 0xff>;
 pub type Word = Int<0, 0xffff>;
 pub type Signed = Int<-0x8000, 0x7fff>;
@@ -139,6 +219,7 @@ macro_rules! integer_fields {
 }
 integer_fields!(Byte: u8, Word: u16, Signed: i16, Long: u32);
 
+/// Holds a `u16` that is stored little-endian.
 #[derive(Serialize, serde::Deserialize)]
 pub struct LittleWord(Word);
 
@@ -152,7 +233,19 @@ impl Field for LittleWord {
     }
 }
 
-/// Stored behind a `u16` count.
+/// A string is stored with a zero byte at its end.
+impl Field for Text {
+    fn read(reader: &mut Reader) -> Result<Self> {
+        Ok(Self::from_bytes(reader.until_zero()?.to_vec()))
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend(&self.bytes);
+        out.push(0);
+    }
+}
+
+/// A list is stored as a `u16` count and then its items.
 impl<T: Field> Field for List<T> {
     fn read(reader: &mut Reader) -> Result<Self> {
         reader.counted(T::read).map(List)
@@ -160,33 +253,52 @@ impl<T: Field> Field for List<T> {
 
     fn write(&self, out: &mut Vec<u8>) {
         out.put_u16(self.len() as u16);
-        self.iter().for_each(|item| item.write(out));
+        for item in self.iter() {
+            item.write(out);
+        }
     }
 }
 
-/// Items with no count, up to the end of the resource.
+/// Holds items that are stored with no count, up to the end of the resource.
 #[derive(Serialize, serde::Deserialize)]
 pub struct Rest<T>(pub Vec<T>);
 
 impl<T: Field> Field for Rest<T> {
     fn read(reader: &mut Reader) -> Result<Self> {
-        let items = std::iter::from_fn(|| (!reader.is_done()).then(|| T::read(reader)));
-        items.collect::<Result<_>>().map(Rest)
+        let mut items = Vec::new();
+        while !reader.is_done() {
+            let before = reader.clone();
+            match T::read(reader) {
+                Ok(item) => items.push(item),
+                // Zeros that make no item are padding.
+                Err(_) if before.rest().iter().all(|&byte| byte == 0) => {
+                    *reader = before;
+                    break;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Self(items))
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        self.0.iter().for_each(|item| item.write(out));
+        for item in self.0.iter() {
+            item.write(out);
+        }
     }
 }
 
-/// Declares structs whose fields are stored one after another, in the order of their JSON.
+/// Declares structs whose fields are stored one after another, in the order of their JSON. Structs
+/// and fields may have doc comments.
 macro_rules! fields {
-    ($($(#[$doc:meta])* pub struct $name:ident { $($field:ident: $type:ty,)* })*) => {$(
+    ($($(#[$doc:meta])* pub struct $name:ident {
+        $($(#[$field_doc:meta])* $visibility:vis $field:ident: $type:ty,)*
+    })*) => {$(
         $(#[$doc])*
         #[derive(serde::Serialize, serde::Deserialize)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
-            $(pub $field: $type,)*
+            $($(#[$field_doc])* $visibility $field: $type,)*
         }
 
         impl $crate::mohawk::record::Field for $name {

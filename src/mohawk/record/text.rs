@@ -1,39 +1,63 @@
-//! Strings in Mac OS Roman.
+//! Holds the strings of records, and converts them in the encoding that the user chose.
 
-use encoding_rs::MACINTOSH;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::collections::HashMap;
 
-use super::record::Field;
-use crate::bytes::Reader;
+use serde::{Deserialize, Serialize};
+
 use crate::error::Result;
-use crate::media::json::parsed_text;
+use crate::media::TextEncoding;
 
-/// Stored with a zero byte at its end.
-#[derive(Clone, PartialEq)]
-pub struct MacText(pub Vec<u8>);
+/// Holds a string in both its forms. Reading a record gives only `bytes`, and parsing JSON gives
+/// only `shown`. The codec, which knows the encoding, then fills in the other.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Text {
+    pub shown: String,
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+}
 
-impl Field for MacText {
-    fn read(reader: &mut Reader) -> Result<Self> {
-        Ok(Self(reader.until_zero()?.to_vec()))
+impl Text {
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self { shown: String::new(), bytes }
     }
 
-    fn write(&self, out: &mut Vec<u8>) {
-        out.extend(&self.0);
-        out.push(0);
+    pub fn decode(&mut self, encoding: TextEncoding) {
+        self.shown = encoding.decode(&self.bytes);
     }
 }
 
-impl Serialize for MacText {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&MACINTOSH.decode_without_bom_handling(&self.0).0)
-    }
+/// Gives saved strings their bytes. One that reads like a string of the old record keeps that one's
+/// bytes wherever it has moved, since the encoding may be unable to give them back.
+pub struct TextEncoder<'a> {
+    encoding: TextEncoding,
+    old: Vec<&'a Text>,
+    /// This gives the bytes of each old string, or `None` where different bytes read alike.
+    old_bytes: HashMap<&'a str, Option<&'a [u8]>>,
 }
 
-impl<'de> Deserialize<'de> for MacText {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        parsed_text(deserializer, "text that Mac OS Roman can hold, without \\u0000", |text| {
-            let (bytes, _, unmappable) = MACINTOSH.encode(text);
-            (!unmappable && !bytes.contains(&0)).then(|| Self(bytes.into_owned()))
-        })
+impl<'a> TextEncoder<'a> {
+    pub fn new(encoding: TextEncoding, old: Vec<&'a Text>) -> Self {
+        let mut old_bytes = HashMap::new();
+        for &text in &old {
+            let known = old_bytes.entry(&*text.shown).or_insert(Some(&*text.bytes));
+            if *known != Some(&text.bytes) {
+                *known = None;
+            }
+        }
+        Self { encoding, old, old_bytes }
+    }
+
+    /// Returns the bytes for the record's string number `index`.
+    pub fn encode(&self, index: usize, shown: &str) -> Result<Vec<u8>> {
+        if let Some(old) = self.old.get(index)
+            && old.shown == shown
+        {
+            return Ok(old.bytes.clone());
+        }
+        match self.old_bytes.get(shown) {
+            Some(Some(bytes)) => Ok(bytes.to_vec()),
+            _ => self.encoding.encode(shown),
+        }
     }
 }

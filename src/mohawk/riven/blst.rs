@@ -1,4 +1,6 @@
-//! `BLST`: the switches that turn a card's hotspots on and off.
+//! A `BLST` record lists the switches that turn a card's hotspots on and off.
+//!
+//! See "Riven" in docs/formats.md.
 
 use crate::media::json::List;
 use crate::mohawk::record::{Record, Word, fields};
@@ -9,8 +11,11 @@ fields! {
     }
 
     pub struct Switch {
+        /// Scripts choose the switch by this number.
         index: Word,
+        /// This is 1 to turn the hotspot on, and 0 to turn it off.
         enabled: Word,
+        /// This is the `id` of a hotspot in the card's `HSPT`.
         hotspot: Word,
     }
 }

@@ -1,4 +1,6 @@
-//! `FLST`: the water effects that a card's scripts can choose.
+//! An `FLST` record lists the water effects that a card's scripts can choose.
+//!
+//! See "Riven" in docs/formats.md.
 
 use crate::media::json::List;
 use crate::mohawk::record::{Record, Word, fields};
@@ -9,7 +11,9 @@ fields! {
     }
 
     pub struct Effect {
+        /// Scripts choose the effect by this number.
         index: Word,
+        /// This is the id of an `SFXE`.
         effect: Word,
         unknown: Word,
     }

@@ -1,7 +1,10 @@
-//! `HSPT`: the areas of a card that answer the pointer.
+//! An `HSPT` record lists the areas of a card that respond to the pointer.
+//!
+//! See "Riven" in docs/formats.md.
 
-use super::script::Handler;
+use super::script::{self, Handler};
 use crate::media::json::List;
+use crate::mohawk::record::hazard::Hazard;
 use crate::mohawk::record::{Record, Signed, Word, fields};
 
 fields! {
@@ -10,19 +13,29 @@ fields! {
     }
 
     pub struct Hotspot {
+        /// Scripts and the card's `BLST` refer to the hotspot by this number.
         id: Word,
+        /// This is the number of a string in `NAME` 2, or -1 for none.
         name: Signed,
         left: Signed,
         top: Signed,
         right: Signed,
         bottom: Signed,
         unknown: Word,
+        /// This is the id of the cursor to show over the hotspot.
         cursor: Word,
+        /// This is the hotspot's place in the list, counted from 1.
         index: Word,
+        /// This is an offset for transitions that pan. It is -1 in the files examined.
         pan_offset: Signed,
+        /// This is 1 for a hotspot of zip mode, the shortcut to places already visited.
         zip: Word,
         handlers: List<Handler>,
     }
 }
 
-impl Record for Hotspots {}
+impl Record for Hotspots {
+    fn hazards(&self) -> Vec<Hazard> {
+        script::hazards(self.hotspots.iter().flat_map(|hotspot| hotspot.handlers.iter()))
+    }
+}

@@ -1,4 +1,6 @@
-//! `MLST`: the movies that a card's scripts can choose.
+//! An `MLST` record lists the movies that a card's scripts can choose.
+//!
+//! See "Riven" in docs/formats.md.
 
 use crate::media::json::List;
 use crate::mohawk::record::{Record, Word, fields};
@@ -9,16 +11,23 @@ fields! {
     }
 
     pub struct Movie {
+        /// Scripts choose the movie by this number.
         index: Word,
+        /// This is the id of a `tMOV`.
         movie: Word,
+        /// Commands that play, stop or hide the movie refer to it by this number.
         channel: Word,
         left: Word,
         top: Word,
+        /// The part of the movie that can be played starts here. It is usually 0.
         range_start: Word,
+        /// Playing begins at this time. It is usually 0.
         start: Word,
+        /// The part that can be played ends here. It is usually 65535.
         range_end: Word,
         r#loop: Word,
         volume: Word,
+        /// This is the speed of playing. It is usually 1.
         rate: Word,
     }
 }

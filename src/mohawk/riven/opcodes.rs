@@ -1,4 +1,6 @@
-//! Names for the numbers in scripts. A number that has none is shown as it is.
+//! Names the events and opcodes of scripts. A number that has no name is shown as it is.
+//!
+//! See "Riven scripts" in docs/formats.md.
 
 use std::fmt;
 
@@ -35,6 +37,7 @@ const OPCODES: &[(u16, &str)] = &[
 pub type Event = Named<true>;
 pub type Opcode = Named<false>;
 
+/// Holds an event's or an opcode's number, which JSON shows by its name.
 pub struct Named<const IS_EVENT: bool>(u16);
 
 impl<const IS_EVENT: bool> Named<IS_EVENT> {
@@ -42,6 +45,10 @@ impl<const IS_EVENT: bool> Named<IS_EVENT> {
 
     pub fn number(&self) -> u16 {
         self.0
+    }
+
+    pub fn name(&self) -> Option<&'static str> {
+        Self::NAMES.iter().find(|(number, _)| *number == self.0).map(|(_, name)| *name)
     }
 }
 
@@ -57,8 +64,8 @@ impl<const IS_EVENT: bool> Field for Named<IS_EVENT> {
 
 impl<const IS_EVENT: bool> Serialize for Named<IS_EVENT> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match Self::NAMES.iter().find(|(number, _)| *number == self.0) {
-            Some((_, name)) => serializer.serialize_str(name),
+        match self.name() {
+            Some(name) => serializer.serialize_str(name),
             None => serializer.serialize_u16(self.0),
         }
     }
@@ -83,6 +90,13 @@ impl<const IS_EVENT: bool> Visitor<'_> for Named<IS_EVENT> {
             .try_into()
             .map(Self)
             .map_err(|_| E::invalid_value(Unexpected::Unsigned(number), &self))
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Self, E> {
+        if f64::from(number as u16) != number {
+            return Err(E::invalid_value(Unexpected::Float(number), &self));
+        }
+        Ok(Self(number as u16))
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {

@@ -1,4 +1,6 @@
-//! `RMAP`: the game-wide code of each card of a stack.
+//! An `RMAP` record gives each card of a stack the code by which other stacks refer to it.
+//!
+//! See "Riven" in docs/formats.md.
 
 use crate::mohawk::record::{Long, Record, Rest, fields};
 

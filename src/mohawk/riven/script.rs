@@ -1,20 +1,47 @@
-//! The scripts of cards and hotspots.
+//! Converts the scripts of cards and hotspots.
+//!
+//! See "Riven scripts" in docs/formats.md.
 
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary::{Event, Opcode, SWITCH};
+use super::arguments;
+use super::opcodes::{Event, Opcode, SWITCH};
 use crate::bytes::{Put, Reader};
 use crate::error::{Result, ensure};
 use crate::media::json::List;
+use crate::mohawk::record::hazard::Hazard;
 use crate::mohawk::record::{Field, Word, fields};
 
-/// Each switch takes four of the 128 levels that saved JSON may have.
-const DEEPEST: usize = 28;
+/// Switches can nest this deep, because each takes four of the 128 levels that saved JSON may have.
+const MAX_DEPTH: usize = 28;
 
 fields! {
+    /// Lists the commands that run when an event occurs.
     pub struct Handler {
         event: Event,
         commands: List<Command>,
+    }
+}
+
+/// Lists the commands of these handlers that the engine cannot run as they are.
+pub fn hazards<'a>(handlers: impl Iterator<Item = &'a Handler>) -> Vec<Hazard> {
+    let mut hazards = Vec::new();
+    for handler in handlers {
+        add_hazards(&handler.commands, &mut hazards);
+    }
+    hazards
+}
+
+fn add_hazards(commands: &[Command], hazards: &mut Vec<Hazard>) {
+    for command in commands {
+        match command {
+            Command::Plain { command, args } => hazards.extend(arguments::hazard(command, args)),
+            Command::Switch { cases, .. } => {
+                for case in cases.iter() {
+                    add_hazards(&case.commands, hazards);
+                }
+            }
+        }
     }
 }
 
@@ -28,11 +55,13 @@ pub enum Command {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
+    /// The case runs if the variable has this value. 65535 marks the default case.
     value: Word,
     commands: List<Command>,
 }
 
-/// Either kind. Parsed as an untagged enum, a command would hide which field is wrong.
+/// Holds a command of either kind as it is parsed from JSON. Parsing [`Command`] as an untagged
+/// enum would hide which field is wrong.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Saved {
@@ -65,7 +94,7 @@ impl Command {
         if command.number() != SWITCH {
             return Ok(Self::Plain { command, args: List::read(reader)? });
         }
-        ensure!(depth < DEEPEST, too_large, "switches lie over {DEEPEST} deep");
+        ensure!(depth < MAX_DEPTH, too_large, "switches lie over {MAX_DEPTH} deep");
         ensure!(reader.u16()? == 2, damaged, "a switch does not have two arguments");
         let variable = Word::read(reader)?;
         let cases = reader.counted(|reader| {

@@ -1,4 +1,6 @@
-//! `SFXE`: water ripples, as the pixels to copy in each frame.
+//! An `SFXE` record describes water ripples, as the pixels to copy in each frame.
+//!
+//! See "Riven" in docs/formats.md.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +9,10 @@ use crate::error::{Error, Result, ensure};
 use crate::media::json::{Int, List};
 use crate::mohawk::record::{Field, Long, Record, Word, fields};
 
+/// The settings follow this many bytes of header.
+const FIXED_HEADER_BYTES: usize = 32;
+
+// These are the instructions that a frame is made of.
 const NEXT_ROW: u16 = 1;
 const COPY: u16 = 3;
 const END: u16 = 4;
@@ -15,15 +21,16 @@ const END: u16 = 4;
 #[serde(deny_unknown_fields)]
 pub struct Ripples {
     area: Area,
-    /// The second count of frames, where it differs from the first.
+    /// This is the header's second count of frames. It is left out if it equals the first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     stated_frames: Option<Word>,
-    /// The rest of the header, which the game does not read.
+    /// This is the rest of the header, which no known reader uses.
     settings: List<Long>,
     frames: List<Frame>,
 }
 
 fields! {
+    /// Holds the middle of the header: the effect's rectangle, its speed, and the rectangle again.
     pub struct Area {
         left: Word,
         top: Word,
@@ -42,7 +49,8 @@ fields! {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Frame {
-    /// From the top. Each copy is the x to copy to, the x and y to copy from, and the length.
+    /// These are the copies in each row, from the top. A copy is the x to copy to, the x and y to
+    /// copy from, and the length.
     rows: Vec<Vec<[Word; 4]>>,
 }
 
@@ -71,7 +79,9 @@ impl Field for Frame {
             }
             for copy in row {
                 out.put_u16(COPY);
-                copy.iter().for_each(|word| word.write(out));
+                for word in copy.iter() {
+                    word.write(out);
+                }
             }
         }
         out.put_u16(END);
@@ -90,7 +100,7 @@ impl Field for Ripples {
         let frames = List(reader.list(count.into(), Frame::read)?);
         Ok(Self {
             area,
-            stated_frames: (stated != count).then_some(Int(stated.into())),
+            stated_frames: if stated == count { None } else { Some(Int(stated.into())) },
             settings,
             frames,
         })
@@ -98,13 +108,15 @@ impl Field for Ripples {
 
     fn write(&self, out: &mut Vec<u8>) {
         let count = self.frames.len();
-        let table_at = 32 + 4 * self.settings.len();
+        let table_at = FIXED_HEADER_BYTES + 4 * self.settings.len();
         out.extend(b"SL");
         out.put_u16(count as u16);
         out.put_u32(table_at as u32);
         self.area.write(out);
         self.stated_frames.unwrap_or(Int(count as i64)).write(out);
-        self.settings.iter().for_each(|long| long.write(out));
+        for long in self.settings.iter() {
+            long.write(out);
+        }
         let mut frames = Vec::new();
         for frame in self.frames.iter() {
             out.put_u32((table_at + 4 * count + frames.len()) as u32);

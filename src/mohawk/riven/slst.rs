@@ -1,4 +1,6 @@
-//! `SLST`: the mixes of ambient sound that a card's scripts can choose.
+//! An `SLST` record lists the mixes of ambient sound that a card's scripts can choose.
+//!
+//! See "Riven" in docs/formats.md.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,11 +20,15 @@ impl Record for Ambiences {}
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Ambience {
+    /// Scripts choose the mix by this number.
     index: Word,
+    /// Bit 0 fades the old sounds out, and bit 1 fades the new ones in.
     fade: Word,
     r#loop: Word,
+    /// This is the volume of the whole mix, where 256 is full.
     volume: Word,
     unknown: Word,
+    /// This field's effect is not documented. It is normally 0.
     suspend: Word,
     sounds: List<Sound>,
 }
@@ -30,8 +36,10 @@ pub struct Ambience {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Sound {
+    /// This is the id of a `tWAV`.
     sound: Word,
     volume: Word,
+    /// A negative balance is to the left.
     balance: Signed,
     unknown: Word,
 }
@@ -60,12 +68,20 @@ impl Field for Ambience {
     fn write(&self, out: &mut Vec<u8>) {
         self.index.write(out);
         out.put_u16(self.sounds.len() as u16);
-        self.sounds.iter().for_each(|sound| sound.sound.write(out));
-        [self.fade, self.r#loop, self.volume, self.unknown, self.suspend]
-            .iter()
-            .for_each(|word| word.write(out));
-        self.sounds.iter().for_each(|sound| sound.volume.write(out));
-        self.sounds.iter().for_each(|sound| sound.balance.write(out));
-        self.sounds.iter().for_each(|sound| sound.unknown.write(out));
+        for sound in self.sounds.iter() {
+            sound.sound.write(out);
+        }
+        for setting in [self.fade, self.r#loop, self.volume, self.unknown, self.suspend] {
+            setting.write(out);
+        }
+        for sound in self.sounds.iter() {
+            sound.volume.write(out);
+        }
+        for sound in self.sounds.iter() {
+            sound.balance.write(out);
+        }
+        for sound in self.sounds.iter() {
+            sound.unknown.write(out);
+        }
     }
 }

@@ -1,4 +1,7 @@
-//! `VARS`: a saved game's variables, in the order of its `NAME`.
+//! A `VARS` record holds a saved game's variables. Their names are in the saved game's `NAME`
+//! resource, in the same order.
+//!
+//! See "Riven" in docs/formats.md.
 
 use crate::mohawk::record::{Long, Record, Rest, fields};
 
@@ -8,6 +11,7 @@ fields! {
     }
 
     pub struct Variable {
+        /// This is the variable's reference count.
         references: Long,
         is_set: Long,
         value: Long,

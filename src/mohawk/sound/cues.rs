@@ -1,4 +1,6 @@
-//! The `Cue#` chunk: named moments for animation to follow.
+//! Reads and writes the `Cue#` chunk, which names moments of a sound for animation to follow.
+//!
+//! See "Sounds" in docs/formats.md.
 
 use crate::bytes::{Put, Reader};
 use crate::error::{Result, ensure};

@@ -1,50 +1,61 @@
-//! `SCRB` and `SCRS` animation scripts.
+//! Converts `SCRB` and `SCRS` animation scripts.
+//!
+//! See "Zoombinis records" in docs/formats.md.
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{Byte, Field, Record, Signed, fields};
 use crate::bytes::{Put, Reader};
 use crate::error::{Result, ensure};
 use crate::media::json::{Int, List};
+use crate::mohawk::record::hazard::Hazard;
+use crate::mohawk::record::{Byte, Field, Record, Signed, fields};
 
+/// A `u16` with this high byte ends a frame. Its low byte is the frame's event.
 const END: u16 = 0xff00;
+/// A `u16` with this high byte also ends a frame, and a sound's id follows it.
 const END_WITH_SOUND: u16 = 0xfe00;
-/// Counts are signed words.
-const MOST_FRAMES: usize = 0x7fff;
-/// The engine has room for no more in a frame.
-pub const MOST_CELS: usize = 24;
+/// A script can have this many frames, because the count is an `i16`.
+const MAX_FRAMES: usize = 0x7fff;
+/// The engine has room for this many cels in a frame.
+pub const MAX_CELS: usize = 24;
 
+/// A `SCRB` record animates the images of a bank.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Script {
-    pub frames: List<Frame, MOST_FRAMES>,
+    pub frames: List<Frame, MAX_FRAMES>,
 }
 
+/// A `SCRS` record animates a character, and also says which way it faces.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FacingScript {
     facing: Signed,
-    frames: List<Frame, MOST_FRAMES>,
+    pub frames: List<Frame, MAX_FRAMES>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Frame {
-    pub cels: List<Cel, MOST_CELS>,
+    pub cels: List<Cel, MAX_CELS>,
+    /// This number is reported to the game when the frame is reached. 0 means no event.
     event: Byte,
+    /// This is the id of a sound that starts with the frame.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    sound: Option<Signed>,
+    pub sound: Option<Signed>,
 }
 
 fields! {
+    /// A cel puts one image of the bank at a position on the screen.
     pub struct Cel {
-        image: ImageNumber,
-        x: Signed,
-        y: Signed,
+        pub image: ImageNumber,
+        pub x: Signed,
+        pub y: Signed,
     }
 }
 
-/// A negative word would end the frame.
+/// An image number counts from 1, and 0 draws nothing. Its top bit is clear, because the values
+/// that end a frame have it set.
 type ImageNumber = Int<0, 0x7fff>;
 
 impl Field for ImageNumber {
@@ -69,14 +80,19 @@ impl Field for Frame {
             damaged,
             "word {end:#06x} is neither a cel nor a frame's end"
         );
-        let sound = (end < END).then(|| Signed::read(reader)).transpose()?;
+        let sound = if end < END { Some(Signed::read(reader)?) } else { None };
         Ok(Self { cels: List(cels), event: Int((end & 0xff).into()), sound })
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        self.cels.iter().for_each(|cel| cel.write(out));
-        out.put_u16(if self.sound.is_some() { END_WITH_SOUND } else { END } | self.event.0 as u16);
-        self.sound.iter().for_each(|sound| sound.write(out));
+        for cel in self.cels.iter() {
+            cel.write(out);
+        }
+        let end = if self.sound.is_some() { END_WITH_SOUND } else { END };
+        out.put_u16(end | self.event.0 as u16);
+        if let Some(sound) = &self.sound {
+            sound.write(out);
+        }
     }
 }
 
@@ -87,7 +103,9 @@ impl Field for Script {
 
     fn write(&self, out: &mut Vec<u8>) {
         out.put_u16(self.frames.len() as u16);
-        self.frames.iter().for_each(|frame| frame.write(out));
+        for frame in self.frames.iter() {
+            frame.write(out);
+        }
     }
 }
 
@@ -100,9 +118,29 @@ impl Field for FacingScript {
     fn write(&self, out: &mut Vec<u8>) {
         out.put_u16(self.frames.len() as u16);
         self.facing.write(out);
-        self.frames.iter().for_each(|frame| frame.write(out));
+        for frame in self.frames.iter() {
+            frame.write(out);
+        }
     }
 }
 
-impl Record for Script {}
-impl Record for FacingScript {}
+impl Record for Script {
+    fn hazards(&self) -> Vec<Hazard> {
+        hazards_of(&self.frames)
+    }
+}
+
+impl Record for FacingScript {
+    fn hazards(&self) -> Vec<Hazard> {
+        hazards_of(&self.frames)
+    }
+}
+
+fn hazards_of(frames: &[Frame]) -> Vec<Hazard> {
+    if !frames.is_empty() {
+        return Vec::new();
+    }
+    let message = "the script has no frames, and the game expects at least one; to show nothing, \
+                   keep one frame with no cels";
+    vec![Hazard::Misbehaves(message.into())]
+}

@@ -1,20 +1,23 @@
-//! The small tables of Zoombinis: `REGS`, `NODE`, `PATH`, `SYSX` and `STRL`.
+//! Converts the small tables of Zoombinis: `REGS`, `NODE`, `PATH` and `SYSX`.
+//!
+//! See "Zoombinis records" in docs/formats.md.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::mac_text::MacText;
-use super::record::{Byte, Field, Record, Rest, Signed, fields};
 use crate::bytes::Reader;
 use crate::error::{Result, ensure};
 use crate::media::json::{Int, List, parsed_text};
+use crate::mohawk::record::{Byte, Field, Record, Rest, Signed, fields};
 
 const PATH_BYTES: usize = 24;
 
 fields! {
+    /// A `REGS` record holds numbers, such as the hot spots of a bank's images.
     pub struct Words {
-        words: Rest<Signed>,
+        pub words: Rest<Signed>,
     }
 
+    /// A `NODE` record lists the points that paths lead through.
     pub struct Nodes {
         nodes: List<Point>,
     }
@@ -24,16 +27,14 @@ fields! {
         y: Signed,
     }
 
+    /// A `PATH` record lists paths, each as node numbers that count from 1.
     pub struct Paths {
         paths: List<List<Byte, PATH_BYTES>>,
     }
 
+    /// A `SYSX` record lists MIDI messages.
     pub struct Messages {
         messages: Rest<Message>,
-    }
-
-    pub struct Strings {
-        strings: List<MacText, 255>,
     }
 }
 
@@ -41,11 +42,8 @@ impl Record for Words {}
 impl Record for Nodes {}
 impl Record for Paths {}
 impl Record for Messages {}
-impl Record for Strings {
-    const PADDED: bool = true;
-}
 
-/// A path's node numbers, filled up with zeros.
+/// A path is stored as its node numbers, filled up with zeros to a fixed length.
 impl Field for List<Byte, PATH_BYTES> {
     fn read(reader: &mut Reader) -> Result<Self> {
         let nodes = reader.take(PATH_BYTES)?;
@@ -58,20 +56,7 @@ impl Field for List<Byte, PATH_BYTES> {
     }
 }
 
-/// Strings behind a one-byte count.
-impl Field for List<MacText, 255> {
-    fn read(reader: &mut Reader) -> Result<Self> {
-        let count = reader.u8()?;
-        reader.list(count.into(), MacText::read).map(List)
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        out.push(self.len() as u8);
-        self.iter().for_each(|text| text.write(out));
-    }
-}
-
-/// A MIDI channel message with its status byte.
+/// Holds a MIDI channel message with its status byte.
 pub struct Message(Vec<u8>);
 
 impl Field for Message {

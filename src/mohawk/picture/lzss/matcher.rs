@@ -4,25 +4,29 @@
 //! The ring is unrolled into one text: its first zeros, the input, and what the ring would still
 //! hold past the input's end. A position's key is then a plain slice. There is a tree for each
 //! first byte, and none depends on another, so they are shared out among the cores.
+//!
+//! See "LZSS" in docs/formats.md.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use super::Ring;
+use super::ring::Ring;
 use crate::parallel;
 
-/// Enough nodes for the largest ring. A position's node is its low bits.
+/// This many nodes are enough for the largest ring. A text position's node is its low bits.
 const NODES: usize = 4096;
+/// A link with this value leads to no node.
 const NONE: u16 = NODES as u16;
-/// Links: two for each node and for `NONE`, then a root for each first byte.
+/// The roots, one for each first byte, start at this link. Before them come the left and right
+/// links of each node and of `NONE`.
 const ROOTS: usize = 2 * NODES + 2;
-const OUTSIDE: u16 = u16::MAX;
-/// How much input is searched at a time.
-const STRETCH: usize = 512 << 10;
-/// Less than this is not worth a thread.
-const LEAST_FOR_A_CORE: usize = 16 << 10;
+const NOT_IN_TREE: u16 = u16::MAX;
+/// This much input is searched at a time, which bounds the memory for matches.
+const BLOCK_BYTES: usize = 512 << 10;
+/// Less input than this is not worth a thread.
+const MIN_BYTES_PER_THREAD: usize = 16 << 10;
 
 #[derive(Clone, Copy, Default)]
 pub struct Match {
@@ -30,22 +34,23 @@ pub struct Match {
     pub distance: u16,
 }
 
+/// Finds the best match at each position of an input.
 pub struct Matcher {
     text: Vec<u8>,
     window: usize,
     input_end: usize,
-    /// Which forest has each first byte's tree.
+    /// This gives the forest that has each first byte's tree.
     owners: [u8; 256],
     forests: Vec<Mutex<Forest>>,
-    /// For each forest, the best match at those of the `searched` positions that it owns.
+    /// Each forest has a list here, with the best match at each `searched` position that it owns.
     matches: Vec<Vec<Match>>,
     searched: Range<usize>,
 }
 
 impl Matcher {
     pub fn new(input: &[u8], ring: Ring) -> Self {
-        // The smallest ring is shorter than its longest match, which the original cannot handle.
-        let key_len = if ring.longest_match() < ring.size() { ring.longest_match() } else { 64 };
+        // The smallest ring gets short keys, because its longest match would not fit in it.
+        let key_len = if ring.max_match() < ring.size() { ring.max_match() } else { 64 };
         let window = ring.size() - key_len;
         let mut text = vec![0; window];
         text.extend(input);
@@ -54,11 +59,11 @@ impl Matcher {
             text.push(text[text.len() - ring.size()]);
         }
 
-        let shares = (input.len() / LEAST_FOR_A_CORE).clamp(1, parallel::cores().min(8));
-        let owners = share_out(input, shares);
-        let mut forests: Vec<_> = (0..shares).map(|_| Forest::new(key_len, window)).collect();
+        let forest_count = (input.len() / MIN_BYTES_PER_THREAD).clamp(1, parallel::cores().min(8));
+        let owners = assign_first_bytes(input, forest_count);
+        let mut forests: Vec<_> = (0..forest_count).map(|_| Forest::new(key_len, window)).collect();
         for position in (window - key_len..window).rev() {
-            forests[usize::from(owners[0])].enter(&text, position);
+            forests[usize::from(owners[0])].insert(&text, position);
         }
         let forests = forests.into_iter().map(Mutex::new).collect();
         Self {
@@ -72,14 +77,14 @@ impl Matcher {
         }
     }
 
-    /// The best match for the input from `at` on. Calls must ascend.
+    /// Returns the best match for the input from `at` on. `at` must not decrease between calls.
     pub fn best_at(&mut self, at: usize) -> Match {
         let position = self.window + at;
         while position >= self.searched.end {
-            self.searched = self.searched.end..self.input_end.min(self.searched.end + STRETCH);
-            self.matches = parallel::map(self.forests.len(), |share| {
-                let is_own = |byte: u8| usize::from(self.owners[usize::from(byte)]) == share;
-                self.forests[share].lock().search(&self.text, self.searched.clone(), is_own)
+            self.searched = self.searched.end..self.input_end.min(self.searched.end + BLOCK_BYTES);
+            self.matches = parallel::map(self.forests.len(), |forest| {
+                let is_own = |byte: u8| usize::from(self.owners[usize::from(byte)]) == forest;
+                self.forests[forest].lock().search(&self.text, self.searched.clone(), is_own)
             });
         }
         self.matches[usize::from(self.owners[usize::from(self.text[position])])]
@@ -87,43 +92,48 @@ impl Matcher {
     }
 }
 
-/// Deals the byte values out so that each share has about as much of the input.
-fn share_out(input: &[u8], shares: usize) -> [u8; 256] {
+/// Assigns each byte value to a forest, so that all get about as much of the input.
+fn assign_first_bytes(input: &[u8], forest_count: usize) -> [u8; 256] {
     let mut counts: [(usize, usize); 256] = std::array::from_fn(|byte| (0, byte));
-    input.iter().step_by(7).for_each(|&byte| counts[usize::from(byte)].0 += 1);
+    for &byte in input.iter().step_by(7) {
+        counts[usize::from(byte)].0 += 1;
+    }
     counts.sort_unstable();
-    let (mut loads, mut owners) = (vec![0; shares], [0; 256]);
+    let (mut loads, mut owners) = (vec![0; forest_count], [0; 256]);
     for (count, byte) in counts.into_iter().rev() {
-        let lightest = (0..shares).min_by_key(|&share| loads[share]).unwrap_or(0);
+        let lightest = (0..forest_count).min_by_key(|&forest| loads[forest]).unwrap_or(0);
         loads[lightest] += count;
         owners[byte] = lightest as u8;
     }
     owners
 }
 
+/// Holds the search trees that one thread works on.
 struct Forest {
     key_len: usize,
     window: usize,
     links: Box<[u16; ROOTS + 256]>,
-    /// For each node, the link that leads to it.
+    /// This gives the link that leads to each node.
     parents: Box<[u16; NODES + 1]>,
-    /// For each node, the eight bytes after its key's first, which settle most comparisons.
+    /// This holds bytes 1 to 8 of each node's key, which settle most comparisons.
     prefixes: Box<[u64; NODES]>,
 }
 
 impl Forest {
     fn new(key_len: usize, window: usize) -> Self {
-        let (links, parents) = (Box::new([NONE; ROOTS + 256]), Box::new([OUTSIDE; NODES + 1]));
+        let (links, parents) = (Box::new([NONE; ROOTS + 256]), Box::new([NOT_IN_TREE; NODES + 1]));
         Self { key_len, window, links, parents, prefixes: Box::new([0; NODES]) }
     }
 
+    /// Inserts those of the `positions` whose first byte `is_own`, and returns their best matches.
     fn search(
         &mut self,
         text: &[u8],
         positions: Range<usize>,
         is_own: impl Fn(u8) -> bool,
     ) -> Vec<Match> {
-        // Listed without a branch, which would be mispredicted every other time.
+        // The forest's own positions are listed without a branch, which would often be
+        // mispredicted.
         let earliest = positions.start.saturating_sub(self.window + 1);
         let (mut own, mut count) = (vec![0u32; positions.end - earliest + 1], 0);
         for (position, &byte) in (earliest..).zip(&text[earliest..positions.end]) {
@@ -138,14 +148,14 @@ impl Forest {
             &own[own.partition_point(|&position| (position as usize) < positions.start)..]
         {
             while own[oldest] as usize + self.window < position as usize {
-                self.retire(own[oldest] as usize % NODES);
+                self.remove(own[oldest] as usize % NODES);
                 oldest += 1;
             }
-            matches[position as usize - positions.start] = self.enter(text, position as usize);
+            matches[position as usize - positions.start] = self.insert(text, position as usize);
         }
         let reach = self.window + 1;
         for &old in own[oldest..].iter().take_while(|&&old| old as usize + reach < positions.end) {
-            self.retire(old as usize % NODES);
+            self.remove(old as usize % NODES);
         }
         matches
     }
@@ -156,16 +166,17 @@ impl Forest {
         self.parents[usize::from(node)] = link as u16;
     }
 
-    /// Gives `heir` the place and the children of `node`.
+    /// Gives `successor` the place and the children of `node`.
     #[inline(always)]
-    fn succeed(&mut self, node: usize, heir: usize) {
-        self.attach(2 * heir, self.links[2 * node]);
-        self.attach(2 * heir + 1, self.links[2 * node + 1]);
-        self.attach(self.parents[node].into(), heir as u16);
+    fn replace_node(&mut self, node: usize, successor: usize) {
+        self.attach(2 * successor, self.links[2 * node]);
+        self.attach(2 * successor + 1, self.links[2 * node + 1]);
+        self.attach(self.parents[node].into(), successor as u16);
     }
 
+    /// Inserts the key at `position` into its tree, and returns the longest match on the way down.
     #[inline(always)]
-    fn enter(&mut self, text: &[u8], position: usize) -> Match {
+    fn insert(&mut self, text: &[u8], position: usize) -> Match {
         let (new, prefix) = (position % NODES, word(text, position + 1));
         self.prefixes[new] = prefix;
         let mut link = ROOTS + usize::from(text[position]);
@@ -181,7 +192,7 @@ impl Forest {
             let (mut length, mut greater) =
                 (1 + (prefix ^ theirs).leading_zeros() as usize / 8, prefix > theirs);
             if prefix == theirs {
-                // The first keys are entered backwards, so there a node lies ahead.
+                // The initial keys are inserted backwards, so among them the other node lies ahead.
                 let other = if position < self.window {
                     node
                 } else {
@@ -189,8 +200,8 @@ impl Forest {
                 };
                 (length, greater) = compare_rest(&text[position..], &text[other..], self.key_len);
                 if length == self.key_len {
-                    self.succeed(node, new);
-                    self.parents[node] = OUTSIDE;
+                    self.replace_node(node, new);
+                    self.parents[node] = NOT_IN_TREE;
                     return found(length, node);
                 }
             }
@@ -204,23 +215,24 @@ impl Forest {
         found(best_length, best_node)
     }
 
+    /// Takes a node out of its tree, if it is in one.
     #[inline(always)]
-    fn retire(&mut self, node: usize) {
-        if self.parents[node] == OUTSIDE {
+    fn remove(&mut self, node: usize) {
+        if self.parents[node] == NOT_IN_TREE {
             return;
         }
         let (left, right) = (self.links[2 * node], self.links[2 * node + 1]);
         if left.max(right) == NONE {
             self.attach(self.parents[node].into(), left.min(right));
         } else {
-            let mut heir = usize::from(left);
-            while self.links[2 * heir + 1] != NONE {
-                heir = self.links[2 * heir + 1].into();
+            let mut successor = usize::from(left);
+            while self.links[2 * successor + 1] != NONE {
+                successor = self.links[2 * successor + 1].into();
             }
-            self.attach(self.parents[heir].into(), self.links[2 * heir]);
-            self.succeed(node, heir);
+            self.attach(self.parents[successor].into(), self.links[2 * successor]);
+            self.replace_node(node, successor);
         }
-        self.parents[node] = OUTSIDE;
+        self.parents[node] = NOT_IN_TREE;
     }
 }
 
@@ -229,7 +241,8 @@ fn word(text: &[u8], at: usize) -> u64 {
     u64::from_be_bytes(text[at..at + 8].try_into().expect("8 bytes"))
 }
 
-/// How many of `len` bytes two keys with one prefix share, and whether the first is the greater.
+/// Compares two keys of `len` bytes whose first nine are equal. It returns how many bytes they
+/// share, and whether the first key is the greater.
 fn compare_rest(ours: &[u8], theirs: &[u8], len: usize) -> (usize, bool) {
     let mut at = 9;
     while at < len {

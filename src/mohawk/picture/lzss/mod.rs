@@ -1,62 +1,25 @@
-//! The LZSS stream of Mohawk pictures.
+//! Compresses and expands the LZSS streams of Mohawk pictures.
+//!
+//! See "LZSS" in docs/formats.md.
 
 mod matcher;
+mod ring;
 
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use matcher::Matcher;
+pub use ring::Ring;
 
-const SHORTEST_MATCH: usize = 3;
+/// A match has at least this length, and stores only the excess over it.
+const MIN_MATCH: usize = 3;
 
-/// A ring of `1 << bits` bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ring {
-    bits: u32,
-}
-
-impl Ring {
-    pub const USUAL: Ring = Ring { bits: 10 };
-
-    pub fn of_size(size: u16) -> Result<Self> {
-        let known = size.is_power_of_two() && (256..=4096).contains(&size);
-        ensure!(
-            known,
-            damaged,
-            "its LZSS ring has {size} bytes, not a power of two from 256 to 4096"
-        );
-        Ok(Self { bits: size.ilog2() })
-    }
-
-    pub fn size(self) -> usize {
-        1 << self.bits
-    }
-
-    pub fn longest_match(self) -> usize {
-        (1 << (16 - self.bits)) + 2
-    }
-
-    /// The slot that output byte `position` enters.
-    fn slot(self, position: usize) -> usize {
-        position.wrapping_sub(self.longest_match()) & (self.size() - 1)
-    }
-
-    /// Fails if no stream of that length could expand so far.
-    pub fn check_ratio(self, stream_len: u64, expanded_len: u64) -> Result<()> {
-        ensure!(
-            expanded_len <= stream_len * self.longest_match() as u64 / 2,
-            damaged,
-            "an LZSS stream of {stream_len} bytes cannot expand to {expanded_len}"
-        );
-        Ok(())
-    }
-}
-
-/// The first `len` bytes that the stream gives.
+/// Returns the first `len` bytes that a stream expands to.
 pub fn expand(stream: &[u8], ring: Ring, len: usize) -> Result<Vec<u8>> {
-    // The ring's first zeros stand before the output, so that every match is a plain copy.
+    // The ring's initial zeros are put before the output, so that every match is a plain copy.
     let end = ring.size() + len;
-    let mut out = vec![0; end + ring.longest_match()];
+    let mut out = vec![0; end + ring.max_match()];
     let mut at = ring.size();
     let mut input = stream.iter().copied();
+    // A 1 above the unused flag bits marks their end, so the value 1 means that none are left.
     let mut flags = 1u32;
     while at < end {
         let mut next = || {
@@ -73,12 +36,14 @@ pub fn expand(stream: &[u8], ring: Ring, len: usize) -> Result<Vec<u8>> {
             at += 1;
         } else {
             let word = usize::from(u16::from_be_bytes([next()?, next()?]));
-            let length = (word >> ring.bits) + SHORTEST_MATCH;
+            let length = (word >> ring.bits()) + MIN_MATCH;
             let distance = (ring.slot(at).wrapping_sub(word + 1) & (ring.size() - 1)) + 1;
             if distance >= length {
                 out.copy_within(at - distance..at - distance + length, at);
             } else {
-                (at..at + length).for_each(|to| out[to] = out[to - distance]);
+                for to in at..at + length {
+                    out[to] = out[to - distance];
+                }
             }
             at += length;
         }
@@ -89,17 +54,17 @@ pub fn expand(stream: &[u8], ring: Ring, len: usize) -> Result<Vec<u8>> {
     Ok(out)
 }
 
-/// The stream that the original tools make of `input`, byte for byte.
+/// Returns the stream that the original tools make of `input`, byte for byte.
 pub fn compress(input: &[u8], ring: Ring) -> Vec<u8> {
     compress_with(input, ring, true)
 }
 
-/// A stream that never refers to the ring's first zeros, which some readers get wrong.
-pub fn compress_cautiously(input: &[u8], ring: Ring) -> Vec<u8> {
+/// Returns a stream that never refers to the ring's initial zeros, which some readers get wrong.
+pub fn compress_without_initial_zeros(input: &[u8], ring: Ring) -> Vec<u8> {
     compress_with(input, ring, false)
 }
 
-fn compress_with(input: &[u8], ring: Ring, uses_first_zeros: bool) -> Vec<u8> {
+fn compress_with(input: &[u8], ring: Ring, may_use_initial_zeros: bool) -> Vec<u8> {
     let mut matcher = Matcher::new(input, ring);
     let mut out = Vec::with_capacity(input.len() / 2);
     let (mut at, mut items, mut flags_at) = (0, 0, 0);
@@ -110,13 +75,13 @@ fn compress_with(input: &[u8], ring: Ring, uses_first_zeros: bool) -> Vec<u8> {
         }
         let found = matcher.best_at(at);
         let length = usize::from(found.length).min(input.len() - at);
-        if length < SHORTEST_MATCH || !uses_first_zeros && usize::from(found.distance) > at {
+        if length < MIN_MATCH || !may_use_initial_zeros && usize::from(found.distance) > at {
             out[flags_at] |= 1 << (items % 8);
             out.push(input[at]);
             at += 1;
         } else {
             let slot = ring.slot(at.wrapping_sub(found.distance.into()));
-            out.extend((((length - SHORTEST_MATCH) << ring.bits | slot) as u16).to_be_bytes());
+            out.extend((((length - MIN_MATCH) << ring.bits() | slot) as u16).to_be_bytes());
             at += length;
         }
         items += 1;
@@ -140,26 +105,27 @@ mod tests {
             let row: serde_json::Value = serde_json::from_str(row).unwrap();
             let [plain, stream] =
                 ["plain", "stream"].map(|field| hex(row[field].as_str().unwrap()));
-            assert_eq!(compress(&plain, Ring::USUAL), stream, "row {n}");
-            assert_eq!(expand(&stream, Ring::USUAL, plain.len()).unwrap(), plain, "row {n}");
+            assert_eq!(compress(&plain, Ring::DEFAULT), stream, "row {n}");
+            assert_eq!(expand(&stream, Ring::DEFAULT, plain.len()).unwrap(), plain, "row {n}");
         }
     }
 
-    /// Long enough for several stretches, and for every core.
+    /// The stream is long enough for several blocks, and for a thread on every core.
     #[test]
     fn a_two_megabyte_stream_is_reproduced() {
         let archive = crate::mohawk::Archive::read(data("game/BIGBANK.MHK").into()).unwrap();
         let bank = archive.stored(crate::mohawk::Key { tag: *b"tBMP", id: 11_000 }).unwrap();
-        let bank = bank.bytes().unwrap();
+        let bank = bank.unwrap().bytes().unwrap().into_owned();
         let len = u32::from_be_bytes(bank[8..12].try_into().unwrap()) as usize;
         assert!(
-            compress(&expand(&bank[18..], Ring::USUAL, len).unwrap(), Ring::USUAL) == bank[18..]
+            compress(&expand(&bank[18..], Ring::DEFAULT, len).unwrap(), Ring::DEFAULT)
+                == bank[18..]
         );
     }
 
     #[test]
     fn matches_may_overlap_and_read_the_first_zeros() {
-        let expanded = expand(&hex("13 41 42 0FBE 0000 43"), Ring::USUAL, 12).unwrap();
+        let expanded = expand(&hex("13 41 42 0FBE 0000 43"), Ring::DEFAULT, 12).unwrap();
         assert_eq!(expanded, b"ABABABAB\0\0\0C");
     }
 
@@ -172,7 +138,7 @@ mod tests {
             bits in 8..=12u32,
         ) {
             let input: Vec<u8> = stretches.iter().flat_map(|&(byte, len)| vec![byte; len]).collect();
-            let ring = Ring { bits };
+            let ring = Ring::of_size(1 << bits).unwrap();
             let stream = compress(&input, ring);
             prop_assert!(ring.check_ratio(stream.len() as u64, input.len() as u64).is_ok());
             prop_assert!(expand(&stream[..stream.len() - 1], ring, input.len()).is_err());

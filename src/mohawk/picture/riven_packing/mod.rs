@@ -1,32 +1,29 @@
-//! Riven's compression, which works on pairs of bytes.
+//! Unpacks Riven's picture compression, which works on pairs of bytes.
+//!
+//! See "Riven packing" in docs/formats.md.
 
+mod codes;
 mod packer;
 
 pub use packer::pack;
 
 use crate::bytes::Reader;
-use crate::error::{Context, Error, Result, ensure};
+use crate::error::{Error, ErrorContext, Result, ensure};
+use codes::{COMMAND_MASK, LITERALS, LONG_COPY, REPEAT_FOUR, REPEAT_TWO, SHORT_COPIES};
 
-/// One byte can repeat the last four this many times over.
-pub const MOST_EXPANSION: u64 = 4 * 63;
+/// One byte of a stream expands to at most this many, by repeating the last four 63 times.
+pub const MAX_EXPANSION: u64 = 4 * 63;
 
-const LITERALS: u8 = 0x00;
-const REPEAT_TWO: u8 = 0x40;
-const REPEAT_FOUR: u8 = 0x80;
-const SUBCOMMANDS: u8 = 0xc0;
-/// The subcommands that copy 3 to 13 bytes.
-const SHORT_COPIES: [u8; 11] = [0xa4, 0xa8, 0xac, 0xb4, 0xb8, 0xbc, 0xe4, 0xe8, 0xec, 0xf4, 0xf8];
-const LONG_COPY: u8 = 0xfc;
-
-/// Where one byte comes from.
+/// Says where one output byte comes from.
 #[derive(Clone, Copy)]
 enum Origin {
+    /// It is the next byte of the stream.
     Literal,
-    /// The byte this far back, plus an amount.
+    /// It is the output byte this far back, plus a wrapping amount.
     Back(usize, u8),
 }
 
-/// The `len` bytes that the stream gives.
+/// Returns the `len` bytes that a stream expands to.
 pub fn unpack(stream: &[u8], len: usize) -> Result<Vec<u8>> {
     let mut unpacker = Unpacker { input: Reader::new(stream), out: Vec::with_capacity(len + 256) };
     while unpacker.out.len() < len {
@@ -49,8 +46,8 @@ impl Unpacker<'_> {
     fn command(&mut self, len: usize) -> Result<()> {
         let command = self.input.u8()?;
         ensure!(command != 0, damaged, "the stream ends");
-        let count = usize::from(command & 0x3f);
-        match command & 0xc0 {
+        let count = usize::from(command & !COMMAND_MASK);
+        match command & COMMAND_MASK {
             LITERALS => self.out.extend(self.input.take((2 * count).min(len - self.out.len()))?),
             REPEAT_TWO => self.copy(2, 2 * count)?,
             REPEAT_FOUR => self.copy(4, 4 * count)?,
@@ -89,7 +86,7 @@ impl Unpacker<'_> {
             0x60..=0x7f => [Literal, step(low, code >= 0x70)],
             0x80..=0x8f | 0xc0..=0xcf => [step(low, code >= 0xc0), same],
             0x90..=0x9f | 0xd0..=0xdf => [step(low, code >= 0xd0), Literal],
-            // Most readers take ff for f0.
+            // 0xff is read as 0xf0, as most other readers do.
             0xa0 | 0xb0 | 0xe0 | 0xf0 | 0xff => {
                 let amounts = self.input.u8()?;
                 [step(amounts >> 4, code & 0x40 != 0), step(amounts & 0xf, code & 0x10 != 0)]
@@ -103,10 +100,15 @@ impl Unpacker<'_> {
         pair.into_iter().try_for_each(|origin| self.put(origin))
     }
 
-    /// A literal completes an odd length.
+    /// Copies `len` bytes from `distance` back. If `len` is odd, a literal completes the last pair.
     fn copy(&mut self, distance: usize, len: usize) -> Result<()> {
-        (0..len).try_for_each(|_| self.put(Origin::Back(distance, 0)))?;
-        (0..len % 2).try_for_each(|_| self.put(Origin::Literal))
+        for _ in 0..len {
+            self.put(Origin::Back(distance, 0))?;
+        }
+        if len % 2 == 1 {
+            self.put(Origin::Literal)?;
+        }
+        Ok(())
     }
 
     fn put(&mut self, origin: Origin) -> Result<()> {
@@ -146,24 +148,24 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(seeded(200))]
+        #![proptest_config(seeded(200))]
 
-            #[test]
-            fn packed_bytes_unpack_and_hardly_grow(pairs in 1..3000usize, spread in 1..=255u8, seed: u64) {
-                let mut rng = fastrand::Rng::with_seed(seed);
-                let mut input = vec![rng.u8(..)];
-                while input.len() < 2 * pairs {
-                    let reach = input.len().min(1 << rng.u8(0..12));
-    let distance = rng.usize(1..=reach);
-                    for _ in 0..if rng.u8(..) < spread { 0 } else { rng.usize(1..300) } {
-                        input.push(input[input.len() - distance]);
-                    }
-                    input.push(input[input.len() - 1].wrapping_add(rng.u8(0..spread)).wrapping_sub(spread / 2));
+        #[test]
+        fn packed_bytes_unpack_and_hardly_grow(pairs in 1..3000usize, spread in 1..=255u8, seed: u64) {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut input = vec![rng.u8(..)];
+            while input.len() < 2 * pairs {
+                let reach = input.len().min(1 << rng.u8(0..12));
+                let distance = rng.usize(1..=reach);
+                for _ in 0..if rng.u8(..) < spread { 0 } else { rng.usize(1..300) } {
+                    input.push(input[input.len() - distance]);
                 }
-                input.truncate(2 * pairs);
-                let stream = pack(&input);
-                prop_assert!(stream.len() <= input.len() * 33 / 32 + 4);
-                prop_assert_eq!(unpack(&stream, input.len()).unwrap(), input);
+                input.push(input[input.len() - 1].wrapping_add(rng.u8(0..spread)).wrapping_sub(spread / 2));
             }
+            input.truncate(2 * pairs);
+            let stream = pack(&input);
+            prop_assert!(stream.len() <= input.len() * 33 / 32 + 4);
+            prop_assert_eq!(unpack(&stream, input.len()).unwrap(), input);
         }
+    }
 }

@@ -1,23 +1,26 @@
-//! Finds a short Riven stream: the cheapest way through the input, worked out from its end.
+//! Compresses with Riven packing. It finds the cheapest series of commands by dynamic programming,
+//! from the end of the input backwards.
+//!
+//! See "Riven packing" in docs/formats.md.
 
 use std::ops::Range;
 
-use super::{LITERALS, LONG_COPY, REPEAT_FOUR, REPEAT_TWO, SHORT_COPIES, SUBCOMMANDS};
+use super::codes::{LITERALS, LONG_COPY, REPEAT_FOUR, REPEAT_TWO, SHORT_COPIES, SUBCOMMANDS};
 
 const WINDOW: usize = 1024;
-const LONGEST_COPY: usize = 66;
-const LONGEST_GROUP: usize = 63;
-const MOST_CANDIDATES: usize = 64;
+const MAX_COPY_BYTES: usize = 66;
+const MAX_GROUP_STEPS: usize = 63;
+const MAX_CANDIDATES: usize = 64;
 /// The input is planned this many bytes at a time, which bounds the memory.
-const STRETCH: usize = 1 << 17;
+const BLOCK_BYTES: usize = 1 << 17;
 
-/// A command of its own, or one member of a group of literals or of subcommands.
+/// A step is a whole command, or one member of a group of literals or of subcommands.
 #[derive(Clone, Copy)]
 struct Step {
     command: u8,
     code: [u8; 4],
     code_len: u8,
-    /// How many bytes it gives.
+    /// The step produces this many bytes.
     span: u8,
 }
 
@@ -28,7 +31,7 @@ impl Step {
         step
     }
 
-    /// 0 for a command of its own, which leaves no group open.
+    /// Returns the kind of group that the step belongs to, or 0 if it is a whole command.
     fn group(&self) -> usize {
         match self.command {
             LITERALS => 1,
@@ -38,15 +41,15 @@ impl Step {
     }
 }
 
-/// `input` has an even length.
+/// Returns a stream that expands to `input`, whose length must be even.
 pub fn pack(input: &[u8]) -> Vec<u8> {
     let mut out = Vec::new();
-    let mut finder = Finder { latest: vec![0; 1 << 16], earlier: [0; WINDOW] };
-    for start in (0..input.len()).step_by(STRETCH) {
-        let input = &input[..input.len().min(start + STRETCH)];
+    let mut finder = MatchFinder { latest: vec![0; 1 << 16], earlier: [0; WINDOW] };
+    for start in (0..input.len()).step_by(BLOCK_BYTES) {
+        let input = &input[..input.len().min(start + BLOCK_BYTES)];
         let steps = plan(input, start, &finder.matches(input, start..input.len()));
         let groups = steps.chunk_by(|a, b| a.group() == b.group() && a.group() != 0);
-        for group in groups.flat_map(|group| group.chunks(LONGEST_GROUP)) {
+        for group in groups.flat_map(|group| group.chunks(MAX_GROUP_STEPS)) {
             out.push(group[0].command | if group[0].group() == 0 { 0 } else { group.len() as u8 });
             out.extend(group.iter().flat_map(|step| &step.code[..step.code_len.into()]));
         }
@@ -55,8 +58,10 @@ pub fn pack(input: &[u8]) -> Vec<u8> {
     out
 }
 
+/// Chooses the steps for the input from `start` on. `matches` has the longest match at each pair.
 fn plan(input: &[u8], start: usize, matches: &[Match]) -> Vec<Step> {
-    // For each pair, and each group that may be open there: the cost of the rest, and its first step.
+    // `best` holds the cost of the rest and its first step, for each pair and each kind of group
+    // that may be open there.
     let mut best = vec![[(0, Step::new(0, &[], 0)); 3]; matches.len() + 1];
     for (pair, &found) in matches.iter().enumerate().rev() {
         let mut here = [(u32::MAX, Step::new(0, &[], 0)); 3];
@@ -81,12 +86,13 @@ fn plan(input: &[u8], start: usize, matches: &[Match]) -> Vec<Step> {
     steps
 }
 
+/// Calls `offer` with every step that could produce the bytes at `at`.
 fn offer_steps(input: &[u8], at: usize, found: Match, mut offer: impl FnMut(Step)) {
     offer(Step::new(LITERALS, &input[at..at + 2], 2));
     offer(pair_step(input, at));
     for (command, unit) in [(REPEAT_TWO, 2), (REPEAT_FOUR, 4)] {
         let count =
-            if at < unit { 0 } else { match_len(input, at, unit, unit * LONGEST_GROUP) / unit };
+            if at < unit { 0 } else { match_len(input, at, unit, unit * MAX_GROUP_STEPS) / unit };
         if count > 0 {
             offer(Step::new(command | count as u8, &[], count * unit));
         }
@@ -102,7 +108,7 @@ fn offer_steps(input: &[u8], at: usize, found: Match, mut offer: impl FnMut(Step
     }
 }
 
-/// The shortest subcommand that gives just the pair at `at`.
+/// Returns the shortest subcommand that produces just the pair at `at`.
 fn pair_step(input: &[u8], at: usize) -> Step {
     let step = |code: &[u8]| Step::new(SUBCOMMANDS, code, 2);
     let (first, second) = (input[at], input[at + 1]);
@@ -110,14 +116,16 @@ fn pair_step(input: &[u8], at: usize) -> Step {
         return step(&[0x50, first, second]);
     }
     let back = |to: usize, reach: usize| {
-        (1..=reach.min(to))
-            .find(|distance| input[to - distance] == input[to])
-            .map(|found| found as u8)
+        let distance = (1..=reach.min(to)).find(|distance| input[to - distance] == input[to])?;
+        Some(distance as u8)
     };
-    // Whether it is down from the pair before, and how far, if that fits four bits.
+    // This gives the sign and size of a byte's change from the pair before, if it fits four bits.
     let change = |to: usize| {
         let change = input[to].wrapping_sub(input[to - 2]) as i8;
-        (change.unsigned_abs() < 16).then_some((u8::from(change < 0), change.unsigned_abs()))
+        if change.unsigned_abs() >= 16 {
+            return None;
+        }
+        Some((u8::from(change < 0), change.unsigned_abs()))
     };
     if let Some(pairs) =
         (1..=15.min(at / 2)).find(|pairs| input[at - 2 * pairs..][..2] == [first, second])
@@ -150,24 +158,25 @@ fn match_len(input: &[u8], at: usize, distance: usize, most: usize) -> usize {
     input[at..].iter().zip(&input[at - distance..]).take(most).take_while(|(a, b)| a == b).count()
 }
 
-/// Chains of the places that start with like bytes. Places are counted from 1.
-struct Finder {
+/// Keeps hash chains of the positions that start with the same three bytes. Positions count from 1,
+/// so that 0 ends a chain.
+struct MatchFinder {
     latest: Vec<usize>,
     earlier: [usize; WINDOW],
 }
 
-impl Finder {
-    /// The longest match at each pair of the stretch.
-    fn matches(&mut self, input: &[u8], stretch: Range<usize>) -> Vec<Match> {
-        let mut matches = vec![Match::default(); stretch.len() / 2];
-        for (at, bytes) in stretch.clone().zip(input[stretch.start..].windows(3)) {
+impl MatchFinder {
+    /// Returns the longest match at each pair of a block.
+    fn matches(&mut self, input: &[u8], block: Range<usize>) -> Vec<Match> {
+        let mut matches = vec![Match::default(); block.len() / 2];
+        for (at, bytes) in block.clone().zip(input[block.start..].windows(3)) {
             let hash = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0])
                 .wrapping_mul(0x9e37_79b1)
                 >> 16;
             let latest = std::mem::replace(&mut self.latest[hash as usize], at + 1);
             self.earlier[at % WINDOW] = latest;
             if at % 2 == 0 {
-                matches[(at - stretch.start) / 2] = self.longest(input, at, latest);
+                matches[(at - block.start) / 2] = self.longest(input, at, latest);
             }
         }
         matches
@@ -175,12 +184,12 @@ impl Finder {
 
     fn longest(&self, input: &[u8], at: usize, mut place: usize) -> Match {
         let mut best = Match::default();
-        for _ in 0..MOST_CANDIDATES {
+        for _ in 0..MAX_CANDIDATES {
             let distance = at + 1 - place;
-            if place == 0 || distance >= WINDOW || best.len == LONGEST_COPY {
+            if place == 0 || distance >= WINDOW || best.len == MAX_COPY_BYTES {
                 break;
             }
-            let len = match_len(input, at, distance, LONGEST_COPY);
+            let len = match_len(input, at, distance, MAX_COPY_BYTES);
             if len > best.len {
                 best = Match { distance, len };
             }

@@ -1,0 +1,42 @@
+//! Shows `tMOV` resources as QuickTime files.
+//!
+//! See "QuickTime offsets" in docs/formats.md.
+
+use super::codec::{Codec, Inspection, SaveContext};
+use super::container::quicktime;
+use super::movie_warnings::warn_of_changes;
+use super::round_trip::RoundTrip;
+use crate::blob::Blob;
+use crate::error::{Error, Result};
+use crate::media::Asset;
+use crate::media::file_info::FileInfo;
+use crate::media::picture::Palette;
+
+/// Passes a movie through once its tables of chunk offsets have been checked. The archive itself
+/// adjusts those offsets on the way in and out.
+pub struct MovieCodec;
+
+impl Codec for MovieCodec {
+    fn extension(&self) -> &'static str {
+        "mov"
+    }
+
+    fn inspect(&self, stored: &Blob) -> Result<Inspection> {
+        quicktime::offset_tables(stored, 0)?;
+        Ok(Inspection::File(FileInfo::new("mov", stored.len())))
+    }
+
+    fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
+        Ok(Asset::File(stored.clone()))
+    }
+
+    fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
+        quicktime::offset_tables(saved, 0).map_err(Error::in_saved_file)?;
+        warn_of_changes(saved, saving.old, saving.warnings)?;
+        Ok(saved.clone())
+    }
+
+    fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
+        stored.digest().map(|_| RoundTrip::Decoded)
+    }
+}

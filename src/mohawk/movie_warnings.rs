@@ -1,0 +1,64 @@
+//! Warns of what a saved `tMOV` newly asks of the game's player.
+
+use super::container::quicktime_tracks::{Track, TrackForm, tracks};
+use crate::blob::Blob;
+use crate::error::Result;
+use crate::media::Warnings;
+
+/// These are the codecs of the games' time that ScummVM also decodes.
+const VIDEO_CODECS: [&[u8; 4]; 6] = [b"cvid", b"rle ", b"rpza", b"smc ", b"SVQ1", b"jpeg"];
+const SOUND_CODECS: [&[u8; 4]; 4] = [b"ima4", b"raw ", b"twos", b"QDM2"];
+
+/// Compares a saved movie with the one that it replaces, if there is one.
+pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings) -> Result<()> {
+    let new = tracks(saved)?;
+    let old = old.map(tracks).transpose()?.unwrap_or_default();
+    for track in &new {
+        let (kind, playable, flag): (_, &[_], _) = match track.form {
+            TrackForm::Video { .. } => ("video", &VIDEO_CODECS, "-c:v cinepak"),
+            TrackForm::Sound { .. } => ("sound", &SOUND_CODECS, "-c:a adpcm_ima_qt"),
+        };
+        if !playable.contains(&&track.codec) && !old.iter().any(|it| it.codec == track.codec) {
+            warnings.warn(format!(
+                "the game cannot play {kind} in the codec `{}`; encode it with FFmpeg's `{flag}`",
+                track.codec.escape_ascii()
+            ));
+        }
+    }
+    let has_long_offsets = |tracks: &[Track]| tracks.iter().any(|track| track.has_long_offsets);
+    if has_long_offsets(&new) && !has_long_offsets(&old) {
+        warnings.warn(
+            "the game cannot read 64-bit chunk offsets (co64); write the movie again with \
+             `ffmpeg -i IN.mov -c copy OUT.mov`",
+        );
+    }
+    if old.is_empty() {
+        return Ok(());
+    }
+    for ((what, before), (_, after)) in properties(&old).into_iter().zip(properties(&new)) {
+        if before != after {
+            warnings.warn(format!(
+                "the movie's {what} was {before} and is now {after}; the game's scripts were made \
+                 for the old one, so convert it to match unless you change them too"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Describes the first video track and the first sound track, a property at a time.
+fn properties(tracks: &[Track]) -> [(&'static str, String); 3] {
+    let [mut size, mut speed, mut sound] = ["none"; 3].map(String::from);
+    for track in tracks.iter().rev() {
+        match track.form {
+            TrackForm::Video { width, height, frames_per_second } => {
+                size = format!("{width}x{height}");
+                speed = format!("{frames_per_second:.1} frames a second");
+            }
+            TrackForm::Sound { channels, bits, rate } => {
+                sound = format!("{channels}-channel {bits}-bit at {rate} Hz");
+            }
+        }
+    }
+    [("size", size), ("rate", speed), ("sound", sound)]
+}
