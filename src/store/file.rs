@@ -1,37 +1,50 @@
-//! An open file, read with `pread`: a mapped one would kill us if it shrank or its CD were scratched.
+//! Reads files with `pread`. A mapped file would kill us if it shrank or its CD were scratched.
 
 use std::fs::{File, Metadata};
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use crate::blob::{Blob, ReadAt};
+use super::access::Permissions;
+use super::system;
+use crate::blob::{Blob, ReadAt, read_exact_at};
 use crate::error::{Error, Result, ensure};
 
 impl ReadAt for File {
     fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
-        self.read_exact_at(buffer, offset).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => {
-                Error::system(libc::EIO, "the file shrank while it was read")
-            }
+        read_exact_at(self, buffer, offset).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => Error::system(
+                io::ErrorKind::Other,
+                "the file shrank while it was read; try again once nothing else is writing it",
+            ),
             _ => error.into(),
         })
     }
+
+    fn as_file(&self) -> Option<&File> {
+        Some(self)
+    }
 }
 
-/// Differs whenever a path names another file, or its file has been written to.
+/// Identifies one state of one file. It differs whenever a path has come to name another file, or
+/// its file has been written to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Identity {
     inode: (u64, u64),
     len: u64,
-    times: [i64; 4],
+    times: [[i64; 2]; 2],
 }
 
 impl Identity {
-    pub fn of(file: &Metadata) -> Self {
-        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-        Self { inode: (file.dev(), file.ino()), len: file.len(), times }
+    fn new(inode: (u64, u64), file: &Metadata) -> Self {
+        let times = [system::modified_time(file), system::changed_time(file)];
+        Self { inode, len: file.len(), times }
+    }
+
+    /// Identifies the file at a path, whose metadata is given.
+    pub(super) fn at(path: &Path, file: &Metadata) -> Result<Self> {
+        Ok(Self::new(system::inode_at(path, file)?, file))
     }
 
     pub fn is_same_inode(&self, other: &Self) -> bool {
@@ -39,43 +52,119 @@ impl Identity {
     }
 }
 
+/// An open file, with its metadata from when it was opened.
 #[derive(Clone)]
-pub struct Opened {
-    pub(super) file: Arc<File>,
-    pub metadata: Metadata,
+pub struct OpenFile {
+    handle: Arc<File>,
+    metadata: Metadata,
+    inode: (u64, u64),
+    /// This is set if the handle is that of a disc image, and only one of its files is meant.
+    part: Option<Arc<Part>>,
 }
 
-impl Opened {
+struct Part {
+    content: Blob,
+    modified: SystemTime,
+    is_executable: bool,
+    identity: Identity,
+}
+
+impl OpenFile {
     pub fn new(path: &Path) -> Result<Self> {
         // Opening a pipe would wait for a writer.
-        ensure!(path.metadata()?.is_file(), invalid, "not a regular file");
-        Self::of(File::open(path)?)
+        ensure!(
+            path.metadata()?.is_file(),
+            invalid,
+            "not a regular file; give a file on disk, not a folder, a pipe or a device"
+        );
+        Self::of(Arc::new(File::open(path)?))
     }
 
-    pub(super) fn of(file: File) -> Result<Self> {
-        Ok(Self { metadata: file.metadata()?, file: Arc::new(file) })
+    pub(super) fn of(handle: Arc<File>) -> Result<Self> {
+        let metadata = handle.metadata()?;
+        Ok(Self { inode: system::inode_of(&handle, &metadata)?, metadata, handle, part: None })
+    }
+
+    /// Returns a file that lies inside this one.
+    pub(super) fn part(
+        self,
+        content: Blob,
+        modified: SystemTime,
+        is_executable: bool,
+        identity: Identity,
+    ) -> Self {
+        Self { part: Some(Arc::new(Part { content, modified, is_executable, identity })), ..self }
+    }
+
+    pub(super) fn handle(&self) -> &Arc<File> {
+        &self.handle
+    }
+
+    pub(super) fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    pub(super) fn inode_number(&self) -> u64 {
+        self.inode.1
     }
 
     pub fn identity(&self) -> Identity {
-        Identity::of(&self.metadata)
+        match &self.part {
+            Some(part) => part.identity,
+            None => Identity::new(self.inode, &self.metadata),
+        }
     }
 
-    /// Whether it still holds what it held when it was opened.
+    pub(super) fn len(&self) -> u64 {
+        self.part.as_ref().map_or(self.metadata.len(), |part| part.content.len())
+    }
+
+    pub fn modified(&self) -> Result<SystemTime> {
+        match &self.part {
+            Some(part) => Ok(part.modified),
+            None => Ok(self.metadata.modified()?),
+        }
+    }
+
+    pub fn is_executable(&self) -> bool {
+        match &self.part {
+            Some(part) => part.is_executable,
+            None => system::is_executable(&self.metadata),
+        }
+    }
+
+    /// Returns the permissions of the files that are shown inside this one.
+    pub fn permissions(&self, allow_other: bool) -> Permissions {
+        Permissions::inherited(&self.metadata, allow_other)
+    }
+
+    /// Returns whether it is known to hold what it held when it was opened.
     pub fn is_intact(&self) -> bool {
-        let content = |file: &Metadata| (file.len(), file.mtime(), file.mtime_nsec());
-        self.file.metadata().is_ok_and(|now| content(&now) == content(&self.metadata))
+        self.handle.metadata().is_ok_and(|now| len_and_time(&now) == len_and_time(&self.metadata))
+    }
+
+    /// Returns whether both are one file, which was not written between their openings.
+    pub(super) fn has_same_content(&self, other: &Self) -> bool {
+        self.inode == other.inode && len_and_time(&self.metadata) == len_and_time(&other.metadata)
     }
 
     pub fn blob(&self) -> Blob {
-        Blob::lazy(self.file.clone(), self.metadata.len())
+        match &self.part {
+            Some(part) => part.content.clone(),
+            None => Blob::lazy(self.handle.clone(), self.metadata.len()),
+        }
     }
 }
 
-pub fn blob_of(path: &Path) -> Result<Blob> {
-    Ok(Opened::new(path)?.blob())
+fn len_and_time(file: &Metadata) -> (u64, [i64; 2]) {
+    (file.len(), system::modified_time(file))
 }
 
-/// A blob that holds no descriptor, for when there are thousands.
+pub fn blob_of(path: &Path) -> Result<Blob> {
+    Ok(OpenFile::new(path)?.blob())
+}
+
+/// Returns a blob that opens its file for each read, for when there are too many to keep open.
 pub fn unopened_blob_of(path: &Path) -> Result<Blob> {
     struct Unopened(PathBuf);
 

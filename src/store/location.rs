@@ -1,207 +1,184 @@
-//! Where an archive or a movie lives, and how it is replaced without ever being half written.
+//! Says where an archive or a movie lives, and where its original is.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata, TryLockError};
-use std::io::BufWriter;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
 
-use rustix::fs::{Access, AtFlags, CWD, accessat};
-
-use super::file::{Identity, Opened};
-use super::temporary::{self, Temporary, folder_of};
-use crate::blob::Blob;
-use crate::error::{Context, Error, Result};
-use crate::text::plain;
+use super::disc::DiscFile;
+use super::file::{Identity, OpenFile};
+use super::filesystem::{self, if_exists, listed_spelling};
+use super::{system, temp_file};
+use crate::error::{Error, ErrorContext, Result, ensure};
+use crate::text::escaped;
 
 const BACKUP_SUFFIX: &str = ".orig";
-const LOCK_PATIENCE: Duration = Duration::from_secs(300);
+/// FUSE filesystems and NFS give these names to a replaced file that is still open.
+const LEFTOVER_PREFIXES: [&str; 2] = [".fuse_hidden", ".nfs"];
 
-/// Whether a name is that of a backup or a temporary file.
-pub fn is_ours(name: &OsStr) -> bool {
-    let name = name.as_encoded_bytes();
-    name.ends_with(BACKUP_SUFFIX.as_bytes()) || name.starts_with(temporary::PREFIX.as_bytes())
+/// Returns whether a name is that of a backup, a temporary file, or what is left of a replaced
+/// file. Such a file is not part of the game, whatever it holds.
+pub fn is_by_product(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes().to_ascii_lowercase();
+    let mut prefixes = LEFTOVER_PREFIXES.iter().chain(&[temp_file::PREFIX]);
+    name.ends_with(BACKUP_SUFFIX.as_bytes())
+        || prefixes.any(|prefix| name.starts_with(prefix.as_bytes()))
 }
 
-pub struct Place {
+/// Returns the path of the file that a backup with this path would belong to.
+pub fn backed_up_path(path: &Path) -> Option<PathBuf> {
+    let is_named_as_backup = path.extension()?.eq_ignore_ascii_case(&BACKUP_SUFFIX[1..]);
+    is_named_as_backup.then(|| path.with_extension(""))
+}
+
+pub struct FileLocation {
     source: PathBuf,
-    /// Takes every change instead of the source, which then stands in for the backup.
+    /// This is set if the source's file is in a disc image. `source` then only names it.
+    on_disc: Option<DiscFile>,
+    /// This copy takes every change instead of the source, which then stands in for the backup.
     overlay: Option<PathBuf>,
 }
 
-impl Place {
+impl FileLocation {
     pub fn new(source: PathBuf, overlay: Option<PathBuf>) -> Self {
-        Self { source, overlay }
+        Self { source, on_disc: None, overlay }
     }
 
-    /// The file that holds today's content.
-    fn current(&self) -> &Path {
-        self.overlay.as_deref().filter(|copy| copy.exists()).unwrap_or(&self.source)
+    pub(super) fn on_disc(self, file: DiscFile) -> Self {
+        Self { on_disc: Some(file), ..self }
     }
 
-    /// Whether the next commit makes the overlay's copy.
-    fn awaits_copy(&self) -> bool {
-        self.overlay.as_ref().is_some_and(|copy| !copy.exists())
+    /// Returns the file that holds today's content.
+    pub(super) fn current(&self) -> Result<&Path> {
+        match &self.overlay {
+            Some(copy) if filesystem::metadata(copy).at(copy)?.is_some() => Ok(copy),
+            _ => Ok(&self.source),
+        }
     }
 
-    pub fn metadata(&self) -> Result<Metadata> {
-        Ok(self.current().metadata()?)
+    /// Returns whether the next commit makes the overlay's copy.
+    pub(super) fn awaits_copy(&self) -> Result<bool> {
+        Ok(self.overlay.is_some() && self.current()? == self.source)
     }
 
-    pub fn open(&self) -> Result<Opened> {
-        Opened::new(self.current())
+    /// Identifies today's content.
+    pub fn identity(&self) -> Result<Identity> {
+        let current = self.current()?;
+        match &self.on_disc {
+            Some(file) if current == self.source => Ok(file.identity()),
+            _ => Identity::at(current, &current.metadata()?),
+        }
     }
 
-    /// The file that a commit replaces. A symbolic link stays, and its target changes.
-    fn destination(&self) -> Result<PathBuf> {
-        self.overlay.clone().map_or_else(|| Ok(self.source.canonicalize()?), Ok)
+    pub fn open(&self) -> Result<OpenFile> {
+        let current = self.current()?;
+        if current != self.source {
+            self.check_copy_is_ours(current)?;
+        } else if let Some(file) = &self.on_disc {
+            return file.open();
+        }
+        OpenFile::new(current)
     }
 
-    fn backup(&self) -> Result<PathBuf> {
+    /// Fails if the overlay ignores letter case, and its copy is that of another source file.
+    fn check_copy_is_ours(&self, copy: &Path) -> Result<()> {
+        let listed = listed_spelling(copy)?;
+        let twin = self.source.with_file_name(listed.file_name().unwrap_or_default());
+        let is_twins = listed != copy
+            && filesystem::metadata(&twin)?.is_some()
+            && listed_spelling(&twin)? == twin;
+        ensure!(
+            !is_twins,
+            invalid,
+            "the overlay cannot tell it from {}; put the overlay on a disk that minds letter case",
+            escaped(&twin)
+        );
+        Ok(())
+    }
+
+    /// Returns the file that a commit replaces. A symbolic link stays, and its target changes.
+    pub(super) fn destination(&self) -> Result<PathBuf> {
+        match &self.overlay {
+            Some(copy) => Ok(copy.clone()),
+            None if self.on_disc.is_some() => Err(Error::system(
+                io::ErrorKind::ReadOnlyFilesystem,
+                "a disc image is never written, so edits need --overlay DIR",
+            )),
+            None => listed_spelling(&self.source.canonicalize()?),
+        }
+    }
+
+    /// Returns where the content from before the first edit is, or will be.
+    pub(super) fn original_path(&self) -> Result<PathBuf> {
+        if self.overlay.is_some() {
+            return Ok(self.source.clone());
+        }
         let mut path = self.destination()?.into_os_string();
         path.push(BACKUP_SUFFIX);
         Ok(path.into())
     }
 
-    /// The content before the first edit, if it has been kept.
-    pub fn original(&self) -> Result<Option<Opened>> {
-        if self.overlay.is_some() {
-            return (!self.awaits_copy()).then(|| Opened::new(&self.source)).transpose();
+    /// Opens the content from before the first edit, if it has been kept. Fails if something that
+    /// cannot serve as a backup has the backup's name.
+    pub fn original(&self) -> Result<Option<OpenFile>> {
+        if let Some(file) = &self.on_disc {
+            let has_copy = self.current()? != self.source;
+            return if has_copy { file.open().map(Some) } else { Ok(None) };
         }
-
-        let backup = self.backup()?;
-        backup.exists().then(|| Opened::new(&backup).at(&backup)).transpose()
+        let path = self.original_path()?;
+        if self.awaits_copy()? || if_exists(path.symlink_metadata()).at(&path)?.is_none() {
+            return Ok(None);
+        }
+        let no_backup = |reason: &str| {
+            Error::invalid(format_args!("{} {reason}, so it is no backup", escaped(&path))).advise(
+                "put a copy of the unedited file there, or remove it so that the next save makes one",
+            )
+        };
+        match filesystem::metadata(&path).at(&path)? {
+            None => return Err(no_backup("is a link that leads nowhere")),
+            Some(found) if found.is_dir() => return Err(no_backup("is a folder")),
+            Some(found) if found.len() == 0 => return Err(no_backup("is empty")),
+            Some(_) => {}
+        }
+        match OpenFile::new(&path) {
+            Err(error) if error.is_io(io::ErrorKind::PermissionDenied) => {
+                Err(no_backup("is not readable"))
+            }
+            opened => opened.map(Some).at(&path),
+        }
     }
 
-    /// Renaming would replace even a write-protected file, so that is asked about too.
+    /// Fails unless a commit could write now.
     pub fn check_writable(&self) -> Result<()> {
-        let destination = self.destination()?;
-        for path in destination
-            .ancestors()
-            .filter(|path| path.exists())
-            .take(if self.awaits_copy() { 1 } else { 2 })
-        {
-            accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)
-                .within(format_args!("cannot write to {}", plain(path)))?;
-        }
+        self.check_permitted()?;
+        self.check_not_in_use()
+    }
+
+    /// Fails if another program keeps the file from being replaced, as a game does on Windows.
+    pub fn check_not_in_use(&self) -> Result<()> {
+        let path = self.destination()?;
+        if_exists(system::check_not_in_use(&path))
+            .within(format_args!("cannot write to {}", escaped(&path)))?;
         Ok(())
     }
 
-    /// Waits for other writers. The lock belongs to the inode, which their commits replace.
-    pub fn lock(&self) -> Result<Lock<'_>> {
-        let started = Instant::now();
-        loop {
-            // NFS grants an exclusive lock only to a descriptor that can write.
-            let path = self.current();
-            let file = File::options()
-                .read(true)
-                .write(!self.awaits_copy())
-                .open(path)
-                .or_else(|_| File::open(path))?;
-            match file.try_lock() {
-                Ok(()) => {
-                    let lock = Lock { place: self, held: Opened::of(file)? };
-                    if lock.is_current() {
-                        return Ok(lock);
-                    }
-                }
-                Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
-                    return Err(Error::system(
-                        libc::EBUSY,
-                        "another program has kept it locked for five minutes",
-                    ));
-                }
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-                Err(TryLockError::Error(error)) => return Err(error.into()),
+    /// Does what [`Self::check_permitted`] does, and adds advice about overlays to its error. The
+    /// error about a disc image has such advice already.
+    pub fn check_permitted_or_advise(&self, advice: &str) -> Result<()> {
+        self.check_permitted()
+            .map_err(|error| if self.on_disc.is_some() { error } else { error.advise(advice) })
+    }
+
+    /// Fails unless we have the right to commit. Renaming would replace even a write-protected
+    /// file, so the file is asked about as well as its folder.
+    pub fn check_permitted(&self) -> Result<()> {
+        for path in self.destination()?.ancestors() {
+            let Some(found) = filesystem::metadata(path).at(path)? else { continue };
+            system::check_may_write(path, &found)
+                .within(format_args!("cannot write to {}", escaped(path)))?;
+            if found.is_dir() {
+                break;
             }
         }
-    }
-}
-
-pub struct Lock<'a> {
-    place: &'a Place,
-    held: Opened,
-}
-
-impl Lock<'_> {
-    pub fn identity(&self) -> Identity {
-        self.held.identity()
-    }
-
-    pub fn content(&self) -> Blob {
-        self.held.blob()
-    }
-
-    /// False if a program that takes no lock has changed or replaced the file meanwhile.
-    pub fn is_current(&self) -> bool {
-        self.place.metadata().is_ok_and(|now| Identity::of(&now) == self.identity())
-    }
-
-    /// Writes and syncs the new content, and then the backup if one is due. The file is untouched.
-    pub fn stage(
-        &self,
-        backup: bool,
-        content: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
-    ) -> Result<Staged> {
-        self.place.check_writable()?;
-        let destination = self.place.destination()?;
-        fs::create_dir_all(folder_of(&destination))?;
-        temporary::sweep(folder_of(&destination));
-        let new = Temporary::beside(&destination)?;
-        if !self.place.awaits_copy() {
-            new.resemble(&self.held);
-        }
-        new.write(content)?;
-        let soonest = self.held.metadata.modified()? + Duration::from_millis(1);
-        new.file().set_modified(soonest.max(SystemTime::now()))?;
-        new.file().sync_all()?;
-        if backup && self.place.overlay.is_none() {
-            self.back_up()?;
-        }
-        Ok(Staged { new, folder: File::open(folder_of(&destination))? })
-    }
-
-    /// A copy, since a hard link would follow a program that later writes in place.
-    fn back_up(&self) -> Result<()> {
-        let path = self.place.backup()?;
-        if path.symlink_metadata().is_ok() {
-            return Ok(());
-        }
-        let copy = Temporary::beside(&path)?;
-        copy.resemble(&self.held);
-        std::io::copy(&mut &*self.held.file, &mut copy.file()).at(&path)?;
-        copy.file().set_modified(self.held.metadata.modified()?)?;
-        copy.file().sync_all()?;
-        if self.is_current() {
-            copy.install_new()?;
-        }
-        Ok(File::open(folder_of(&path))?.sync_all()?)
-    }
-}
-
-pub struct Staged {
-    new: Temporary,
-    folder: File,
-}
-
-impl Staged {
-    /// Renames the new content into place.
-    pub fn install(self) -> Result<Installed> {
-        let reader = self.new.reopen()?;
-        let lock = self.new.install()?;
-        Ok(Installed { opened: Opened::of(reader)?, folder: self.folder, _lock: lock })
-    }
-}
-
-pub struct Installed {
-    pub opened: Opened,
-    folder: File,
-    _lock: File,
-}
-
-impl Installed {
-    /// Makes the rename durable.
-    pub fn sync(self) -> Result<()> {
-        Ok(self.folder.sync_all()?)
+        Ok(())
     }
 }

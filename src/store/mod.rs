@@ -1,29 +1,38 @@
-//! Files on disk: reading ranges, locking, backups, atomic replacement, and the state folder.
-//! Nothing here knows what is inside them.
+//! Reads, locks, backs up and replaces files on disk, and keeps the state folder.
+//! Nothing here knows what is inside the files.
 
 mod access;
+#[cfg(feature = "mount")]
+mod caller;
+pub mod disc;
 mod file;
+pub mod filesystem;
+mod last_write;
+mod location;
+mod lock;
 pub mod mounts;
-mod place;
+mod output;
+mod replace;
 mod spool;
 pub mod state;
-mod temporary;
+mod status;
+mod system;
+mod temp_file;
+mod unrelated;
+mod volume;
 
-pub use access::{Caller, Permissions};
-pub use file::{Identity, Opened, blob_of, unopened_blob_of};
-pub use place::{Place, is_ours};
+pub use access::Permissions;
+#[cfg(feature = "mount")]
+pub use caller::Caller;
+pub use file::{OpenFile, blob_of, unopened_blob_of};
+pub use last_write::backup_warning;
+pub use location::{FileLocation, backed_up_path};
+pub use lock::Lock;
+pub use replace::{NewContent, Report, Safeguards, Staged, create, replace};
 pub use spool::Spool;
-pub use temporary::Temporary;
-
-use std::path::{Path, PathBuf};
-
-use crate::error::{Context, Result};
-
-/// The absolute path with links resolved, as far as it exists and can be examined.
-pub fn resolved(path: &Path) -> Result<PathBuf> {
-    let absolute = std::path::absolute(path).at(path)?;
-    let resolved = absolute.ancestors().find_map(|known| {
-        Some(known.canonicalize().ok()?.iter().chain(absolute.strip_prefix(known).ok()?).collect())
-    });
-    Ok(resolved.unwrap_or(absolute))
-}
+pub use status::FileStatus;
+#[cfg(feature = "cli")]
+pub use system::{on_interruption, tune_process};
+pub use temp_file::{TempFile, remove_temporary_files};
+pub use unrelated::UnrelatedFiles;
+pub use volume::Volume;

@@ -1,8 +1,10 @@
-//! The kernel's list of relicfs mounts.
+//! Reads the kernel's list of mounts.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+
+use super::filesystem::if_exists;
+use super::system;
+use crate::error::{ErrorContext, Result};
 
 pub struct Mount {
     pub source: PathBuf,
@@ -10,24 +12,28 @@ pub struct Mount {
     owner: Option<u32>,
 }
 
-/// Touches none of them, so a dead one cannot fail it or make it wait.
-pub fn list() -> Vec<Mount> {
-    table().split(|&byte| byte == b'\n').filter_map(parse).collect()
+/// Lists the relicfs mounts. It touches none of them, so a dead one cannot make it fail or wait.
+pub fn list() -> Result<Vec<Mount>> {
+    Ok(table()?.split(|&byte| byte == b'\n').filter_map(parse).collect())
 }
 
-/// Those that this user made.
-pub fn own() -> impl Iterator<Item = Mount> {
-    list().into_iter().filter(|mount| mount.owner == Some(rustix::process::getuid().as_raw()))
+/// Lists the relicfs mounts that this user made.
+pub fn own() -> Result<Vec<Mount>> {
+    let mut mounts = list()?;
+    mounts.retain(|mount| mount.owner == Some(system::real_user()));
+    Ok(mounts)
 }
 
-/// Whether a filesystem of any type is mounted there.
-pub fn is_mount_point(path: &Path) -> bool {
+/// Returns whether a filesystem of any type is mounted there.
+pub fn is_mount_point(path: &Path) -> Result<bool> {
     let point = |line: &[u8]| line.split(|&byte| byte == b' ').nth(1).map(unescape);
-    table().split(|&byte| byte == b'\n').filter_map(point).any(|point| point == path)
+    Ok(table()?.split(|&byte| byte == b'\n').filter_map(point).any(|point| point == path))
 }
 
-fn table() -> Vec<u8> {
-    std::fs::read("/proc/self/mounts").unwrap_or_default()
+/// Reads the table, which is empty where there is no `/proc`.
+fn table() -> Result<Vec<u8>> {
+    let Some(path) = system::MOUNT_TABLE else { return Ok(Vec::new()) };
+    Ok(if_exists(std::fs::read(path)).within(path)?.unwrap_or_default())
 }
 
 fn parse(line: &[u8]) -> Option<Mount> {
@@ -38,7 +44,7 @@ fn parse(line: &[u8]) -> Option<Mount> {
     Some(Mount { source: unescape(source), point: unescape(point), owner })
 }
 
-/// Spaces and the like are written as three octal digits.
+/// Decodes a path of the table, where a space or the like is a backslash and three octal digits.
 fn unescape(field: &[u8]) -> PathBuf {
     let mut pieces = field.split(|&byte| byte == b'\\');
     let mut path = pieces.next().unwrap_or_default().to_vec();
@@ -46,5 +52,5 @@ fn unescape(field: &[u8]) -> PathBuf {
         path.push(digits.iter().fold(0, |byte, digit| byte << 3 | digit & 7));
         path.extend(rest);
     }
-    OsString::from_vec(path).into()
+    system::path_from_bytes(path)
 }

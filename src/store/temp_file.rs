@@ -1,104 +1,147 @@
-//! Files that take their name only once they are whole.
+//! Makes files that take their name only once they are whole, and removes abandoned ones.
 
-use std::fs::{self, File, Metadata, Permissions};
-use std::io::{BufWriter, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
-use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
-use tempfile::NamedTempFile;
+use parking_lot::{Mutex, RwLock};
+use tempfile::TempPath;
 
-use super::file::Opened;
-
-use crate::error::{Context, Result};
-use crate::text::plain;
+use super::file::OpenFile;
+use super::filesystem::{folder_of, if_exists, if_supported};
+use super::output::write_file;
+use super::system;
+use crate::blob::Output;
+use crate::error::{ErrorContext, Result};
+use crate::text::escaped;
 
 pub(super) const PREFIX: &str = ".relicfs-tmp-";
+/// Where there are no locks, a file that has not changed for this long counts as abandoned.
+const ABANDONED_AFTER_SECONDS: i64 = 3600;
 
-/// Locked for as long as it is in use, which tells it from one that a crash left behind.
-pub struct Temporary {
-    file: NamedTempFile,
+/// The temporary files of this process, so that a signal can remove them.
+static IN_USE: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+/// This is held for reading from a file's creation until it is in [`IN_USE`], and during a rename,
+/// which can take two steps on Windows. A signal waits for it.
+static UNINTERRUPTED: RwLock<()> = RwLock::new(());
+
+/// A hidden file that is removed unless it is installed. It is locked while it is in use, which
+/// tells it from one that a crash left behind.
+pub struct TempFile {
+    file: Arc<File>,
+    path: TempPath,
     destination: PathBuf,
+    _registration: Registration,
 }
 
-impl Temporary {
-    /// An empty file beside `destination`, with the permissions of any new file.
+struct Registration(PathBuf);
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        IN_USE.lock().remove(&self.0);
+    }
+}
+
+impl TempFile {
+    /// Makes an empty file beside `destination`, with the permissions of any new file.
     pub fn beside(destination: &Path) -> Result<Self> {
         let folder = folder_of(destination);
         loop {
-            let mut builder = tempfile::Builder::new();
-            let file = builder
-                .prefix(PREFIX)
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(folder);
-            let file = file.within(format_args!("cannot write in {}", plain(folder)))?;
-            file.as_file().lock()?;
+            let creating = UNINTERRUPTED.read();
+            let made = system::create_temporary(folder, PREFIX);
+            let (file, path) =
+                made.within(format_args!("cannot write in {}", escaped(folder)))?.into_parts();
+            IN_USE.lock().insert(path.to_path_buf());
+            let _registration = Registration(path.to_path_buf());
+            drop(creating);
+
+            if_supported(system::lock(&file))?;
             // Another process may have swept it away before it was locked.
-            if file.as_file().metadata()?.nlink() > 0 {
-                return Ok(Self { file, destination: destination.to_owned() });
+            if system::has_name(&file)? {
+                let (file, destination) = (Arc::new(file), destination.to_owned());
+                return Ok(Self { file, path, destination, _registration });
             }
         }
     }
 
-    pub fn file(&self) -> &File {
-        self.file.as_file()
+    /// Returns the one descriptor for the file. On SMB, its lock shuts out every other.
+    pub fn handle(&self) -> &Arc<File> {
+        &self.file
     }
 
-    pub fn write(&self, content: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-        let mut out = BufWriter::with_capacity(1 << 18, self.file());
-        content(&mut out)?;
-        Ok(out.flush()?)
+    pub fn write(&self, content: impl FnOnce(&mut dyn Output) -> Result<()>) -> Result<()> {
+        write_file(&self.file, content)
     }
 
     /// Takes on another file's owner, mode and extended attributes, as far as we are allowed to.
-    pub(super) fn resemble(&self, other: &Opened) {
-        let (file, like) = (self.file(), &other.metadata);
-        let _ = fchown(file, Some(like.uid()), Some(like.gid()))
-            .or_else(|_| fchown(file, None, Some(like.gid())));
-        let (mut names, mut value) = (vec![0; 1 << 16], vec![0; 1 << 16]);
-        let len = flistxattr(&*other.file, &mut names[..]).unwrap_or(0);
-        for name in names[..len].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
-            if let Ok(len) = fgetxattr(&*other.file, name, &mut value[..]) {
-                let _ = fsetxattr(file, name, &value[..len], XattrFlags::empty());
-            }
-        }
-        // FAT and some network filesystems have no modes to set.
-        let _ = file.set_permissions(like.permissions());
+    pub(super) fn resemble(&self, other: &OpenFile) -> Result<()> {
+        Ok(system::copy_attributes(other.handle(), other.metadata(), &self.file)?)
     }
 
-    /// Renames it over the destination. The returned file still holds the lock.
-    pub fn install(self) -> Result<File> {
-        self.file.persist(&self.destination).map_err(|failure| failure.error).at(&self.destination)
+    /// Renames it over the destination.
+    pub fn install(self) -> Result<()> {
+        let destination = self.destination.clone();
+        self.install_as(&destination)
     }
 
-    /// Renames it to the destination, unless something is there.
-    pub(super) fn install_new(self) -> Result<()> {
-        match self.file.persist_noclobber(&self.destination).map_err(|failure| failure.error) {
-            Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-                Err(error).at(&self.destination)
-            }
-            _ => Ok(()),
-        }
+    pub(super) fn install_as(self, destination: &Path) -> Result<()> {
+        let _renaming = UNINTERRUPTED.read();
+        system::rename_over(&self.file, self.path, destination).at(destination)
     }
 
-    pub(super) fn reopen(&self) -> Result<File> {
-        Ok(File::open(self.file.path())?)
-    }
-}
-
-pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Removes the temporary files in `folder` that nobody has locked.
-pub(super) fn sweep(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
-            && entry.metadata().as_ref().is_ok_and(Metadata::is_file)
-            && let Ok(file) = File::open(entry.path())
-            && file.try_lock().is_ok()
+    /// Renames it to the destination, and fails if something is there.
+    pub fn install_new(mut self) -> Result<()> {
+        let Err(failure) = self.path.persist_noclobber(&self.destination) else { return Ok(()) };
+        // exFAT and some shares have neither RENAME_NOREPLACE nor hard links.
+        if system::is_unsupported(&failure.error)
+            && if_exists(self.destination.symlink_metadata())?.is_none()
         {
-            let _ = fs::remove_file(entry.path());
+            self.path = failure.path;
+            return self.install();
+        }
+        Err(failure.error).at(&self.destination)
+    }
+}
+
+/// Removes this process's temporary files, and stops it from making more. Call it just before
+/// the process ends.
+pub fn remove_temporary_files() {
+    std::mem::forget(UNINTERRUPTED.write());
+    for path in IN_USE.lock().iter() {
+        let _ = fs::remove_file(path);
+    }
+}
+
+/// Removes the temporary files that crashes have left in `folder`, and returns its subfolders.
+/// This is only housekeeping, so what cannot be examined is left for next time.
+pub fn sweep(folder: &Path) -> Vec<PathBuf> {
+    let mut subfolders = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(kind) = entry.file_type() else { continue };
+        let is_temporary = entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes());
+        if kind.is_dir() {
+            subfolders.push(entry.path());
+        } else if kind.is_file() && is_temporary {
+            let _ = remove_if_abandoned(&entry.path());
         }
     }
+    subfolders
+}
+
+fn remove_if_abandoned(path: &Path) -> io::Result<()> {
+    let file = File::open(path)?;
+    // A shared lock is the only kind that NFS grants to a descriptor that cannot write.
+    let is_abandoned = match system::try_lock_shared(&file) {
+        Ok(()) => true,
+        Err(TryLockError::WouldBlock) => false,
+        Err(TryLockError::Error(_)) => {
+            let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
+            let [changed, _] = system::changed_time(&file.metadata()?);
+            now - changed > ABANDONED_AFTER_SECONDS
+        }
+    };
+    if is_abandoned { fs::remove_file(path) } else { Ok(()) }
 }
