@@ -1,222 +1,376 @@
-//! One archive or movie on disk: its current view, its files' times, and its commits.
+//! Follows one container on disk: its current view, its files' times, and its commits.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::archive::ArchiveView;
-use super::loose::LooseView;
-use super::movie::MovieView;
-use super::view::{Item, Knowledge, Plan, Setting, View};
+use super::context::ViewContext;
+use super::edit::{Cause, Plan, Save, Stale};
+use super::journal::Warning;
+use super::node::{Node, NodeRef};
+use super::view::{Format, Formats, View};
 use crate::blob::Blob;
-use crate::error::{Error, Result};
+use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::Asset;
-use crate::mohawk::{Archive, codec_for_loose, older_container};
-use crate::smacker::Header;
-use crate::store::{Identity, Opened, Permissions, Place};
+use crate::media::file_info::FileInfo;
+use crate::store::{FileLocation, Lock, NewContent, OpenFile, Permissions, Spool, Staged};
+use crate::text::escaped;
 
 /// How often a commit starts again because a program that takes no lock got in first.
 const ATTEMPTS: usize = 20;
 
-/// Whether a file is shown as a folder, by its first bytes. A loose sound or tune is so only as
-/// the whole source.
-pub fn is_container(file: &Blob, path: &Path) -> Result<bool> {
-    let head = file.read(0, 12)?;
-    let is_loose = path.as_os_str().is_empty() && codec_for_loose(&head).is_some();
-    Ok(is_loose || Archive::has_signature(&head) || Header::has_signature(&head))
-}
-
-pub fn view_of(file: Blob, setting: &Setting) -> Result<Arc<dyn View>> {
-    let head = file.read(0, 12)?;
-    if Archive::has_signature(&head) {
-        Ok(Arc::new(ArchiveView::new(file.clone(), setting.clone())?))
-    } else if Header::has_signature(&head) {
-        Ok(Arc::new(MovieView::new(file.clone(), setting.clone())?))
-    } else if let Some(codec) = codec_for_loose(&head) {
-        Ok(Arc::new(LooseView::new(file.clone(), codec, setting.clone())?))
-    } else if let Some(kind) = older_container(&head, file.len()) {
-        Err(Error::unsupported(format_args!(
-            "this looks like {kind}, an older relative of Mohawk that relicfs does not open"
-        )))
-    } else {
-        Err(Error::invalid(
-            "neither a Mohawk archive nor a Smacker movie, going by its first bytes",
-        )
-        .advise("give one of those, or the game's folder"))
-    }
-}
-
 pub struct Container {
-    pub setting: Setting,
-    pub place: Place,
+    context: ViewContext,
+    location: FileLocation,
+    formats: &'static Formats,
     state: Mutex<State>,
-    /// Our own threads queue here rather than poll the file's lock.
+    /// Our own commits take turns here, since they share one descriptor and so one `flock`.
     committing: Mutex<()>,
 }
 
 struct State {
-    opened: Opened,
-    view: Arc<dyn View>,
-    writable: bool,
-    first_time: SystemTime,
+    version: Version,
+    is_known_writable: bool,
+    /// The time of every file that is not in `times`.
+    base_time: SystemTime,
     latest_time: SystemTime,
-    /// When each path, or all under it, last changed.
+    /// When each path, or all that is under it, last changed.
     times: HashMap<String, SystemTime>,
 }
 
-/// A file or folder as it was at one moment.
+/// One version of a container: its open file, and the view of that.
+#[derive(Clone)]
+pub struct Version {
+    pub file: OpenFile,
+    pub view: Arc<dyn View>,
+    format: &'static dyn Format,
+}
+
+/// What a commit did.
+#[derive(Default)]
+pub struct Committed {
+    pub changed: Vec<NodeRef>,
+    pub warnings: Vec<Warning>,
+    /// The files and folders of the tree that read differently now.
+    pub stale: Vec<PathBuf>,
+    /// Where the version that it discarded is kept.
+    pub discarded: Option<PathBuf>,
+}
+
+/// A file or a folder of the tree, as it was at one moment.
 #[derive(Clone)]
 pub struct Entry {
-    pub item: Item,
     pub modified: SystemTime,
     pub permissions: Permissions,
-    pub(super) content: Option<(Arc<dyn View>, String)>,
+    /// This is `None` for a folder on disk.
+    inside: Option<Arc<(Version, Node)>>,
 }
 
 impl Entry {
+    pub(super) fn disk_folder(modified: SystemTime, permissions: Permissions) -> Self {
+        Self { modified, permissions, inside: None }
+    }
+
+    /// Returns what is known of a file, or `None` for a folder.
+    pub fn info(&self) -> Option<&FileInfo> {
+        self.inside.as_ref()?.1.file.as_ref()
+    }
+
     pub fn is_folder(&self) -> bool {
-        matches!(self.item, Item::Folder)
+        self.info().is_none()
     }
 
     pub fn len(&self) -> u64 {
-        if let Item::File(shape) = &self.item { shape.len } else { 0 }
+        self.info().map_or(0, |info| info.len)
     }
 
-    fn file(&self) -> Result<(Arc<dyn View>, &str)> {
-        let content = self.content.as_ref().filter(|_| !self.is_folder());
-        content.map(|(view, path)| (view.clone(), &**path)).ok_or_else(|| Error::os(libc::EISDIR))
+    fn file(&self) -> Result<&(Version, Node)> {
+        match self.inside.as_deref() {
+            Some(inside) if !self.is_folder() => Ok(inside),
+            _ => Err(Error::io(io::ErrorKind::IsADirectory)),
+        }
     }
 
+    /// Decodes the file.
     pub fn asset(&self) -> Result<Asset> {
-        self.file().and_then(|(view, path)| view.asset(path))
+        self.file().and_then(|(version, node)| version.view.read(node.id))
     }
 
+    /// Returns the bytes that a mount serves.
     pub fn served(&self) -> Result<Blob> {
-        self.file().and_then(|(view, path)| view.served(path))
+        self.file().and_then(|(version, node)| version.view.served(node.id))
+    }
+
+    /// Fails if another program has written over the version that this was found in. What was
+    /// read from it may then be a mixture.
+    pub fn check_intact(&self) -> Result<()> {
+        if self.file()?.0.file.is_intact() {
+            return Ok(());
+        }
+        let cause = "another program has written over it since it was opened";
+        Err(Error::system(io::ErrorKind::StaleNetworkFileHandle, cause))
+    }
+
+    /// Returns the paths, in its container, of the files that decide how this one looks.
+    pub fn dependencies(&self) -> Result<Vec<String>> {
+        self.file().and_then(|(version, node)| version.view.dependencies(node.id))
+    }
+
+    pub fn hot_spot(&self) -> Result<Option<[i64; 2]>> {
+        self.file().and_then(|(version, node)| version.view.hot_spot(node.id))
+    }
+
+    /// Returns the names in a folder of a container.
+    pub fn names(&self) -> Result<Vec<String>> {
+        match self.inside.as_deref() {
+            Some((version, node)) if self.is_folder() => version.view.list(node.id),
+            _ => Ok(Vec::new()),
+        }
+    }
+}
+
+impl Version {
+    pub fn format_name(&self) -> &'static str {
+        self.format.name()
+    }
+
+    /// Finds a file in this version. Its time and its permissions are the container's.
+    pub fn file_at(&self, path: &str) -> Result<Option<Entry>> {
+        let Some(node) = self.view.find(path)? else { return Ok(None) };
+        let (modified, permissions) = (self.file.modified()?, self.file.permissions(false));
+        Ok(Some(Entry { modified, permissions, inside: Some(Arc::new((self.clone(), node))) }))
     }
 }
 
 impl Container {
-    pub fn new(setting: Setting, place: Place, opened: Opened) -> Result<Self> {
-        let time = opened.metadata.modified()?;
+    pub(super) fn open(
+        context: ViewContext,
+        location: FileLocation,
+        file: OpenFile,
+        formats: &'static Formats,
+    ) -> Result<Self> {
+        let (time, format) = (file.modified()?, formats.require(&file.blob())?);
         let state = State {
-            view: view_of(opened.blob(), &setting)?,
-            opened,
-            writable: false,
-            first_time: time,
+            version: Version { view: format.open(file.blob(), &context)?, file, format },
+            is_known_writable: false,
+            base_time: time,
             latest_time: time,
             times: HashMap::new(),
         };
-        Ok(Self { setting, place, state: Mutex::new(state), committing: Mutex::new(()) })
+        Ok(Self {
+            context,
+            location,
+            formats,
+            state: Mutex::new(state),
+            committing: Mutex::new(()),
+        })
     }
 
-    /// The state, reloaded first if another program has changed the file.
-    fn fresh(&self) -> Result<parking_lot::MutexGuard<'_, State>> {
+    pub fn context(&self) -> &ViewContext {
+        &self.context
+    }
+
+    pub fn location(&self) -> &FileLocation {
+        &self.location
+    }
+
+    /// Looks at the state, once it has caught up with what other programs have done to the file.
+    fn with_fresh_state<T>(&self, look: impl FnOnce(&mut State) -> T) -> Result<T> {
         let mut state = self.state.lock();
-        let now = Identity::of(&self.place.metadata()?);
-        let before = state.opened.identity();
-        if now != before {
-            let intact = !now.is_same_inode(&before) && state.opened.is_intact();
-            let knowledge = if intact { Knowledge::Replaced } else { Knowledge::Overwritten };
-            self.adopt(&mut state, self.place.open()?, knowledge)?;
-            state.writable = false;
+        let (now, before) = (self.location.identity()?, state.version.file.identity());
+        if now == before {
+            return Ok(look(&mut state));
         }
-        Ok(state)
-    }
-
-    fn adopt(&self, state: &mut State, opened: Opened, knowledge: Knowledge) -> Result<()> {
-        let (view, changed) = state.view.successor(opened.blob(), knowledge)?;
-        state.latest_time =
-            opened.metadata.modified()?.max(state.latest_time + Duration::from_millis(1));
-        (state.view, state.opened) = (view, opened);
-        self.setting
-            .shared
-            .changed
-            .lock()
-            .extend(changed.iter().map(|path| self.setting.path_of(path)));
-        let time = state.latest_time;
-        state.times.extend(changed.into_iter().map(|path| (path, time)));
-        Ok(())
-    }
-
-    pub fn view(&self) -> Result<Arc<dyn View>> {
-        Ok(self.fresh()?.view.clone())
-    }
-
-    pub fn entry(&self, path: &str) -> Result<Option<Entry>> {
-        let mut state = self.fresh()?;
-        state.writable = state.writable || self.place.check_writable().is_ok();
-        let ancestors = path.match_indices('/').map(|(end, _)| &path[..end]).chain(["", path]);
-        let changed = ancestors.filter_map(|path| state.times.get(path)).max();
-        let (modified, latest) = (changed.copied().unwrap_or(state.first_time), state.latest_time);
-        let allow_other = self.setting.shared.options.allow_other;
-        let permissions =
-            Permissions::inherited(&state.opened.metadata, allow_other).writable_if(state.writable);
-        let view = state.view.clone();
+        let is_readable = !now.is_same_inode(&before) && state.version.file.is_intact();
+        let cause = if is_readable { Cause::Replaced } else { Cause::Overwritten };
+        let (version, stale) = self.reopen(&state.version, self.location.open()?, cause)?;
+        let stale = self.adopt(&mut state, version, stale);
+        state.is_known_writable = false;
+        let seen = look(&mut state);
         drop(state);
-
-        Ok(view.item(path).map(|item| {
-            let (modified, permissions) = match &item {
-                Item::Folder => (latest, permissions.for_folder()),
-                Item::File(shape) => (modified, permissions.writable_if(shape.writable)),
-            };
-            Entry { item, modified, permissions, content: Some((view, path.to_owned())) }
-        }))
+        self.context.shared().announce_outside_change(&stale);
+        Ok(seen)
     }
 
-    /// The content before the first edit, if it has been kept.
-    pub fn original(&self) -> Result<Option<Blob>> {
-        Ok(self.place.original()?.map(|original| original.blob()))
+    /// Opens the version that follows `old`, which may have another format.
+    fn reopen(&self, old: &Version, file: OpenFile, cause: Cause) -> Result<(Version, Stale)> {
+        let format = self.formats.require(&file.blob())?;
+        let (view, stale) = match old.view.editable() {
+            Some(editable) if format.name() == old.format.name() => {
+                editable.reopen(file.blob(), cause)?
+            }
+            _ => (format.open(file.blob(), &self.context)?, Stale::Everything),
+        };
+        Ok((Version { file, view, format }, stale))
     }
 
-    /// The same as a view.
-    pub fn original_view(&self) -> Result<Option<Arc<dyn View>>> {
-        self.original()?
-            .map(|file| view_of(file, &self.setting).map_err(|error| error.within("its backup")))
-            .transpose()
+    /// Makes a version the current one. Returns the stale paths, which get a new time.
+    fn adopt(&self, state: &mut State, version: Version, stale: Stale) -> Vec<PathBuf> {
+        let soonest = state.latest_time + Duration::from_millis(1);
+        let time = version.file.modified().map_or(soonest, |time| time.max(soonest));
+        (state.version, state.latest_time) = (version, time);
+        match stale {
+            Stale::Everything => {
+                state.base_time = time;
+                state.times.clear();
+                vec![self.context.path().to_owned()]
+            }
+            Stale::Paths(paths) => {
+                let in_tree = paths.iter().map(|path| self.context.path_of(path)).collect();
+                state.times.extend(paths.into_iter().map(|path| (path, time)));
+                in_tree
+            }
+        }
     }
 
-    /// Plans against the latest content and writes the result, durably, with other writers kept
-    /// out. Returns the paths that changed.
-    pub fn commit(
-        &self,
-        mut plan: impl FnMut(&Arc<dyn View>) -> Result<Arc<Plan>>,
-    ) -> Result<Vec<String>> {
+    /// Returns the current version.
+    pub fn version(&self) -> Result<Version> {
+        self.with_fresh_state(|state| state.version.clone())
+    }
+
+    /// Finds a path in the current version.
+    pub fn entry(&self, path: &str) -> Result<Option<Entry>> {
+        let (version, file_time, folder_time, is_writable) = self.with_fresh_state(|state| {
+            if !state.is_known_writable {
+                state.is_known_writable = self.location.check_permitted().is_ok();
+            }
+            let mut modified = state.base_time;
+            for ancestor in Path::new(path).ancestors().filter_map(Path::to_str) {
+                if let Some(&changed) = state.times.get(ancestor) {
+                    modified = modified.max(changed);
+                }
+            }
+            (state.version.clone(), modified, state.latest_time, state.is_known_writable)
+        })?;
+        let Some(node) = version.view.find(path)? else { return Ok(None) };
+
+        let allow_other = self.context.options().allow_other;
+        let permissions = version.file.permissions(allow_other).writable_if(is_writable);
+        let (modified, permissions) = match &node.file {
+            Some(info) => (file_time, permissions.writable_if(info.writable)),
+            None => (folder_time, permissions.for_folder()),
+        };
+        Ok(Some(Entry { modified, permissions, inside: Some(Arc::new((version, node))) }))
+    }
+
+    /// Returns the content from before the first edit, for a save to consult. Whether a bad backup
+    /// stops the save is for the commit to decide.
+    pub fn original_for_saves(&self) -> Result<Option<Blob>> {
+        Ok(self.location.original().ok_unless_system()?.flatten().map(|original| original.blob()))
+    }
+
+    /// Opens the content from before the first edit, to compare with. A bad backup is an error.
+    pub fn original(&self) -> Result<Option<Version>> {
+        let Some(file) = self.location.original()? else { return Ok(None) };
+        let in_backup = |error: Error| error.within("its backup");
+        let format = self.formats.require(&file.blob()).map_err(in_backup)?;
+        let view = format.open(file.blob(), &self.context).map_err(in_backup)?;
+        ensure!(
+            format.name() == self.version()?.format.name(),
+            invalid,
+            "its backup is another kind of file, so it can only be reverted whole"
+        );
+        Ok(Some(Version { file, view, format }))
+    }
+
+    /// Plans saves against one version.
+    pub fn plan_saves(&self, version: &Version, saves: &[Save]) -> Result<Arc<Plan>> {
+        let original = self.original_for_saves()?;
+        Ok(Arc::new(version.view.editor()?.plan_saves(saves, original.as_ref())?))
+    }
+
+    /// Returns the view that a plan for `version` would give. Only a spool is written.
+    pub fn view_after(&self, version: &Version, plan: &Plan) -> Result<Arc<dyn View>> {
+        let Some(content) = &plan.content else { return Ok(version.view.clone()) };
+        let file =
+            Spool::on(self.context.shared().state_dir()).capture(|out| content.write(out))?;
+        content.check(&file)?;
+        version.format.open(file, &self.context).map_err(Error::in_own_output)
+    }
+
+    /// Commits saved files. A version that they discard is named in a warning.
+    pub fn save(&self, plan: impl FnMut(&Version) -> Result<Arc<Plan>>) -> Result<Committed> {
+        let mut committed = self.commit(plan)?;
+        if let (Some(kept), Some(file)) = (&committed.discarded, committed.changed.first()) {
+            let message =
+                format!("this replaced earlier edits; that version is kept as {}", escaped(kept));
+            let warning = Warning::new(&self.context.path_of(&file.path), message);
+            self.context.shared().journal().add(warning.clone());
+            committed.warnings.push(warning);
+        }
+        Ok(committed)
+    }
+
+    /// Plans against the latest version and writes the result, durably, with other writers kept
+    /// out. On failure the file is as it was.
+    pub fn commit(&self, mut plan: impl FnMut(&Version) -> Result<Arc<Plan>>) -> Result<Committed> {
         let _committing = self.committing.lock();
         for _ in 0..ATTEMPTS {
-            let lock = self.place.lock()?;
-            let view = match self.fresh()? {
-                state if state.opened.identity() == lock.identity() => state.view.clone(),
-                _ => continue,
-            };
-            let plan = plan(&view)?;
+            let lock = Lock::acquire(&self.location, || Ok(self.version()?.file))?;
+            let version = self.state.lock().version.clone();
+            if version.file.identity() != lock.file().identity() {
+                continue;
+            }
+            let plan = plan(&version)?;
             if let Some((_, error)) = plan.errors.first() {
                 return Err(error.clone());
             }
-            if let Some(writer) = &plan.writer {
-                let staged = lock.stage(self.setting.shared.options.backup, |out| writer(out));
-                let mut state = self.state.lock();
-                if !lock.is_current() {
-                    continue;
-                }
-                let installed = staged?.install()?;
-                self.adopt(
-                    &mut state,
-                    installed.opened.clone(),
-                    Knowledge::Committed(&plan.changed),
-                )?;
-                drop(state);
-                installed.sync()?;
+            let Some(content) = &plan.content else {
+                return Ok(self.record(&plan, Committed::default()));
+            };
+            match self.replace(&lock, &version, &plan, &**content) {
+                Ok(Some(committed)) => return Ok(self.record(&plan, committed)),
+                // A file that changes under a commit can fail it in any way.
+                Err(error) if lock.is_current()? => return Err(error),
+                Ok(None) | Err(_) => {}
             }
-            plan.changed
-                .iter()
-                .for_each(|path| self.setting.shared.journal.saved(&self.setting.label(path)));
-            plan.warnings.iter().for_each(|(path, warning)| self.setting.warn(path, warning));
-            return Ok(plan.changed.clone());
         }
-        Err(Error::system(libc::EBUSY, "another program keeps changing it"))
+        Err(Error::system(io::ErrorKind::ResourceBusy, "another program keeps changing it"))
+    }
+
+    /// Stages, checks and installs new content. Returns `None` if the file has changed meanwhile.
+    fn replace(
+        &self,
+        lock: &Lock,
+        old: &Version,
+        plan: &Plan,
+        content: &dyn NewContent,
+    ) -> Result<Option<Committed>> {
+        let shared = self.context.shared();
+        let mut staged = Staged::new(lock, shared.safeguards(plan.discards_edits)?, content)?;
+        let reopened = self.reopen(old, staged.file().clone(), Cause::Committed(&plan.changed));
+        let (version, stale) = reopened.map_err(Error::in_own_output)?;
+        staged.preserve_old_version()?;
+        shared.announce_install(self.context.path(), staged.file());
+
+        let mut state = self.state.lock();
+        let Some(installed) = staged.install()? else { return Ok(None) };
+        let stale =
+            self.adopt(&mut state, Version { file: installed.file().clone(), ..version }, stale);
+        drop(state);
+
+        let report = installed.finish();
+        let about_container = |message| Warning::new(self.context.label(), message);
+        let warnings = shared.new_warnings(&report).into_iter().map(about_container).collect();
+        Ok(Some(Committed { changed: Vec::new(), warnings, stale, discarded: report.discarded }))
+    }
+
+    /// Adds a plan's changes and warnings to the result of its commit, and to the journal.
+    fn record(&self, plan: &Plan, mut committed: Committed) -> Committed {
+        let journal = self.context.shared().journal();
+        for file in &plan.changed {
+            journal.record_save(&self.context.path_of(&file.path));
+        }
+        for (file, message) in &plan.warnings {
+            committed.warnings.push(Warning::new(&self.context.path_of(&file.path), message));
+        }
+        for warning in &committed.warnings {
+            journal.add(warning.clone());
+        }
+        Committed { changed: plan.changed.clone(), ..committed }
     }
 }

@@ -1,45 +1,26 @@
-//! The tree of files that a source shows. The mount and every command go through it.
+//! Finds the containers in a source, caches what they decode, and commits changes to them.
 //!
-//! A [`Source`] finds containers, which are archives and movies. A container holds the current
-//! [`view::View`] of its file and makes commits. A [`Workspace`] adds what only a mount has.
+//! A container is a file that is shown as a folder. This module knows no format: each one plugs
+//! in through the traits in [`view`] and [`edit`].
 
-mod archive;
-pub mod batch;
-mod cache;
+pub mod cache;
 mod container;
-#[cfg(test)]
-mod damage_test;
+mod context;
+pub mod edit;
 mod journal;
-mod loose;
-mod movie;
+pub mod node;
 mod options;
-mod root;
+pub mod queue;
+pub mod rebuild;
+pub mod reference;
 mod source;
-mod verify;
-mod view;
-pub mod workspace;
+mod source_path;
+pub mod verify;
+pub mod view;
 
+pub use container::{Committed, Container, Entry, Version};
+pub use context::{Shared, ViewContext};
+pub use journal::{Events, Warning};
 pub use options::Options;
-pub use source::{Source, tree_path};
-pub use verify::{Outcome, Verdict};
-pub use workspace::Workspace;
-
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-
-use parking_lot::Mutex;
-
-/// What all the containers of a source have in common.
-struct Shared {
-    options: Options,
-    /// What `options.palette` holds.
-    palette: Option<crate::mohawk::Span>,
-    cache: Arc<cache::Cache>,
-    journal: journal::Journal,
-    shelf: crate::store::state::Shelf,
-    frames_decoded: AtomicU64,
-    resources_decoded: AtomicU64,
-    /// Files and folders whose content has changed, until the mount has told the kernel.
-    changed: Mutex<Vec<PathBuf>>,
-}
+pub use source::{Location, Source};
+pub use source_path::tree_path;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::limits::MIB;
+use crate::media::TextEncoding;
 use crate::store::state;
 
 /// How a source is shown and saved.
@@ -17,18 +18,26 @@ pub struct Options {
     pub backup: bool,
     /// Refuse what would otherwise be approximated with a warning.
     pub strict: bool,
+    /// Never change a picture's or a movie's palette. Other colours take the nearest entry.
+    pub keep_palette: bool,
     /// Repeat the rows of movies that are shown at double height.
     pub display_size: bool,
     /// Add contact sheets, animations and swatches under `previews/`.
     pub previews: bool,
+    /// Add a sprite sheet beside each bank. Saving it saves the sprites that changed.
+    pub sheets: bool,
     /// A folder that takes every change, so that the source is never written.
     pub overlay: Option<PathBuf>,
     /// A palette's JSON or an indexed PNG, to use in place of the archives' own palettes.
     pub palette: Option<PathBuf>,
+    /// The encoding of the game's text.
+    pub encoding: TextEncoding,
     /// Where logs, scratch files and refused saves are kept.
     pub state_folder: PathBuf,
     /// Whether other users can reach the mount, so that files must be as private as their archives.
     pub(crate) allow_other: bool,
+    /// Whether the source is reached through a mount that was made with `--read-only`.
+    pub(crate) read_only: bool,
 }
 
 impl Default for Options {
@@ -38,12 +47,16 @@ impl Default for Options {
             cache_size: 256 * MIB,
             backup: true,
             strict: false,
+            keep_palette: false,
             display_size: false,
             previews: false,
+            sheets: false,
             overlay: None,
             palette: None,
+            encoding: TextEncoding::default(),
             state_folder: state::home(),
             allow_other: false,
+            read_only: false,
         }
     }
 }

@@ -1,12 +1,12 @@
-//! The outcome of checking one thing in a container.
+//! Defines the results that `relicfs verify` counts.
 
 use std::path::PathBuf;
 
-use crate::error::{ErrorKind, Result};
-use crate::mohawk::Likeness;
+use crate::error::{Error, Result};
 
+/// The result of decoding one part of a container.
 pub struct Verdict {
-    /// What is counted: a resource type, or a part of a movie.
+    /// The heading under which it is counted, such as a type of resource.
     pub kind: String,
     pub path: PathBuf,
     pub outcome: Outcome,
@@ -19,18 +19,22 @@ pub enum Outcome {
     Decoded,
     /// It is shown as stored bytes.
     Unconverted,
+    /// Encoding it again should have given the stored bytes, and did not.
     Mismatch,
     Damaged(String),
+    Unreadable(Error),
 }
 
-impl From<Result<Likeness>> for Outcome {
-    fn from(result: Result<Likeness>) -> Self {
-        match result {
-            Ok(Likeness::Identical) => Outcome::Reproduced,
-            Ok(Likeness::Decoded) => Outcome::Decoded,
-            Ok(Likeness::Different) => Outcome::Mismatch,
-            Err(error) if error.kind() == ErrorKind::Unsupported => Outcome::Unconverted,
-            Err(error) => Outcome::Damaged(error.to_string()),
-        }
+impl Outcome {
+    pub fn of_failure(error: Error) -> Self {
+        if error.is_system() { Self::Unreadable(error) } else { Self::Damaged(error.to_string()) }
     }
+}
+
+/// A change that was made to a copy of a container, and put through the check of a commit.
+pub struct Trial {
+    /// What was tried, such as "growing it".
+    pub action: &'static str,
+    pub path: PathBuf,
+    pub outcome: Result<()>,
 }

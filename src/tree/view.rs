@@ -1,191 +1,214 @@
-//! What an archive and a movie have in common: one version of a file, seen as a folder.
+//! Defines what a format implements to be shown as a folder, and to be edited as one.
 //!
-//! Paths here are relative to that folder, with `/` between their parts.
+//! Paths here are relative to the container, with `/` between their parts.
 
-use std::any::Any;
-use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::Shared;
-use super::verify::Verdict;
+use super::context::ViewContext;
+use super::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
+use super::node::{Node, NodeId, NodeRef};
+use super::rebuild::{ExtractedFiles, Layout, Rebuilt};
+use super::reference::{Reference, Wanted};
+use super::verify::{Trial, Verdict};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::media::shape::FileShape;
-use crate::media::{Asset, Notes};
-use crate::smacker::encode::Output;
+use crate::media::Asset;
 
-/// The folder that `--previews` adds. No type of resource can have so long a name.
-pub const PREVIEWS: &str = "previews";
+/// How many of a file's first bytes [`Format::probe`] is given.
+const HEAD_BYTES: usize = 12;
 
-/// A view never changes, so readers need no lock and a commit disturbs none of them.
-pub trait View: Any + Send + Sync {
-    /// Looks at headers, and decodes no pixel or sample.
-    fn item(&self, path: &str) -> Option<Item>;
+/// A kind of container.
+pub trait Format: Sync {
+    /// Returns a name that no other format has.
+    fn name(&self) -> &'static str;
 
-    /// The names in a folder, in order.
-    fn names(&self, folder: &str) -> Vec<String>;
+    /// Returns whether a file that starts with `head` is of this format.
+    fn probe(&self, head: &[u8]) -> bool;
 
-    fn asset(self: Arc<Self>, path: &str) -> Result<Asset>;
+    /// Reads as little of the file as will show whether it can be used.
+    fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>>;
 
-    /// The bytes that a mount serves.
-    fn served(self: Arc<Self>, path: &str) -> Result<Blob> {
-        Ok(self.asset(path)?.served())
+    /// Returns the extensions of the files that can be saved into it.
+    fn extensions(&self) -> &'static [&'static str];
+
+    /// Returns whether a name, in lower case, is like those in a container's top folder.
+    fn is_top_level_name(&self, _name: &str) -> bool {
+        false
     }
 
-    /// Whether saving a file there replaces or adds something.
-    fn accepts(&self, path: &str) -> bool;
-
-    /// The accepted path that was probably meant by one that is not.
-    fn suggestion(&self, path: &str) -> Option<String>;
-
-    /// Converts the edits. `original` is the content before the first edit, if it was kept.
-    fn plan(&self, edits: &[Edit], original: Option<&Blob>) -> Plan;
-
-    /// Whether `import` takes a file there. That is wider than [`Self::accepts`]: it may hold
-    /// several new images of one bank, or a `.bin` from before its type had a view.
-    fn imports(&self, path: &str) -> bool {
-        self.accepts(path)
+    /// Puts a container together as [`View::layout`] described it, with the edits that the files
+    /// which it takes have had since.
+    fn rebuild(&self, _: &Layout, _: &mut ExtractedFiles, _: &ViewContext) -> Result<Rebuilt> {
+        Err(Error::invalid("files of this format have no layout"))
     }
 
-    /// The files that colour a picture in a shared palette.
-    fn palettes_of(&self, _path: &str) -> Vec<String> {
+    /// Returns the container that a folder's files are saved into, if the folder has no record and
+    /// stands for a new container of this format.
+    fn start_new(&self, _name: &str, _files: &mut ExtractedFiles) -> Option<Blob> {
+        None
+    }
+}
+
+/// The formats that a source is searched for.
+pub struct Formats {
+    pub all: &'static [&'static dyn Format],
+    /// Says what is wrong with a file of none of them, given its first bytes and its length.
+    pub explain_unknown: fn(&[u8], u64) -> Error,
+}
+
+impl Formats {
+    /// Returns a file's format, going by its first bytes.
+    pub fn detect(&self, file: &Blob) -> Result<Option<&'static dyn Format>> {
+        let head = file.read(0, HEAD_BYTES)?;
+        Ok(self.all.iter().copied().find(|format| format.probe(&head)))
+    }
+
+    /// Does the same, but fails if the file has none of the formats.
+    pub fn require(&self, file: &Blob) -> Result<&'static dyn Format> {
+        match self.detect(file)? {
+            Some(format) => Ok(format),
+            None => Err((self.explain_unknown)(&file.read(0, HEAD_BYTES)?, file.len())),
+        }
+    }
+
+    /// Returns whether a file's extension suggests that it was meant to be saved into a container.
+    pub fn has_known_extension(&self, path: &Path) -> bool {
+        let mut known = self.all.iter().flat_map(|format| format.extensions());
+        path.extension().is_some_and(|found| known.any(|known| found.eq_ignore_ascii_case(known)))
+    }
+}
+
+/// One version of a container, seen as a folder. This is all that a read-only format needs.
+///
+/// What a view shows never changes: a commit makes a new view, and readers of the old one go on.
+pub trait View: Send + Sync {
+    /// Finds a name in a folder. It reads headers, and decodes no pixel or sample.
+    fn lookup(&self, folder: NodeId, name: &str) -> Result<Option<Node>>;
+
+    /// Returns the names in a folder, in order. A file that cannot be read is listed under its
+    /// likeliest name, so that it costs no other.
+    fn list(&self, folder: NodeId) -> Result<Vec<String>>;
+
+    /// Decodes a file.
+    fn read(&self, file: NodeId) -> Result<Asset>;
+
+    /// Returns the bytes that a mount serves for a file.
+    fn served(&self, file: NodeId) -> Result<Blob> {
+        Ok(self.read(file)?.served())
+    }
+
+    /// Returns the paths of the other files that decide how this one looks, such as its palettes.
+    fn dependencies(&self, _file: NodeId) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Returns a sprite's hot spot, as its distance to the right of and below its top left corner.
+    fn hot_spot(&self, _file: NodeId) -> Result<Option<[i64; 2]>> {
+        Ok(None)
+    }
+
+    /// Lists what its files use. With [`Wanted::Outward`], others may be listed too.
+    fn references(&self, _wanted: Wanted) -> Result<Vec<Reference>> {
+        Ok(Vec::new())
+    }
+
+    /// Returns the path of a node that another container refers to, if this one has it.
+    fn path_of_referenced(&self, _node: NodeId) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Decodes everything, and says how each part fared.
+    fn verify(&self) -> Vec<Verdict>;
+
+    /// Works out how [`Format::rebuild`] gets this container back from its extracted files, and
+    /// takes those that it needs. With `None`, the whole container is stored beside them.
+    fn layout(&self, _files: &mut ExtractedFiles) -> Result<Option<Layout>> {
+        Ok(None)
+    }
+
+    fn editable(&self) -> Option<&dyn Editable> {
+        None
+    }
+}
+
+impl dyn View {
+    /// Finds a path, a name at a time. The path with no names is the root.
+    pub fn find(&self, path: &str) -> Result<Option<Node>> {
+        let mut node = Node::folder(NodeId::ROOT);
+        for name in path.split_terminator('/') {
+            if node.file.is_some() {
+                return Ok(None);
+            }
+            match self.lookup(node.id, name)? {
+                Some(child) => node = child,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(node))
+    }
+
+    /// Returns the editing side of the view, or says that its format has none.
+    pub fn editor(&self) -> Result<&dyn Editable> {
+        self.editable().ok_or_else(|| Error::invalid("files of this format cannot be edited"))
+    }
+}
+
+/// The editing side of a view. `original` is always the container before its first edit.
+pub trait Editable {
+    /// Returns what a file that is saved at `path` would become.
+    fn target(&self, path: &str) -> Result<Target>;
+
+    /// Returns the path that was probably meant by one that takes no saves.
+    fn suggestion(&self, path: &str) -> Result<Option<String>>;
+
+    /// Returns what a message says about the names that can be saved, when no one path can be suggested.
+    fn naming_advice(&self) -> &'static str {
+        "follow the names that `relicfs ls` lists"
+    }
+
+    /// Converts saved files. What is wrong with one of them goes into the plan's errors.
+    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan>;
+
+    /// Fails if a file cannot be saved. It does as little of the conversion as will show that.
+    fn check_save(&self, save: &Save, original: Option<&Blob>) -> Result<()> {
+        let plan = self.plan_saves(std::slice::from_ref(save), original)?;
+        plan.errors.into_iter().next().map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    /// Returns whether saving a node changes how other files read or convert, as a palette does.
+    /// Such a save is never put off, and shares its commit with no other program's.
+    fn affects_others(&self, _node: NodeId) -> bool {
+        false
+    }
+
+    /// Returns whether a node is the whole container as one file, as `movie.smk` is.
+    fn is_whole_container(&self, _node: NodeId) -> bool {
+        false
+    }
+
+    /// Plans to put back what lies at or under the paths, and nothing else.
+    fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan>;
+
+    /// Returns whether any of its files can be removed.
+    fn allows_removal(&self) -> bool {
+        false
+    }
+
+    fn plan_removal(&self, nodes: &[NodeRef]) -> Result<Plan>;
+
+    /// Returns the bytes that identify what a file holds. No option and no other file changes them.
+    /// Mods store their digest, so they must be the same in every release.
+    fn identifying_bytes(&self, file: NodeId) -> Result<Blob>;
+
+    /// Lists the files whose stored data differs from the original's.
+    fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>>;
+
+    /// Opens the next version, which has the same format, and keeps what is still valid.
+    fn reopen(&self, file: Blob, cause: Cause) -> Result<(Arc<dyn View>, Stale)>;
+
+    /// Runs the rewriter and its check on a few made-up changes. The container is not written.
+    fn try_rewrites(&self) -> Vec<Trial> {
         Vec::new()
     }
-
-    /// The paths whose stored data differs from `original`'s.
-    fn differences(self: Arc<Self>, original: Arc<dyn View>) -> Result<Vec<(String, Change)>>;
-
-    /// Puts back what lies at or under `path`.
-    fn plan_revert(self: Arc<Self>, original: Arc<dyn View>, path: &str) -> Result<Plan>;
-
-    fn plan_removal(&self, path: &str) -> Result<Plan>;
-
-    /// The view of the file that has replaced this one, and the paths that now read differently.
-    fn successor(&self, file: Blob, knowledge: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)>;
-
-    fn verify(&self) -> Vec<Verdict>;
-}
-
-pub fn downcast<V: View>(view: &dyn View) -> Option<&V> {
-    (view as &dyn Any).downcast_ref()
-}
-
-/// The original as the same kind of view as today's.
-pub fn comparable<V: View>(original: Arc<dyn View>) -> Result<Arc<V>> {
-    let mismatch =
-        |_| Error::invalid("its backup is another kind of file, so it can only be reverted whole");
-    (original as Arc<dyn Any + Send + Sync>).downcast().map_err(mismatch)
-}
-
-#[derive(Clone)]
-pub enum Item {
-    Folder,
-    File(FileShape),
-}
-
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    Changed,
-    Added,
-    Removed,
-}
-
-/// What is known of how a file came to be replaced.
-#[derive(Clone, Copy)]
-pub enum Knowledge<'a> {
-    /// We changed these paths.
-    Committed(&'a [String]),
-    /// Another program did it, and the old bytes can still be read.
-    Replaced,
-    /// Another program wrote over the old bytes.
-    Overwritten,
-}
-
-pub struct Edit {
-    pub path: String,
-    pub file: Blob,
-    /// The view when the file was opened. Each close of it starts from there again.
-    pub base: Option<Arc<dyn View>>,
-}
-
-type Writer = Box<dyn Fn(&mut dyn Output) -> Result<()> + Send + Sync>;
-
-/// A checked change that has not been written.
-#[derive(Default)]
-pub struct Plan {
-    pub changed: Vec<String>,
-    pub warnings: Vec<(String, String)>,
-    pub errors: Vec<(String, Error)>,
-    /// Writes the whole new file. `None` if nothing changes.
-    pub writer: Option<Writer>,
-}
-
-impl Plan {
-    /// Runs one path's conversion, and files its warnings or its error.
-    pub fn attempt<T>(
-        &mut self,
-        path: &str,
-        strict: bool,
-        convert: impl FnOnce(&mut Notes) -> Result<T>,
-    ) -> Option<T> {
-        let mut notes = Notes::new(strict);
-        let outcome = convert(&mut notes);
-        self.warnings.extend(notes.warnings.into_iter().map(|warning| (path.to_owned(), warning)));
-        outcome.map_err(|error| self.errors.push((path.to_owned(), error))).ok()
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.changed.is_empty() && self.errors.is_empty()
-    }
-
-    pub fn copying(changed: Vec<String>, file: Blob) -> Self {
-        Self { changed, writer: Some(Box::new(move |out| file.write_to(out))), ..Self::default() }
-    }
-}
-
-/// Where a view stands in its source.
-#[derive(Clone)]
-pub struct Setting {
-    pub(super) shared: Arc<Shared>,
-    /// The container's path in the tree, which is empty if it is the whole source.
-    pub path: PathBuf,
-    pub file_name: PathBuf,
-}
-
-impl Setting {
-    pub fn path_of(&self, inner: &str) -> PathBuf {
-        if inner.is_empty() { self.path.clone() } else { self.path.join(inner) }
-    }
-
-    /// A path for messages, which is never empty.
-    pub fn label(&self, inner: &str) -> PathBuf {
-        Some(self.path_of(inner))
-            .filter(|path| !path.as_os_str().is_empty())
-            .unwrap_or(self.file_name.clone())
-    }
-
-    /// Whether a path lies in the folder of previews, and that is shown.
-    pub fn is_preview(&self, inner: &str) -> bool {
-        self.shared.options.previews && is_within(inner, PREVIEWS)
-    }
-
-    pub fn warn(&self, inner: &str, message: impl Display) {
-        self.shared.journal.warn(&self.label(inner), message);
-    }
-}
-
-pub fn cannot_be_saved() -> Error {
-    Error::invalid("this kind of resource cannot be saved; mount with --raw to replace its bytes")
-}
-
-/// The number that a name starts with.
-pub fn leading_number(name: &str) -> Option<usize> {
-    name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-}
-
-/// Whether `path` is `top` or lies under it.
-pub fn is_within(path: &str, top: &str) -> bool {
-    std::path::Path::new(path).starts_with(top)
 }

@@ -1,0 +1,131 @@
+//! Defines the values that pass between a view and a commit.
+
+use super::node::{NodeId, NodeRef};
+use crate::blob::Blob;
+use crate::error::{Error, Result};
+use crate::media::Warnings;
+use crate::store::NewContent;
+
+/// Says what a file that is saved under some name would become.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    /// It replaces or adds this node.
+    Save(NodeId),
+    /// It adds this node, but only once the node `after` exists, or in the same commit.
+    Later { id: NodeId, after: NodeId },
+    /// Only an import takes it. It is another form of a file that is shown, or one that makes sense
+    /// only together with other files.
+    ImportOnly(NodeId),
+    /// Nothing is saved under that name.
+    Scratch,
+}
+
+impl Target {
+    /// Returns the node that an import would save it as.
+    pub fn for_import(self) -> Option<NodeId> {
+        match self {
+            Self::Save(id) | Self::Later { id, .. } | Self::ImportOnly(id) => Some(id),
+            Self::Scratch => None,
+        }
+    }
+}
+
+/// A file to be saved into a container.
+#[derive(Clone)]
+pub struct Save {
+    pub target: NodeRef,
+    pub content: Blob,
+    /// The whole container as it was when the file was opened. A program may close a file many
+    /// times while it writes it, and each of those saves starts from here again.
+    pub base: Option<Blob>,
+}
+
+/// A change that has been converted and not yet written.
+#[derive(Default)]
+pub struct Plan {
+    pub changed: Vec<NodeRef>,
+    /// Those of the changed files that were saved as part of another, each with that one's node.
+    pub changed_through: Vec<(NodeRef, NodeId)>,
+    pub warnings: Vec<(NodeRef, String)>,
+    /// The files that cannot be saved. If there are any, the plan has no content.
+    pub errors: Vec<(NodeRef, Error)>,
+    /// The whole new container, or `None` if nothing changes.
+    pub content: Option<Box<dyn NewContent>>,
+    /// Whether this replaces earlier edits wholesale, so that the old version must be kept.
+    pub discards_edits: bool,
+}
+
+impl Plan {
+    pub fn writing(changed: Vec<NodeRef>, content: impl NewContent + 'static) -> Self {
+        Self { changed, content: Some(Box::new(content)), ..Self::default() }
+    }
+
+    /// Converts one file, and records its warnings or its error. `convert` returns whether the
+    /// file changes anything.
+    pub fn convert(
+        &mut self,
+        file: &NodeRef,
+        strict: bool,
+        convert: impl FnOnce(&mut Warnings) -> Result<bool>,
+    ) {
+        let mut warnings = Warnings::new(strict);
+        match convert(&mut warnings) {
+            Ok(true) => self.changed.push(file.clone()),
+            Ok(false) => {}
+            Err(error) => self.errors.push((file.clone(), error)),
+        }
+        for message in warnings.messages {
+            self.warnings.push((file.clone(), message));
+        }
+    }
+
+    /// Returns whether every file was converted and at least one changes something.
+    pub fn needs_content(&self) -> bool {
+        self.errors.is_empty() && !self.changed.is_empty()
+    }
+
+    /// Returns whether this changes nothing and has no errors. A failed read leaves that open.
+    pub fn is_idle(&self) -> Result<bool> {
+        self.check_readable()?;
+        Ok(self.changed.is_empty() && self.errors.is_empty())
+    }
+
+    /// Fails with the first system error, if a conversion met one.
+    pub fn check_readable(&self) -> Result<()> {
+        match self.errors.iter().find(|(_, error)| error.is_system()) {
+            Some((_, error)) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Says how a file differs from the original's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// Both have it, with different stored data.
+    Changed,
+    /// The original lacks it.
+    Added,
+    /// Only the original has it.
+    Removed,
+}
+
+/// Says how a container came to have a new version.
+#[derive(Clone, Copy)]
+pub enum Cause<'a> {
+    /// We changed these nodes.
+    Committed(&'a [NodeRef]),
+    /// Another program replaced the file, and the old bytes can still be read.
+    Replaced,
+    /// Another program wrote over the old bytes.
+    Overwritten,
+}
+
+/// Says what reads differently in a container's new version.
+pub enum Stale {
+    Everything,
+    /// These files, and all that is under these folders.
+    Paths(Vec<String>),
+}
