@@ -1,16 +1,18 @@
 //! Cut and corrupted files, stored or saved, give errors and never panic.
 
-use std::path::Path;
+use std::cell::Cell;
 use std::sync::Arc;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::TestRunner;
 
-use super::container::view_of;
-use super::view::{Edit, Item, Setting, View};
-use super::{Options, Source};
-use crate::testing::{data, data_path, seeded};
+use super::testing::{save_at, served, view_of, written};
+use crate::ErrorKind;
+use crate::testing::{data, seeded};
+use crate::tree::node::{Node, NodeId};
+use crate::tree::view::View;
 
 const STORED: &[&str] = &[
     "odd/front.mhk",
@@ -29,13 +31,6 @@ const SAVED: &[(&str, &str, &str)] = &[
     ("game/MUSIC.MHK", "tMID/30000.mid", "edits/new-program.mid"),
     ("game/SCENE.MHK", "SCRB/1101.json", "edits/extra-frame.json"),
 ];
-
-pub fn setting() -> Setting {
-    let options =
-        Options { state_folder: std::env::temp_dir().join("relicfs-tests"), ..Options::default() };
-    let source = Source::open(&data_path("game"), options).unwrap();
-    Setting { shared: source.shared, path: "".into(), file_name: "file".into() }
-}
 
 type Damage = (Option<Index>, Vec<(Index, u8, u8)>);
 
@@ -56,17 +51,15 @@ fn damaged(mut bytes: Vec<u8>, (cut, changes): &Damage) -> Vec<u8> {
 }
 
 /// Reads everything, and checks that what can be read has its announced size.
-pub(super) fn read_all(view: &Arc<dyn View>, folder: &str) {
-    for name in view.names(folder) {
-        let path = Path::new(folder).join(name).to_str().unwrap().to_owned();
-        match view.item(&path).unwrap_or_else(|| panic!("{path} is listed but not found")) {
-            Item::Folder => read_all(view, &path),
-            Item::File(shape) if shape.len > 1 << 20 => return,
-            Item::File(shape) => {
-                if let Ok(file) =
-                    view.clone().asset(&path).and_then(|asset| asset.served().loaded())
-                {
-                    assert_eq!(file.len(), shape.len, "{path}");
+fn read_all(view: &Arc<dyn View>, folder: NodeId) {
+    for name in view.list(folder).unwrap() {
+        let node = view.lookup(folder, &name).unwrap();
+        match node.unwrap_or_else(|| panic!("{name} is listed but not found")) {
+            Node { id, file: None } => read_all(view, id),
+            Node { file: Some(info), .. } if info.len > 1 << 20 => {}
+            Node { id, file: Some(info) } => {
+                if let Ok(file) = view.served(id).and_then(|file| file.loaded()) {
+                    assert_eq!(file.len(), info.len, "{name}");
                 }
             }
         }
@@ -78,30 +71,45 @@ proptest! {
 
     #[test]
     fn damaged_containers(name in select(STORED), damage in damage()) {
-        if let Ok(view) = view_of(damaged(data(name), &damage).into(), &setting()) {
-            read_all(&view, "");
+        if let Ok(view) = view_of(damaged(data(name), &damage)) {
+            read_all(&view, NodeId::ROOT);
             view.verify();
-        }
-    }
-
-    #[test]
-    fn damaged_saves((name, path, file) in select(SAVED), damage in damage()) {
-        let view = view_of(data(name).into(), &setting()).unwrap();
-        let plan = view.plan(&[Edit { path: path.into(), file: damaged(data(file), &damage).into(), base: None }], None);
-        if let Some(writer) = plan.writer {
-            let mut out = std::io::Cursor::new(Vec::new());
-            writer(&mut out).unwrap();
-            let edited = view_of(out.into_inner().into(), &setting()).unwrap();
-            prop_assert!(edited.asset(path).is_ok());
+            for trial in view.editor().unwrap().try_rewrites() {
+                let is_our_fault = trial.outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal);
+                prop_assert!(!is_our_fault, "{}: {:?}", trial.action, trial.outcome);
+            }
         }
     }
 
     #[test]
     fn a_track_read_in_any_pieces_is_the_same(offset in 0..60_000u64, len in 0..9000usize) {
         static WHOLE: std::sync::OnceLock<Vec<u8>> = std::sync::OnceLock::new();
-        let track = || view_of(data("movies/tracks.smk").into(), &setting()).unwrap().asset("soundtrack.wav").unwrap().served();
+        let track = || served(&view_of(data("movies/tracks.smk")).unwrap(), "soundtrack.wav").unwrap();
         let whole = WHOLE.get_or_init(|| track().bytes().unwrap().into_owned());
         let expected: Vec<u8> = whole.iter().copied().skip(offset as usize).take(len).collect();
         prop_assert_eq!(track().read(offset, len).unwrap().into_owned(), expected);
     }
+}
+
+#[test]
+fn damaged_saves_are_refused_or_read_back() {
+    let (refused, stored) = (Cell::new(0), Cell::new(0));
+    let outcome =
+        TestRunner::new(seeded(1500)).run(&(select(SAVED), damage()), |(case, damage)| {
+            let (name, path, file) = case;
+            let view = view_of(data(name)).unwrap();
+            let save = save_at(&view, path, damaged(data(file), &damage));
+            let plan = view.editor().unwrap().plan_saves(&[save], None).unwrap();
+            for (_, error) in &plan.errors {
+                prop_assert_ne!(error.kind(), ErrorKind::Internal, "{}", error);
+                refused.set(refused.get() + 1);
+            }
+            if let Some(file) = written(plan) {
+                prop_assert!(served(&view_of(file).unwrap(), path).is_ok());
+                stored.set(stored.get() + 1);
+            }
+            Ok(())
+        });
+    outcome.unwrap();
+    assert!(refused.get() > 300 && stored.get() > 300, "{refused:?} refused, {stored:?} stored");
 }

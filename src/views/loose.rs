@@ -1,119 +1,172 @@
-//! A sound or a tune that has been taken out of its archive, as a folder of one file.
+//! Shows a sound or a tune that has been taken out of its archive, as a folder of one file.
 
+use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use super::cache::{Part, Share};
-use super::verify::Verdict;
-use super::view::{
-    Change, Edit, Item, Knowledge, Plan, Setting, View, cannot_be_saved, comparable,
-};
+use super::archive::{RESOURCES_DECODED, check_unchanged, outcome_of};
+use super::naming::sanitize_name;
+use super::restoring::ResourceSave;
 use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, Result};
-use crate::media::Asset;
+use crate::media::file_info::FileInfo;
 use crate::media::picture::Palette;
-use crate::media::shape::FileShape;
-use crate::mohawk::{Codec, RAW, Saving, Shape};
+use crate::media::{Asset, Warnings};
+use crate::mohawk::{Codec, Inspection, RAW, SaveContext, codec_for_loose};
+use crate::tree::ViewContext;
+use crate::tree::cache::CacheMap;
+use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
+use crate::tree::node::{Node, NodeId, NodeRef};
+use crate::tree::verify::Verdict;
+use crate::tree::view::{Editable, Format, View};
 
-pub struct LooseView {
-    file: Blob,
-    setting: Setting,
+const THE_FILE: NodeId = NodeId { kind: 1, numbers: [0; 3] };
+/// The file that `extract --raw` writes, which only an import takes.
+const STORED_BYTES: NodeId = NodeId { kind: 2, numbers: [0; 3] };
+
+pub struct LooseFormat;
+
+impl Format for LooseFormat {
+    fn name(&self) -> &'static str {
+        "loose Mohawk resource"
+    }
+
+    fn probe(&self, head: &[u8]) -> bool {
+        codec_for_loose(head).is_some()
+    }
+
+    fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>> {
+        Ok(Arc::new(LooseView::new(file, context)?))
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["wav", "mid", "midi", "bin"]
+    }
+}
+
+struct LooseView {
+    stored: Blob,
+    context: ViewContext,
     codec: &'static dyn Codec,
-    name: String,
-    shape: FileShape,
-    cache: Share,
+    file: NodeRef,
+    info: FileInfo,
+    decoded: CacheMap<(), Asset>,
 }
 
 impl LooseView {
-    pub fn new(file: Blob, codec: &'static dyn Codec, setting: Setting) -> Result<Self> {
-        let codec = if setting.shared.options.raw { RAW } else { codec };
-        let Shape::File(shape) = codec.inspect(&file)? else { return Err(Error::os(libc::EISDIR)) };
-        let stem = setting.file_name.file_stem().unwrap_or_default();
-        let name = format!("{}.{}", super::archive::tame(stem.as_encoded_bytes()), shape.extension);
-        Ok(Self { cache: setting.shared.cache.share(), file, setting, codec, name, shape })
+    fn new(stored: Blob, context: &ViewContext) -> Result<Self> {
+        let neither = || Error::damaged("it is neither a Mohawk sound nor a Mohawk tune");
+        let codec = codec_for_loose(&stored.read(0, 12)?).ok_or_else(neither)?;
+        let codec = if context.options().raw { RAW } else { codec };
+        let Inspection::File(info) = codec.inspect(&stored)? else { return Err(neither()) };
+        let stem = context.file_name().file_stem().unwrap_or_default();
+        let name = format!("{}.{}", sanitize_name(stem.as_encoded_bytes()), info.extension);
+        let (file, decoded) = (NodeRef::new(THE_FILE, name), context.shared().cache().map());
+        Ok(Self { stored, context: context.clone(), codec, file, info, decoded })
     }
 
-    fn decode(&self) -> Result<Arc<Asset>> {
-        self.cache.get_or_load(Part::Asset { image: 0, palette: 0 }, || {
-            self.setting.shared.resources_decoded.fetch_add(1, Ordering::Relaxed);
-            let asset = self.codec.decode(&self.file, &Palette::default())?;
-            let is_decoded = asset.served().is_in_memory();
-            Ok((Arc::new(asset), is_decoded.then_some(self.shape.len)))
-        })
-    }
-
-    fn plan_becoming(&self, file: Blob) -> Result<Plan> {
-        Ok(match file.same_as(&self.file)? {
-            true => Plan::default(),
-            false => Plan::copying(vec![self.name.clone()], file),
-        })
+    /// Returns the bytes to store for a saved file.
+    fn encode(
+        &self,
+        save: &Save,
+        original: Option<&Blob>,
+        warnings: &mut Warnings,
+    ) -> Result<Blob> {
+        let (saved, is_raw) = (&save.content, save.target.id == STORED_BYTES);
+        if !self.info.writable && !is_raw {
+            check_unchanged(&self.read(THE_FILE)?, saved)?;
+            return Ok(self.stored.clone());
+        }
+        let (old, shared) = (Some(&self.stored), &Palette::default().into());
+        let codec = if is_raw { RAW } else { self.codec };
+        let save = ResourceSave { codec, saved, current: old, original };
+        let stored = save.encode(&mut SaveContext { old, peers: &[], shared, warnings })?;
+        // Stored bytes are saved unchecked, but this file must still open afterwards.
+        Self::new(stored.clone(), &self.context).map_err(Error::in_saved_file)?;
+        Ok(stored)
     }
 }
 
 impl View for LooseView {
-    fn item(&self, path: &str) -> Option<Item> {
-        match path {
-            "" => Some(Item::Folder),
-            _ => self.accepts(path).then(|| Item::File(self.shape.clone())),
-        }
+    fn lookup(&self, _: NodeId, name: &str) -> Result<Option<Node>> {
+        Ok((name == self.file.path).then(|| Node::file(THE_FILE, self.info.clone())))
     }
 
-    fn names(&self, folder: &str) -> Vec<String> {
-        Vec::from_iter(folder.is_empty().then(|| self.name.clone()))
+    fn list(&self, _: NodeId) -> Result<Vec<String>> {
+        Ok(vec![self.file.path.clone()])
     }
 
-    fn asset(self: Arc<Self>, _: &str) -> Result<Asset> {
-        Ok(Asset::clone(&*self.decode()?))
-    }
-
-    fn accepts(&self, path: &str) -> bool {
-        path == self.name
-    }
-
-    fn suggestion(&self, _: &str) -> Option<String> {
-        Some(self.name.clone())
-    }
-
-    fn plan(&self, edits: &[Edit], _: Option<&Blob>) -> Plan {
-        let mut plan = Plan::default();
-        let Some(Edit { path, file, .. }) = edits.last() else { return plan };
-        let converted = plan.attempt(path, self.setting.shared.options.strict, |notes| {
-            if !self.shape.writable {
-                return self
-                    .decode()?
-                    .is_same_as(file)?
-                    .then(Plan::default)
-                    .ok_or_else(cannot_be_saved);
-            }
-            let (old, shared) = (Some(&self.file), &Palette::default().into());
-            let stored = self.codec.encode(file, &mut Saving { old, peers: &[], shared, notes })?;
-            // Otherwise the file could not be mounted again.
-            super::container::view_of(stored.clone(), &self.setting)
-                .map_err(Error::in_saved_file)?;
-            self.plan_becoming(stored)
-        });
-        Plan { warnings: plan.warnings, errors: plan.errors, ..converted.unwrap_or_default() }
-    }
-
-    fn differences(self: Arc<Self>, original: Arc<dyn View>) -> Result<Vec<(String, Change)>> {
-        let changed = self.plan_revert(original, "")?.changed;
-        Ok(changed.into_iter().map(|path| (path, Change::Changed)).collect())
-    }
-
-    fn plan_revert(self: Arc<Self>, original: Arc<dyn View>, _: &str) -> Result<Plan> {
-        self.plan_becoming(comparable::<Self>(original)?.file.clone())
-    }
-
-    fn plan_removal(&self, _: &str) -> Result<Plan> {
-        Err(Error::invalid("it is all that this file holds, so delete the file instead"))
-    }
-
-    fn successor(&self, file: Blob, _: Knowledge) -> Result<(Arc<dyn View>, Vec<String>)> {
-        Ok((super::container::view_of(file, &self.setting)?, vec![String::new()]))
+    fn read(&self, _: NodeId) -> Result<Asset> {
+        let asset = self.decoded.get_or_load((), || {
+            self.context.shared().count(RESOURCES_DECODED);
+            let asset = self.codec.decode(&self.stored, &Palette::default())?;
+            let is_worth_keeping = asset.served().is_in_memory();
+            Ok((asset, is_worth_keeping.then_some(self.info.len)))
+        })?;
+        Ok(Asset::clone(&asset))
     }
 
     fn verify(&self) -> Vec<Verdict> {
-        let (kind, path) = (self.shape.extension.into(), self.setting.label(&self.name));
-        vec![Verdict { kind, path, outcome: self.codec.reproduce(&self.file).into() }]
+        let (kind, path) = (self.info.extension.into(), self.context.path_of(&self.file.path));
+        vec![Verdict { kind, path, outcome: outcome_of(self.codec.reproduce(&self.stored)) }]
+    }
+
+    fn editable(&self) -> Option<&dyn Editable> {
+        Some(self)
+    }
+}
+
+impl Editable for LooseView {
+    fn target(&self, path: &str) -> Result<Target> {
+        if path == self.file.path {
+            return Ok(Target::Save(THE_FILE));
+        }
+        if Path::new(path) == Path::new(&self.file.path).with_extension("bin") {
+            return Ok(Target::ImportOnly(STORED_BYTES));
+        }
+        Ok(Target::Scratch)
+    }
+
+    fn suggestion(&self, _: &str) -> Result<Option<String>> {
+        Ok(Some(self.file.path.clone()))
+    }
+
+    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
+        let (mut plan, mut stored) = (Plan::default(), self.stored.clone());
+        if let Some(save) = saves.last() {
+            plan.convert(&save.target, self.context.options().strict, |warnings| {
+                stored = self.encode(save, original, warnings)?;
+                Ok(!stored.same_as(&self.stored)?)
+            });
+        }
+        if plan.needs_content() {
+            plan.content = Some(Box::new(stored));
+        }
+        Ok(plan)
+    }
+
+    fn plan_revert(&self, original: &Blob, _: &[&str]) -> Result<Plan> {
+        if original.same_as(&self.stored)? {
+            return Ok(Plan::default());
+        }
+        Ok(Plan::writing(vec![self.file.clone()], original.clone()))
+    }
+
+    fn identifying_bytes(&self, _: NodeId) -> Result<Blob> {
+        Ok(self.stored.clone())
+    }
+
+    fn plan_removal(&self, _: &[NodeRef]) -> Result<Plan> {
+        Err(Error::invalid("it is all that this file holds, so delete the file instead"))
+    }
+
+    fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {
+        if original.same_as(&self.stored)? {
+            return Ok(Vec::new());
+        }
+        Ok(vec![(self.file.clone(), ChangeKind::Changed)])
+    }
+
+    fn reopen(&self, file: Blob, _: Cause) -> Result<(Arc<dyn View>, Stale)> {
+        Ok((Arc::new(Self::new(file, &self.context)?), Stale::Everything))
     }
 }

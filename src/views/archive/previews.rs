@@ -1,110 +1,152 @@
-//! The files under an archive's `previews/`. Each is named like the resource that it shows.
+//! Makes the files under an archive's `previews/`. Each is named like the resource that it shows.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::ArchiveView;
-use super::names::{Address, image_stem};
-use super::slot::Form;
-use crate::error::{Error, Result};
-use crate::media::animation::{Animation, Layout};
-use crate::media::contact_sheet::ContactSheet;
-use crate::media::picture::{Area, Outline, Palette, Picture};
-use crate::media::shape::FileShape;
-use crate::media::{Asset, swatch};
-use crate::mohawk::{Key, PaletteBook, Storyboard, Tag, holds_banks};
-use crate::tree::cache::{Part, digest_of};
-use crate::tree::view::{Item, PREVIEWS};
+use parking_lot::Mutex;
 
-/// A guess: the pace is in the game's program, not in its data.
+use super::names::{image_stem, key_in};
+use super::node::{Address, ArchiveNode, PreviewFormat};
+use super::resources::{BankImage, Resources, Shown};
+use crate::error::{Error, ParseResult, Result, ensure};
+use crate::limits::{self, MIB, PREVIEW_BYTES, PREVIEW_FOLDER_BYTES};
+use crate::media::animation::{Animation, AnimationLayout};
+use crate::media::contact_sheet::ContactSheet;
+use crate::media::file_info::FileInfo;
+use crate::media::picture::{Area, Palette, Picture};
+use crate::media::{Asset, swatch};
+use crate::mohawk::{Key, Palettes, SpriteShapes, Storyboard, Tag, holds_banks};
+use crate::text::escaped;
+use crate::tree::cache::{CacheMap, digest_of};
+use crate::tree::node::{Node, PREVIEWS};
+
+/// The speed of animations. It is a guess, since the game's program has it and its data does not.
 const FRAMES_PER_SECOND: u16 = 10;
 
-/// The previews that have been looked at, by path, each with a digest of what it is made from.
-pub type Seen = HashMap<String, (FileShape, u64)>;
+pub struct Previews {
+    resources: Arc<Resources>,
+    /// The previews that have been looked at, each with a digest of what it is made from.
+    seen: Mutex<HashMap<(Key, PreviewFormat), (FileInfo, u64)>>,
+    /// Whether each type that has been looked at has any preview.
+    seen_types: Mutex<HashMap<Tag, bool>>,
+    shapes: CacheMap<Key, SpriteShapes>,
+    scenes: CacheMap<Key, Scene>,
+}
 
+/// A preview that has been laid out and not drawn.
 enum Preview {
-    Sheet(Key, ContactSheet),
+    Sheet(ContactSheet),
     Script(Arc<Scene>),
     Swatch(Palette),
     Gpl(String),
 }
 
+/// A script, with the bank that it draws from.
 struct Scene {
     bank: Key,
     storyboard: Storyboard,
-    layout: Arc<Layout>,
+    layout: Arc<AnimationLayout>,
     digest: u64,
 }
 
-fn extensions(tag: Tag) -> &'static [&'static str] {
-    match tag {
-        _ if PaletteBook::TAGS.contains(&tag) => &["gpl", "png"],
-        _ if tag == Storyboard::TAG || holds_banks(tag) => &["png"],
-        _ => &[],
+/// Returns the formats in which a type's resources may have previews.
+fn formats_of(tag: Tag) -> &'static [PreviewFormat] {
+    if Palettes::TAGS.contains(&tag) {
+        &[PreviewFormat::Gpl, PreviewFormat::Png]
+    } else if tag == Storyboard::TAG || holds_banks(tag) {
+        &[PreviewFormat::Png]
+    } else {
+        &[]
     }
 }
 
-impl ArchiveView {
-    /// The paths under which a type may have previews. Finding them reads no resource.
-    fn candidates(&self, tag: Tag) -> impl Iterator<Item = String> {
-        self.archive.keys_of(tag).flat_map(move |key| self.candidates_for(key))
-    }
-
-    fn candidates_for(&self, key: Key) -> impl Iterator<Item = String> {
-        extensions(key.tag).iter().map(move |extension| {
-            format!("{PREVIEWS}/{}/{}.{extension}", self.folders.name(key.tag), self.stem(key))
-        })
-    }
-
-    fn previews_of(&self, tag: Tag) -> impl Iterator<Item = String> {
-        self.candidates(tag).filter(|path| self.look_at(path).is_some())
-    }
-
-    fn previewed_type(&self, folder: &str) -> Option<Tag> {
-        self.folders.tag(folder.strip_prefix(PREVIEWS)?.strip_prefix('/')?)
-    }
-
-    pub(super) fn preview_item(&self, path: &str) -> Option<Item> {
-        match self.previewed_type(path) {
-            Some(tag) => self.previews_of(tag).next().map(|_| Item::Folder),
-            None if path == PREVIEWS => Some(Item::Folder),
-            None => self.look_at(path).map(|(shape, _)| Item::File(shape)),
+impl Previews {
+    pub fn new(resources: Arc<Resources>) -> Self {
+        let cache = resources.context().shared().cache();
+        Self {
+            seen: Mutex::default(),
+            seen_types: Mutex::default(),
+            shapes: cache.map(),
+            scenes: cache.map(),
+            resources,
         }
     }
 
-    pub(super) fn preview_names(&self, folder: &str) -> Vec<String> {
-        match self.previewed_type(folder) {
-            Some(tag) => {
-                self.previews_of(tag).map(|path| path[folder.len() + 1..].into()).collect()
-            }
-            None => {
-                let mut names = self.folders.names();
-                names.retain(|name| self.preview_item(&format!("{folder}/{name}")).is_some());
-                names
-            }
-        }
+    /// Goes through the previews that a type may have. That reads no resource.
+    fn candidates(&self, tag: Tag) -> impl Iterator<Item = (Key, PreviewFormat)> {
+        let keys = self.resources.archive().keys_of(tag);
+        keys.flat_map(move |key| formats_of(tag).iter().map(move |&format| (key, format)))
     }
 
-    pub(super) fn preview_asset(self: Arc<Self>, path: &str) -> Result<Asset> {
-        let (preview, digest) = self.preview(path).ok_or(Error::os(libc::ENOENT))?;
+    fn name(&self, key: Key, format: PreviewFormat) -> String {
+        let extension = if format == PreviewFormat::Png { "png" } else { "gpl" };
+        format!("{}.{extension}", self.resources.stem(key))
+    }
+
+    fn path(&self, key: Key, format: PreviewFormat) -> String {
+        format!("{PREVIEWS}/{}/{}", self.resources.folders().name(key.tag), self.name(key, format))
+    }
+
+    /// Returns whether a type has any preview, and so a folder.
+    pub fn has_folder(&self, tag: Tag) -> Result<bool> {
+        if let Some(&known) = self.seen_types.lock().get(&tag) {
+            return Ok(known);
+        }
+        let mut has_any = false;
+        for (key, format) in self.candidates(tag) {
+            if self.describe(key, format)?.is_some() {
+                has_any = true;
+                break;
+            }
+        }
+        self.seen_types.lock().insert(tag, has_any);
+        Ok(has_any)
+    }
+
+    /// Returns the names of a type's previews. It fails as soon as their sizes pass the limit.
+    pub fn list(&self, tag: Tag) -> Result<Vec<String>> {
+        let (mut names, mut bytes) = (Vec::new(), 0);
+        for (key, format) in self.candidates(tag) {
+            let Some((info, _)) = self.describe(key, format)? else { continue };
+            bytes += info.len;
+            ensure!(
+                bytes <= PREVIEW_FOLDER_BYTES,
+                too_large,
+                "these previews are together over the limit of {} MiB",
+                PREVIEW_FOLDER_BYTES / MIB
+            );
+            names.push(self.name(key, format));
+        }
+        Ok(names)
+    }
+
+    pub fn lookup(&self, tag: Tag, name: &str) -> Result<Option<Node>> {
+        let Some(key) = key_in(tag, name).filter(|&key| self.resources.contains(key)) else {
+            return Ok(None);
+        };
+        let Some(&format) = formats_of(tag).iter().find(|&&it| self.name(key, it) == name) else {
+            return Ok(None);
+        };
+        let described = self.describe(key, format)?;
+        Ok(described.map(|(info, _)| Node::file(ArchiveNode::Preview(key, format), info)))
+    }
+
+    pub fn read(&self, key: Key, format: PreviewFormat) -> Result<Asset> {
+        let (preview, digest) = self.lay_out(key, format)?.ok_or_else(Error::not_found)?;
+        let resources = self.resources.clone();
         Ok(match preview {
-            Preview::Sheet(bank, sheet) => {
-                Asset::Picture(self.slot(bank).cache.get_or_load(Part::Preview(digest), || {
-                    let picture = sheet.draw(|image| self.sprite(bank, image))?;
-                    let bytes = picture.pixels.len() as u64;
-                    Ok((Arc::new(picture), Some(bytes)))
-                })?)
+            Preview::Sheet(sheet) => {
+                let draw = || sheet.draw(|index| sprite(&resources, key, index));
+                Asset::Picture(resources.cached_sheet(key, digest, draw)?)
             }
             Preview::Script(scene) => {
                 let layout = scene.layout.clone();
-                let draw = move |frame, picture: &mut Picture, area: Area| {
-                    scene.storyboard.frames.iter().skip(frame).take(1).flatten().try_for_each(
-                        |cel| {
-                            let (x, y) = (cel.area.left - area.left, cel.area.top - area.top);
-                            self.sprite(scene.bank, cel.image)
-                                .map(|sprite| picture.draw(&sprite, x, y))
-                        },
-                    )
+                let draw = move |frame: usize, picture: &mut Picture, area: Area| {
+                    for cel in scene.storyboard.frames.get(frame).into_iter().flatten() {
+                        let (x, y) = (cel.area.left - area.left, cel.area.top - area.top);
+                        picture.draw(&*sprite(&resources, scene.bank, cel.image)?, x, y);
+                    }
+                    Ok(())
                 };
                 Asset::Animation(Animation { layout, draw: Arc::new(draw) })
             }
@@ -113,122 +155,125 @@ impl ArchiveView {
         })
     }
 
-    /// The previews that may read differently than in `old`. Nobody has seen the time of one that
-    /// was never looked at, so it can move without the work of finding out.
-    pub(super) fn changed_previews(&self, old: &Self) -> Vec<String> {
-        let seen = old.seen_previews.lock().clone();
-        let digest = |(_, digest): &(FileShape, u64)| *digest;
-        let tags: BTreeSet<Tag> = self.archive.tags().collect();
-        let is_same = |path: &String| {
-            seen.get(path)
-                .is_some_and(|old| self.look_at(path).as_ref().map(digest) == Some(digest(old)))
-        };
-        tags.into_iter()
-            .flat_map(|tag| self.candidates(tag))
-            .filter(|path| !is_same(path))
-            .collect()
+    /// Returns the previews that may read differently than in `old`. Nobody has seen the time of
+    /// one that was never looked at, so it counts as changed without the work of finding out.
+    pub fn stale_since(&self, old: &Self) -> Result<Vec<String>> {
+        let (seen, mut stale) = (old.seen.lock().clone(), Vec::new());
+        for (_, tag) in self.resources.folders().iter() {
+            for (key, format) in self.candidates(tag) {
+                if let Some((_, before)) = seen.get(&(key, format))
+                    && self.describe(key, format)?.is_some_and(|(_, now)| now == *before)
+                {
+                    continue;
+                }
+                stale.push(self.path(key, format));
+            }
+        }
+        Ok(stale)
     }
 
-    fn look_at(&self, path: &str) -> Option<(FileShape, u64)> {
-        if let Some(seen) = self.seen_previews.lock().get(path) {
-            return Some(seen.clone());
+    /// Returns a preview's details and digest, or `None` if the resource has no preview.
+    fn describe(&self, key: Key, format: PreviewFormat) -> Result<Option<(FileInfo, u64)>> {
+        if let Some(seen) = self.seen.lock().get(&(key, format)) {
+            return Ok(Some(seen.clone()));
         }
-        let (preview, digest) = self.preview(path)?;
-        let shape = match preview {
-            Preview::Sheet(_, sheet) => FileShape::picture(sheet.outline(), false),
-            Preview::Script(scene) => FileShape::new("png", scene.layout.len()),
-            Preview::Swatch(_) => FileShape::picture(swatch::outline(), false),
-            Preview::Gpl(text) => FileShape::new("gpl", text.len() as u64),
+        let Some((preview, digest)) = self.lay_out(key, format)? else { return Ok(None) };
+        let info = match preview {
+            Preview::Sheet(sheet) => FileInfo::picture(sheet.picture_info(), false),
+            Preview::Script(scene) => FileInfo::new("png", scene.layout.len()),
+            Preview::Swatch(_) => FileInfo::picture(swatch::picture_info(), false),
+            Preview::Gpl(text) => FileInfo::new("gpl", text.len() as u64),
         };
-        let seen = (shape.read_only(), digest);
-        self.seen_previews.lock().insert(path.to_owned(), seen.clone());
-        Some(seen)
+        let described = (info.read_only(), digest);
+        self.seen.lock().insert((key, format), described.clone());
+        Ok(Some(described))
     }
 
-    /// Decodes no pixel.
-    fn preview(&self, path: &str) -> Option<(Preview, u64)> {
-        let key = self.numbers(path.strip_prefix(PREVIEWS)?.strip_prefix('/')?)?.key;
-        if !self.exists(key.into()) || self.candidates_for(key).all(|known| known != path) {
-            return None;
-        }
+    /// Lays a preview out without decoding any pixel, and digests what it is made from.
+    fn lay_out(&self, key: Key, format: PreviewFormat) -> Result<Option<(Preview, u64)>> {
         if holds_banks(key.tag) {
             return self.sheet(key);
         }
         if key.tag == Storyboard::TAG {
-            return self
-                .scene(key, path)
-                .map(|scene| (Preview::Script(scene.clone()), scene.digest));
+            let scene = self.scene(key).inspect_err(|error| {
+                self.resources
+                    .context()
+                    .warn(&self.path(key, format), format_args!("left out: {error}"));
+            });
+            let scene = scene.ok_unless_system()?;
+            return Ok(scene.map(|scene| (Preview::Script(scene.clone()), scene.digest)));
         }
-        let palette = self.palettes().palette_around(key, &self.archive.stored(key)?)?;
-        if path.ends_with("png") {
+        let stored = self.resources.stored(key.into())?.unwrap_or_default();
+        let Some(palette) = self.resources.palettes()?.palette_around(key, &stored)? else {
+            return Ok(None);
+        };
+        if format == PreviewFormat::Png {
             let digest = digest_of(&palette.colors);
-            return Some((Preview::Swatch(palette), digest));
+            return Ok(Some((Preview::Swatch(palette), digest)));
         }
-        let archive = crate::text::plain(&self.setting.file_name);
+        let archive = escaped(self.resources.context().file_name());
         let text = swatch::gpl(&palette, &format!("{archive} {key}"));
         let digest = digest_of(&text);
-        Some((Preview::Gpl(text), digest))
+        Ok(Some((Preview::Gpl(text), digest)))
     }
 
-    fn sheet(&self, bank: Key) -> Option<(Preview, u64)> {
-        let images = self.sprites(bank)?;
-        let largest = |side: fn(&Outline) -> usize| {
-            images
-                .iter()
-                .filter_map(|(shape, _)| shape.outline().as_ref().map(side))
-                .max()
-                .unwrap_or(1)
-        };
-        let labels = (0..images.len()).map(image_stem).collect();
-        let sheet =
-            ContactSheet::new(labels, largest(|image| image.width), largest(|image| image.height));
-        let digests: Vec<u64> = images.iter().map(|(_, digest)| *digest).collect();
-        Some((Preview::Sheet(bank, sheet), digest_of(&(digests, self.sprite_palette(bank).colors))))
+    fn sheet(&self, bank: Key) -> Result<Option<(Preview, u64)>> {
+        let Shown::Bank(images) = &*self.resources.shown(bank)? else { return Ok(None) };
+        let (mut width, mut height) = (1, 1);
+        for picture in images.iter().filter_map(|image| image.info.picture_info()) {
+            (width, height) = (width.max(picture.width), height.max(picture.height));
+        }
+        let sheet = ContactSheet::new((0..images.len()).map(image_stem).collect(), width, height);
+        let digests: Vec<u64> = images.iter().map(|image| image.digest).collect();
+        let digest = digest_of(&(digests, self.sprite_palette(bank)?.colors));
+        Ok(Some((Preview::Sheet(sheet), digest)))
     }
 
-    /// A script draws from the bank with the greatest id that is not above its own.
-    fn scene(&self, script: Key, path: &str) -> Option<Arc<Scene>> {
-        let load = || {
-            let pictures = Key { tag: *b"tBMP", id: 0 }..=Key { tag: *b"tBMP", id: script.id };
-            let mut banks = self.archive.resources.range(pictures).rev();
-            let bank = banks.find_map(|(&key, _)| Some((key, self.sprites(key)?)));
-            let (bank, images) =
-                bank.ok_or_else(|| Error::invalid("no bank has its id or a lower one"))?;
-            let outline = |(shape, _): &(FileShape, u64)| {
-                shape.outline().filter(|_| shape.uses_shared_palette())
-            };
-            let outlines: Vec<_> = images.iter().map(outline).collect();
-            let storyboard = Storyboard::new(&self.archive, script, bank.id, &outlines)?;
+    fn shapes(&self, bank: Key, images: &[BankImage]) -> Result<Arc<SpriteShapes>> {
+        self.shapes.get_or_load(bank, || {
+            let mut drawable = Vec::new();
+            for image in images {
+                let is_drawable = image.info.uses_shared_palette();
+                drawable.push(if is_drawable { image.info.picture_info() } else { None });
+            }
+            let hot_spots = self.resources.hot_spots(bank)?.map(|found| found.points.clone());
+            let shapes = SpriteShapes::new(drawable, hot_spots.unwrap_or_default());
+            let bytes = shapes.memory();
+            Ok((shapes, Some(bytes)))
+        })
+    }
+
+    fn scene(&self, script: Key) -> Result<Arc<Scene>> {
+        self.scenes.get_or_load(script, || {
+            let bank = self.resources.bank_of_script(script)?;
+            let bank = bank.ok_or_else(|| Error::invalid("no bank has its id or a lower one"))?;
+            let shown = self.resources.shown(bank)?;
+            let images = shown.images();
+            let shapes = self.shapes(bank, images)?;
+            let storyboard = Storyboard::new(self.resources.archive(), script, &shapes)?;
             if let Some(number) = storyboard.missing_image {
-                self.setting
-                    .warn(path, format_args!("image {number} is not drawn: {bank} lacks it"));
+                let warning = format_args!("image {number} is not drawn: {bank} lacks it");
+                self.resources.context().warn(&self.path(script, PreviewFormat::Png), warning);
             }
 
-            let palette = self.sprite_palette(bank);
-            let used: Vec<u64> =
-                storyboard.frames.iter().flatten().map(|cel| images[cel.image].1).collect();
+            let palette = self.sprite_palette(bank)?;
+            let cels = storyboard.frames.iter().flatten();
+            let used: Vec<u64> = cels.map(|cel| images[cel.image].digest).collect();
             let digest = digest_of(&(&storyboard.frames, used, &palette.colors));
-            let layout = Arc::new(Layout::new(&storyboard.drawn(), palette, FRAMES_PER_SECOND));
+            let layout = AnimationLayout::new(&storyboard.drawn(), palette, FRAMES_PER_SECOND);
+            limits::check_bytes("the animation", layout.len(), PREVIEW_BYTES)?;
             let bytes = storyboard.memory();
-            Ok((Arc::new(Scene { bank, storyboard, layout, digest }), Some(bytes)))
-        };
-        let scene = self.cache.get_or_load(Part::Preview(script.id.into()), load);
-        scene.map_err(|error| self.setting.warn(path, format_args!("left out: {error}"))).ok()
+            Ok((Scene { bank, storyboard, layout: Arc::new(layout), digest }, Some(bytes)))
+        })
     }
 
-    /// `None` if it is no bank.
-    fn sprites(&self, key: Key) -> Option<Vec<(FileShape, u64)>> {
-        self.with_form(
-            key,
-            |form| if let Form::Bank(images) = form { Some(images.clone()) } else { None },
-        )
+    fn sprite_palette(&self, bank: Key) -> Result<Palette> {
+        // A preview is never saved, so its PNG has no palette digest.
+        let palette = self.resources.palettes()?.palette_for(bank.id).with_transparency();
+        Ok(Palette { shared_id: None, ..palette })
     }
+}
 
-    fn sprite_palette(&self, bank: Key) -> Palette {
-        self.palettes().palette_for(bank.id).with_transparency()
-    }
-
-    fn sprite(&self, bank: Key, image: usize) -> Result<Arc<Picture>> {
-        self.decode(Address { key: bank, image: Some(image) })?.into_picture()
-    }
+fn sprite(resources: &Resources, bank: Key, index: usize) -> Result<Arc<Picture>> {
+    resources.decode(Address::of_image(bank, index))?.into_picture()
 }

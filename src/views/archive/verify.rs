@@ -1,39 +1,97 @@
-//! Proves, resource by resource, that an archive decodes and would be repacked exactly.
+//! Tests that an archive decodes, would be repacked exactly, and survives the rewriter.
 
-use super::ArchiveView;
-use crate::error::{Error, Result};
-use crate::mohawk::{Key, Likeness, Shape, codec_for, holds_banks};
+use std::collections::BTreeSet;
+
+use super::resources::{RAW_EXTENSION, Resources};
+use crate::blob::Blob;
+use crate::error::{Error, ErrorKind, Result};
+use crate::mohawk::{Change, Inspection, Key, RoundTrip, codec_for, holds_banks};
 use crate::parallel;
-use crate::tree::verify::{Outcome, Verdict};
+use crate::tree::verify::{Outcome, Trial, Verdict};
 
-impl ArchiveView {
-    pub(super) fn verify_resources(&self) -> Vec<Verdict> {
-        let keys: Vec<Key> = self.archive.resources.keys().copied().collect();
-        let mut verdicts = parallel::map(keys.len(), |n| Verdict {
-            kind: self.folders.name(keys[n].tag),
-            path: self.setting.label(&self.path(keys[n].into())),
-            outcome: self.reproduce(keys[n]).into(),
-        });
-        verdicts.extend(self.archive.flaws.iter().map(|flaw| Verdict {
-            kind: "directory".into(),
-            path: self.setting.label(""),
-            outcome: Outcome::Damaged(flaw.clone()),
-        }));
-        verdicts
+pub fn outcome_of(round_trip: Result<RoundTrip>) -> Outcome {
+    match round_trip {
+        Ok(RoundTrip::Identical) => Outcome::Reproduced,
+        Ok(RoundTrip::Decoded) => Outcome::Decoded,
+        Ok(RoundTrip::Different) => Outcome::Mismatch,
+        Err(error) if error.kind() == ErrorKind::Unsupported => Outcome::Unconverted,
+        Err(error) => Outcome::of_failure(error),
     }
+}
 
-    fn reproduce(&self, key: Key) -> Result<Likeness> {
-        self.archive.check_whole(key)?;
-        let (codec, stored) = (codec_for(key.tag), self.archive.stored(key).unwrap_or_default());
-        let likeness = match codec.inspect(&stored)? {
-            Shape::Bank(bank) => bank.reproduce(&stored)?,
-            Shape::File(_) => codec.reproduce(&stored)?,
-        };
-        match likeness {
-            _ if codec.extension() == "bin" => Err(Error::unsupported("unknown type")),
-            // Only the picture tools of Zoombinis are known well enough to imitate.
-            _ if holds_banks(key.tag) && self.archive.is_foreign() => Ok(likeness.excused()),
-            likeness => Ok(likeness),
+/// Decodes every resource and encodes it again.
+pub fn verify(resources: &Resources) -> Vec<Verdict> {
+    let (context, keys) = (resources.context(), Vec::from_iter(resources.keys()));
+    let mut verdicts = parallel::map(keys.len(), |n| Verdict {
+        kind: resources.folders().name(keys[n].tag),
+        path: context.path_of(&resources.listed_path(keys[n])),
+        outcome: outcome_of(reproduce(resources, keys[n])),
+    });
+    for flaw in &resources.archive().flaws {
+        let (path, outcome) = (context.label().to_owned(), Outcome::Damaged(flaw.clone()));
+        verdicts.push(Verdict { kind: "directory".into(), path, outcome });
+    }
+    verdicts
+}
+
+fn reproduce(resources: &Resources, key: Key) -> Result<RoundTrip> {
+    let archive = resources.archive();
+    archive.check_whole(key)?;
+    let (codec, stored) =
+        (resources.with_encoding(codec_for(key.tag)), archive.stored(key)?.unwrap_or_default());
+    let round_trip = match codec.inspect(&stored)? {
+        Inspection::Bank(bank) => bank.reproduce(&stored)?,
+        Inspection::File(_) => codec.reproduce(&stored)?,
+    };
+    if codec.extension() == RAW_EXTENSION {
+        return Err(Error::unsupported("unknown type"));
+    }
+    // Only the picture tools of Zoombinis are known well enough to imitate.
+    if holds_banks(key.tag) && archive.is_foreign() {
+        return Ok(round_trip.allowing_mismatch());
+    }
+    Ok(round_trip)
+}
+
+/// Grows, shrinks, removes and adds resources, in copies that exist only as lists of ranges.
+pub fn try_rewrites(resources: &Resources) -> Vec<Trial> {
+    let (archive, context) = (resources.archive(), resources.context());
+    let attempt = |change: Change| {
+        let rewritten = archive.rewritten(&[change])?;
+        rewritten.check(rewritten.bytes()).map(drop)
+    };
+    let resize = |key, new_len: fn(u64) -> u64| {
+        let old_len = archive.verbatim(key)?.unwrap_or_default().len();
+        attempt(Change::put(key, Blob::repeating(0x5a, new_len(old_len))))
+    };
+
+    let mut trials = Vec::new();
+    for key in keys_to_try(resources) {
+        let path = context.path_of(&resources.listed_path(key));
+        for (action, outcome) in [
+            ("growing it", resize(key, |len| len + 1001)),
+            ("shrinking it", resize(key, |len| len / 2)),
+            ("removing it", attempt(Change::remove(key))),
+        ] {
+            trials.push(Trial { action, path: path.clone(), outcome });
         }
     }
+    let tag = archive.tags().next().unwrap_or(*b"TEST");
+    if let Some(key) =
+        (0..=u16::MAX).map(|id| Key { tag, id }).find(|&key| !resources.contains(key))
+    {
+        let (path, outcome) = (context.label().to_owned(), resize(key, |_| 1001));
+        trials.push(Trial { action: "adding a resource", path, outcome });
+    }
+    trials
+}
+
+/// Returns the resources where mistakes are likeliest: at both ends and in the middle of the data,
+/// and an empty one.
+fn keys_to_try(resources: &Resources) -> BTreeSet<Key> {
+    let (archive, mut keys) = (resources.archive(), Vec::from_iter(resources.keys()));
+    keys.sort_by_key(|&key| archive.offset(key));
+    let is_empty = |key: &&Key| matches!(archive.verbatim(**key), Ok(Some(it)) if it.is_empty());
+    let chosen = [keys.first(), keys.get(keys.len() / 2), keys.last(), keys.iter().find(is_empty)];
+    chosen.into_iter().flatten().copied().collect()
 }

@@ -1,162 +1,222 @@
-//! Turns saved frames, sounds and `info.json` into a new version of the movie.
+//! Turns saved frames, sounds and `info.json` into a new version of a movie.
 
-use std::sync::Arc;
-
-use super::{MovieView, Piece};
+use super::compatibility::SECOND_TRACK;
+use super::content::MovieEditor;
+use super::files::MovieFiles;
+use super::info;
+use super::node::MovieNode;
+use super::restoring::Restoration;
 use crate::blob::Blob;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, ParseResult, Result, ensure};
 use crate::limits;
-use crate::media::png_read::Painting;
-use crate::media::sound::Form;
-use crate::media::wav_read::Recording;
-use crate::media::{Notes, resample};
-use crate::smacker::encode::{Dub, Editor, Indexed};
-use crate::smacker::{Frame, Movie, Track};
-use crate::store::Spool;
+use crate::media::png_read::DecodedPng;
+use crate::media::sound::SampleFormat;
+use crate::media::wav_read::{ParsedWav, SAMPLE_RATES};
+use crate::media::{Warnings, color_error, resample};
+use crate::smacker::encode::{CHUNK_ALIGNMENT, IndexedFrame, TrackData};
+use crate::smacker::{Frame, Header, TRACKS, Track};
 use crate::text::counted;
-use crate::tree::view::{Edit, Plan};
+use crate::tree::edit::{Plan, Save};
 
-impl MovieView {
-    /// Plans anything but a new `movie.smk`.
-    pub(super) fn plan_parts(&self, edits: &[&Edit], original: Option<&Blob>) -> Plan {
-        let mut plan = Plan::default();
-        let mut pieces = Vec::new();
-        for &edit in edits {
-            match self.piece_to_save(&edit.path) {
-                Some(piece) => pieces.push((piece, edit)),
-                None => plan
-                    .errors
-                    .push((edit.path.clone(), Error::invalid("the movie has no such file"))),
+/// Plans the saves of any files but `movie.smk`.
+pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) -> Result<Plan> {
+    let mut saves = saves.to_vec();
+    saves.sort_by_key(|save| MovieNode::from(save.target.id));
+    let (mut plan, mut editor) = (Plan::default(), MovieEditor::new(files));
+    let mut restoration = Restoration::new(files, original)?;
+    for save in &saves {
+        plan.convert(&save.target, files.context().options().strict, |warnings| {
+            let is_changed = apply(files, &mut editor, &mut restoration, save, warnings)?;
+            if is_changed && let Err(error) = files.movie().check_whole() {
+                return Err(error.in_saved_file().advise("such a movie is not edited"));
             }
-        }
-        pieces.sort_by_key(|(piece, _)| *piece);
-
-        let original = original.and_then(|file| Movie::read(file.clone()).ok());
-        let mut editor = Editor::new(self.movie.clone());
-        let old = |number| self.player.frame(number);
-        let mut spool = Spool::on(&self.setting.shared.shelf);
-        let spool = &mut |bytes: Vec<u8>| spool.push(&bytes);
-        for (piece, Edit { path, file, .. }) in pieces {
-            let changed = plan.attempt(path, self.setting.shared.options.strict, |notes| {
-                let changed = match piece {
-                    Piece::Frame(number) => {
-                        let new = self.new_frame(number, file, notes)?;
-                        new.map(|new| editor.replace_frame(number, new, &old, spool))
-                            .transpose()?
-                            .is_some()
-                    }
-                    Piece::Track(number) => {
-                        self.new_track(number, file, notes)?.map(|dub| editor.dub(dub)).is_some()
-                    }
-                    _ => self.edit_info(file, &mut editor.header, original.as_ref(), notes)?,
-                };
-                if changed {
-                    self.movie.check_whole().map_err(|error| {
-                        error.in_saved_file().advise("such a movie is not edited")
-                    })?;
-                }
-                Ok(changed)
-            });
-            plan.changed.extend((changed == Some(true)).then(|| path.clone()));
-        }
-        if plan.errors.is_empty()
-            && !plan.changed.is_empty()
-            && plan.attempt("", false, |_| editor.mend_followers(&old, spool)).is_some()
-        {
-            plan.writer = Some(Box::new(move |out| editor.write(out)));
-        }
-        plan
+            Ok(is_changed)
+        });
     }
 
-    /// `None` if it looks as the frame does already.
-    fn new_frame(&self, number: usize, file: &Blob, notes: &mut Notes) -> Result<Option<Frame>> {
-        ensure!(
-            !self.looks.repeats_rows,
-            invalid,
-            "frames are read-only with --display-size; mount without it"
-        );
-        let (saved, header) = (Painting::read(file)?, self.header());
-        let (found, wanted) = ((saved.width, saved.height), (header.width, header.height));
-        ensure!(
-            found == wanted,
-            invalid,
-            "this movie's frames are {}x{}, not {}x{}",
-            wanted.0,
-            wanted.1,
-            found.0,
-            found.1
-        );
-
-        let old: Arc<Frame> = self.player.frame(number)?;
-        let old = Indexed { indices: old.picture(header).pixels, colors: old.colors };
-        if old.inexact(&saved) == 0 {
-            return Ok(None);
+    // The list of tracks in `info.json` can be judged only once the tracks are in.
+    if let Some(save) = saves.iter().find(|save| save.target.id == MovieNode::Info.into())
+        && plan.errors.iter().all(|(file, _)| *file != save.target)
+    {
+        let original = restoration.original().map(|original| &**original.movie());
+        let checked = info::check_fixed_fields(files, &save.content, editor.header(), original);
+        if let Err(error) = checked {
+            plan.errors.push((save.target.clone(), error));
         }
-        let new = Indexed::replacing(&old, &saved);
-        if let inexact @ 1.. = new.inexact(&saved) {
-            let problem = format!(
-                "{} in colours that do not fit a frame's 256 of 6 bits",
-                counted(inexact, "pixel")
-            );
-            notes.approximate(&problem, "the nearest colours were used")?;
-        }
-        Ok(new.rgb().ne(old.rgb()).then(|| Frame::from_indices(header, &new.indices, new.colors)))
     }
-
-    /// `None` if the track has these samples already.
-    fn new_track(&self, number: usize, file: &Blob, notes: &mut Notes) -> Result<Option<Dub>> {
-        let recording = Recording::read(file)?;
-        let Some(old) = self.soundtrack(number) else {
-            ensure!(
-                recording.frames() > 0 && self.movie.frames() > 0,
-                invalid,
-                "a new track needs samples, and frames to carry them"
-            );
-            let form = recording.simplest_form();
-            let playing_time = self
-                .header()
-                .frame_duration_us()
-                .map(|us| u128::from(us) * self.header().frames as u128);
-            let frames = playing_time
-                .map_or(recording.frames(), |us| (us * u128::from(form.rate) / 1_000_000) as u64);
-            let samples =
-                fitted(&recording, form, frames.saturating_mul(form.frame_bytes() as u64), notes)?;
-            return Ok(Some(Dub::with_lead(
-                self.header(),
-                number,
-                Track { form, compressed: true },
-                samples,
-            )));
-        };
-        let was = old.whole_sound()?;
-        let samples = fitted(&recording, was.form, was.samples.len(), notes)?;
-        let frame_bytes = was.form.frame_bytes() as u64;
-        let ends = old.ends.iter().map(|end| end / frame_bytes * frame_bytes).collect();
-        Ok((!samples.same_as(&was.samples).unwrap_or(false)).then_some(Dub {
-            number,
-            track: old.track,
-            samples,
-            ends,
-        }))
+    if plan.needs_content() {
+        plan.content = Some(match restoration.whole_file(files, plan.changed.len())? {
+            Some(original) => Box::new(original),
+            None => Box::new(editor.finish()?),
+        });
     }
+    Ok(plan)
 }
 
-/// The recording in `form`, cut or padded to `len` bytes.
-fn fitted(recording: &Recording, form: Form, len: u64, notes: &mut Notes) -> Result<Blob> {
+/// Fails if a frame or a track cannot be saved. A frame's colours are fitted only if that can fail.
+pub fn check_save(files: &MovieFiles, save: &Save) -> Result<()> {
+    let is_frame = matches!(save.target.id.into(), MovieNode::Frame(_));
+    if is_frame && !files.context().options().strict && files.movie().check_whole().is_ok() {
+        return read_frame(files, &save.content).map(drop);
+    }
+    let (mut editor, mut warnings) =
+        (MovieEditor::new(files), Warnings::new(files.context().options().strict));
+    if apply(files, &mut editor, &mut Restoration::default(), save, &mut warnings)?
+        && let Err(error) = files.movie().check_whole()
+    {
+        return Err(error.in_saved_file().advise("such a movie is not edited"));
+    }
+    Ok(())
+}
+
+/// Converts one saved file and gives it to the editor. Returns whether it changes anything.
+fn apply(
+    files: &MovieFiles,
+    editor: &mut MovieEditor,
+    restoration: &mut Restoration,
+    save: &Save,
+    warnings: &mut Warnings,
+) -> Result<bool> {
+    match save.target.id.into() {
+        MovieNode::Frame(number) if number < files.movie().frames() => {
+            // The edit needs the frame before too. Asking for that first saves a second seek.
+            files.player().frame(number.saturating_sub(1))?;
+            let Some(frame) = new_frame(files, number, &save.content, warnings)? else {
+                return Ok(false);
+            };
+            editor
+                .replace_frame(number, restoration.choose_frame(files.header(), number, frame)?)?;
+        }
+        MovieNode::Track(number) if files.path(MovieNode::Track(number)) == save.target.path => {
+            let wav = ParsedWav::read(&save.content)?;
+            let Some(track) = new_track(files, number, &wav, editor.header(), warnings)? else {
+                return Ok(false);
+            };
+            restoration.note_track(&track)?;
+            editor.replace_track(track);
+        }
+        MovieNode::Info => {
+            if !info::apply(&save.content, editor.header(), warnings)? {
+                return Ok(false);
+            }
+            restoration.note_info(editor.header(), warnings);
+        }
+        MovieNode::Frame(_) => {
+            let frames = counted(files.movie().frames(), "frame");
+            let error = Error::invalid(format_args!("the movie has only {frames}"));
+            return Err(error.advise("make a longer one with `relicfs encode-movie`"));
+        }
+        _ => return Err(Error::invalid("the movie has no such file")),
+    }
+    Ok(true)
+}
+
+/// Reads a PNG that is saved as a frame, and checks that the movie can take it.
+fn read_frame(files: &MovieFiles, file: &Blob) -> Result<DecodedPng> {
+    ensure!(
+        !files.renderer().repeats_rows(),
+        invalid,
+        "frames are read-only with --display-size; mount without it"
+    );
+    let (saved, Header { width, height, .. }) = (DecodedPng::read(file)?, files.header());
+    ensure!(
+        (saved.width, saved.height) == (*width, *height),
+        invalid,
+        "this movie's frames are {width}x{height}, not {}x{}",
+        saved.width,
+        saved.height
+    );
+    Ok(saved)
+}
+
+/// Returns the frame to store, or `None` if the old one looks like that already.
+fn new_frame(
+    files: &MovieFiles,
+    number: usize,
+    file: &Blob,
+    warnings: &mut Warnings,
+) -> Result<Option<Frame>> {
+    let (saved, header) = (read_frame(files, file)?, files.header());
+    let old = files.player().frame(number)?;
+    let old = IndexedFrame { indices: old.picture(header).pixels, colors: old.colors };
+    color_error::check_alpha(&saved, false, warnings)?;
+    if old.error(&saved).pixels == 0 {
+        return Ok(None);
+    }
+    let (new, which_colors) = if files.context().options().keep_palette {
+        (IndexedFrame::in_palette_of(&old, &saved), "outside the palette")
+    } else {
+        (IndexedFrame::replacing(&old, &saved), "that the frame's palette cannot hold")
+    };
+    new.error(&saved).report(which_colors, warnings)?;
+    if new.rgb().eq(old.rgb()) {
+        return Ok(None);
+    }
+    Ok(Some(Frame::from_indices(header, &new.indices, new.colors)))
+}
+
+/// Returns the track to store, or `None` if the old one has these samples already. `header` is as
+/// this commit leaves it.
+fn new_track(
+    files: &MovieFiles,
+    number: usize,
+    wav: &ParsedWav,
+    header: &Header,
+    warnings: &mut Warnings,
+) -> Result<Option<TrackData>> {
+    if let Some(old) = files.soundtrack(number)? {
+        let old = old.to_track_data()?;
+        let samples = fit_to_track(wav, old.track.format, old.samples.len(), warnings)?;
+        // A track whose samples are damaged can still be saved over.
+        if samples.same_as(&old.samples).ok_unless_system()? == Some(true) {
+            return Ok(None);
+        }
+        return Ok(Some(TrackData { samples, ..old }));
+    }
+
+    let has_room = wav.frames() > 0 && files.movie().frames() > 0;
+    ensure!(has_room, invalid, "a new track needs samples, and frames to carry them");
+    let track_count = (0..TRACKS).filter(|&other| header.has_track(other)).count();
+    if track_count == 1 && !header.has_track(number) {
+        warnings.warn(SECOND_TRACK);
+    }
+    let format = match header.bink_track(number) {
+        // The game is known to play the form of the track that is replaced.
+        Some(format) if SAMPLE_RATES.contains(&format.rate) => format,
+        _ => wav.nearest_storable_format(),
+    };
+    let sample_frames = match header.frame_duration_us() {
+        Some(us) => {
+            (u128::from(us) * header.frames as u128 * u128::from(format.rate) / 1_000_000) as u64
+        }
+        None => resample::scale_position(wav.frames(), wav.format, format),
+    };
+    let len = sample_frames.saturating_mul(format.frame_bytes() as u64);
+    let samples = fit_to_track(wav, format, len, warnings)?;
+    Ok(Some(TrackData::interleaved(header, number, Track { format, compressed: true }, samples)))
+}
+
+/// Returns a WAV's samples in `format`, cut or padded to `len` bytes.
+fn fit_to_track(
+    wav: &ParsedWav,
+    format: SampleFormat,
+    len: u64,
+    warnings: &mut Warnings,
+) -> Result<Blob> {
     limits::check_bytes("the track", len, limits::TRACK_BYTES)?;
-    ensure!(recording.frames() > 0 || len == 0, invalid, "the WAV holds no samples");
-    let samples = resample::convert(recording, form, limits::TRACK_BYTES, notes)?;
-    let seconds = |bytes: u64| form.frames_in(bytes) as f64 / f64::from(form.rate);
-    if samples.len() != len {
-        let remedy = if samples.len() < len { "padded with silence" } else { "cut" };
-        notes.warn(format!(
+    ensure!(wav.frames() > 0 || len == 0, invalid, "the WAV holds no samples");
+    let samples = resample::convert_start(wav, format, len, limits::TRACK_BYTES, warnings)?;
+    let whole_len = resample::converted_len(wav, format);
+    // A track that was made from this very WAV is longer by the silence that aligns it.
+    if whole_len != len && whole_len.checked_next_multiple_of(CHUNK_ALIGNMENT) != Some(len) {
+        let seconds = |bytes: u64| format.frames_in(bytes) as f64 / f64::from(format.rate);
+        let remedy = if whole_len < len { "padded with silence" } else { "cut" };
+        warnings.warn(format!(
             "the sound lasts {:.3} s and the track {:.3} s, so it was {remedy}",
-            seconds(samples.len()),
+            seconds(whole_len),
             seconds(len)
         ));
     }
-    Ok(Blob::join([
-        samples.slice(0..len),
-        Blob::repeating(form.silence(), len.saturating_sub(samples.len())),
-    ]))
+    let silence = Blob::repeating(format.silence(), len.saturating_sub(samples.len()));
+    Ok(Blob::join([samples, silence]))
 }

@@ -6,22 +6,19 @@ use std::sync::Arc;
 use fastrand::Rng;
 use proptest::prelude::*;
 
-use super::MovieView;
-use crate::blob::Blob;
 use crate::media::picture::{Picture, Rgb};
 use crate::media::png_write;
-use crate::smacker::encode::Encoder;
-use crate::smacker::{Frame, Header, storable};
+use crate::smacker::encode::MovieBuilder;
+use crate::smacker::{Frame, Header, Movie, round_to_6_bits};
 use crate::testing::{data, seeded};
-use crate::tree::damage_test::setting;
-use crate::tree::view::{Edit, View};
+use crate::views::testing::{save_at, view_of, written};
 
-fn view(file: impl Into<Blob>) -> Arc<MovieView> {
-    Arc::new(MovieView::new(file.into(), setting()).unwrap())
+fn read(file: Vec<u8>) -> Movie {
+    Movie::read(file.into()).unwrap()
 }
 
 fn color(rng: &mut Rng) -> Rgb {
-    storable([rng.u8(..), rng.u8(..), rng.u8(..)])
+    round_to_6_bits([rng.u8(..), rng.u8(..), rng.u8(..)])
 }
 
 /// Overwrites a random stretch with a few values.
@@ -39,7 +36,7 @@ fn random_movie(rng: &mut Rng) -> Vec<u8> {
     }
     let header = Header::new(rng.usize(1..40), rng.usize(1..24), rng.usize(1..7));
     let (mut encoder, mut indices) =
-        (Encoder::new(header.clone()).unwrap(), vec![0; header.width * header.height]);
+        (MovieBuilder::new(header.clone()).unwrap(), vec![0; header.width * header.height]);
     let mut colors = [[0; 3]; 256];
     for _ in 0..header.frames {
         scribble(rng, &mut indices, |rng| rng.u8(..));
@@ -49,49 +46,36 @@ fn random_movie(rng: &mut Rng) -> Vec<u8> {
             .unwrap();
     }
     let mut file = Cursor::new(Vec::new());
-    encoder.finish(None, &mut file).unwrap();
+    encoder.write(&mut file).unwrap();
     file.into_inner()
 }
 
 /// Every packet's picture, the ring's included. Key frames are decoded onto junk.
-fn pictures(view: &MovieView, key_frames: &[usize]) -> Vec<Vec<Rgb>> {
-    let (header, trees) = (view.header(), view.movie.trees().unwrap());
+fn pictures(movie: &Movie, key_frames: &[usize]) -> Vec<Vec<Rgb>> {
+    let (header, trees) = (&movie.header, movie.trees().unwrap());
     let mut frame = Frame::blank(header);
     let picture = |number| {
         if key_frames.contains(&number) {
             frame.canvas = Arc::new(vec![[77; 16]; header.blocks()]);
         }
-        view.movie.advance(&trees, number, &mut frame).unwrap();
+        movie.advance(&trees, number, &mut frame).unwrap();
         assert!(frame.damage.is_none());
         frame.picture(header).pixels.iter().map(|&index| frame.colors[usize::from(index)]).collect()
     };
     (0..header.packets()).map(picture).collect()
 }
 
-fn save(
-    movie: &Arc<MovieView>,
-    frames: impl Iterator<Item = (usize, Vec<Rgb>)>,
-) -> Option<Vec<u8>> {
-    let png = |pixels: Vec<Rgb>| {
-        png_write::stored(&Picture::new(
-            movie.header().width,
-            movie.header().height,
-            pixels.into_flattened(),
-            None,
-        ))
-    };
-    let edits: Vec<_> = frames
-        .map(|(n, pixels)| Edit {
-            path: format!("frames/{n:05}.png"),
-            file: png(pixels).into(),
-            base: None,
-        })
-        .collect();
-    let plan = movie.plan(&edits, None);
+/// Returns the movie with the frames saved into it, if they change it.
+fn save(movie: &Movie, frames: impl Iterator<Item = (usize, Vec<Rgb>)>) -> Option<Vec<u8>> {
+    let (view, mut saves) = (view_of(movie.file.clone()).unwrap(), Vec::new());
+    for (number, pixels) in frames {
+        let picture =
+            Picture::new(movie.header.width, movie.header.height, pixels.into_flattened(), None);
+        saves.push(save_at(&view, &format!("frames/{number:05}.png"), png_write::stored(&picture)));
+    }
+    let plan = view.editor().unwrap().plan_saves(&saves, None).unwrap();
     assert!(plan.errors.is_empty(), "{:?}", plan.errors);
-    let mut file = Cursor::new(Vec::new());
-    plan.writer?(&mut file).unwrap();
-    Some(file.into_inner())
+    written(plan)
 }
 
 proptest! {
@@ -101,8 +85,8 @@ proptest! {
     fn edited_frames_change_and_no_others_do(seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         let file = random_movie(rng);
-        let mut movie = view(file.clone());
-        let (frames, mut model) = (movie.header().frames, pictures(&movie, &[]));
+        let mut movie = read(file.clone());
+        let (frames, mut model) = (movie.header.frames, pictures(&movie, &[]));
         let marked = (0..frames).filter(|&n| file[104 + 4 * n] & 1 == 1);
         let key_frames: Vec<usize> = marked.filter(|&n| pictures(&movie, &[n]) == model).collect();
 
@@ -116,7 +100,7 @@ proptest! {
                 model[frames] = model[0].clone();
             }
             if let Some(file) = save(&movie, edited.iter().map(|&number| (number, model[number].clone()))) {
-                movie = view(file);
+                movie = read(file);
             }
             prop_assert!(pictures(&movie, &key_frames) == model);
         }
@@ -127,6 +111,6 @@ proptest! {
 fn a_picture_with_too_many_colours_is_saved_once() {
     let rng = &mut Rng::with_seed(1);
     let noise: Vec<Rgb> = (0..64 * 48).map(|_| [rng.u8(..), rng.u8(..), rng.u8(..)]).collect();
-    let once = save(&view(data("movies/ring.smk")), [(3, noise.clone())].into_iter()).unwrap();
-    assert!(save(&view(once), [(3, noise)].into_iter()).is_none());
+    let once = save(&read(data("movies/ring.smk")), [(3, noise.clone())].into_iter()).unwrap();
+    assert!(save(&read(once), [(3, noise)].into_iter()).is_none());
 }

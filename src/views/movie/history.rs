@@ -1,133 +1,166 @@
-//! Differences from the original movie, and putting them back.
+//! Compares a movie with its original, and puts differences back.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use super::{FRAMES, INFO, MovieView, Piece, WHOLE};
-use crate::blob::{Blob, ReadAt};
-use crate::error::{Result, ensure};
-use crate::smacker::Frame;
-use crate::tree::view::{Change, Edit, Item, PREVIEWS, Plan, View, is_within};
+use super::content::MovieEditor;
+use super::files::MovieFiles;
+use super::node::{MOVIE_FILE, MovieNode};
+use crate::blob::Blob;
+use crate::error::{Error, Result, ensure};
+use crate::smacker::{Frame, Rows};
+use crate::tree::edit::{ChangeKind, Plan};
 
-impl MovieView {
-    pub(super) fn differences_from(&self, original: &Self) -> Result<Vec<(String, Change)>> {
-        if self.movie.file.same_as(&original.movie.file)? {
-            return Ok(Vec::new());
-        }
-        let mut pieces = if self.could_be_edit_of(original) {
-            self.differing_pieces(original)?
-        } else {
-            Vec::new()
-        };
-        if pieces.is_empty() {
-            pieces.push((Piece::Whole, Change::Changed));
-        }
-        Ok(pieces.into_iter().map(|(piece, change)| (self.path(piece), change)).collect())
+/// Lists the files that differ. That is `movie.smk` alone if no saves of other files explain it.
+pub fn diff(current: &MovieFiles, original: &MovieFiles) -> Result<Vec<(MovieNode, ChangeKind)>> {
+    if current.movie().file.same_as(&original.movie().file)? {
+        return Ok(Vec::new());
     }
-
-    fn could_be_edit_of(&self, original: &Self) -> bool {
-        let outline = |view: &Self| {
-            let header = view.header();
-            (
-                header.version,
-                header.width,
-                header.height,
-                header.packets(),
-                view.movie.frames(),
-                view.movie.check_whole().is_ok(),
-            )
-        };
-        let track = |view: &Self, number| {
-            view.soundtrack(number)
-                .map(|t| (t.track, t.sound().samples.len(), view.path(Piece::Track(number))))
-        };
-        outline(self) == outline(original)
-            && original.tracks().all(|number| track(self, number) == track(original, number))
+    let mut differences = Vec::new();
+    if could_be_edit(current, original)? {
+        differences = differing_parts(current, original, usize::MAX)?;
     }
+    if differences.is_empty() {
+        differences.push((MovieNode::Movie, ChangeKind::Changed));
+    }
+    Ok(differences)
+}
 
-    fn differing_pieces(&self, original: &Self) -> Result<Vec<(Piece, Change)>> {
-        let (header, mut pieces) = (self.header(), Vec::new());
-        let (our_trees, their_trees) = (self.movie.trees()?, original.movie.trees()?);
-        let (mut ours, mut theirs) = (Frame::blank(header), Frame::blank(header));
-        for number in 0..self.movie.frames() {
-            self.movie.advance(&our_trees, number, &mut ours)?;
-            original.movie.advance(&their_trees, number, &mut theirs)?;
-            pieces.extend(
-                (!ours.looks_like(&theirs, header))
-                    .then_some((Piece::Frame(number), Change::Changed)),
-            );
+/// Returns what [`diff`] compares of a file, in a form that does not depend on how it is coded.
+pub fn identifying_bytes(files: &MovieFiles, node: MovieNode) -> Result<Blob> {
+    let header = files.header();
+    match node {
+        MovieNode::Frame(number) => {
+            let frame = files.player().frame(number)?;
+            let indices = frame.picture(header).pixels;
+            let colors = indices.iter().flat_map(|&index| frame.colors[usize::from(index)]);
+            Ok(Vec::from_iter(colors).into())
         }
-        let timing = |view: &Self| (view.header().rows(), view.header().frame_duration_us());
-        pieces.extend((timing(self) != timing(original)).then_some((Piece::Info, Change::Changed)));
-        for number in self.tracks() {
-            match [self, original]
-                .map(|view| view.soundtrack(number).map(|track| track.sound().samples))
+        MovieNode::Track(number) => {
+            Ok(files.soundtrack(number)?.ok_or_else(Error::not_found)?.sound().samples)
+        }
+        MovieNode::Info => {
+            let rows = match header.rows() {
+                Rows::Plain => 0,
+                Rows::Repeated => 1,
+                Rows::Black => 2,
+            };
+            Ok(format!("{rows} {}", header.frame_duration_us().unwrap_or(0)).into_bytes().into())
+        }
+        _ => Ok(files.movie().file.clone()),
+    }
+}
+
+/// Returns whether the movie differs from the original in no files but the `restored` ones.
+pub fn differs_only_in(
+    current: &MovieFiles,
+    original: &MovieFiles,
+    restored: &BTreeSet<MovieNode>,
+) -> Result<bool> {
+    if !could_be_edit(current, original)? {
+        return Ok(false);
+    }
+    let differences = differing_parts(current, original, restored.len())?;
+    Ok(differences.iter().all(|(node, _)| restored.contains(node)))
+}
+
+/// Returns whether the two agree in everything that saving a frame or a track cannot change.
+fn could_be_edit(current: &MovieFiles, original: &MovieFiles) -> Result<bool> {
+    let video = |files: &MovieFiles| {
+        let (header, movie) = (files.header(), files.movie());
+        let size = (header.width, header.height);
+        (header.version, size, header.packets(), movie.frames(), movie.check_whole().is_ok())
+    };
+    let track = |files: &MovieFiles, number| -> Result<_> {
+        let len = files.soundtrack(number)?.map(|track| track.sound().samples.len());
+        Ok((files.header().track(number), len, files.name(MovieNode::Track(number))))
+    };
+    for number in original.tracks() {
+        if track(current, number)? != track(original, number)? {
+            return Ok(false);
+        }
+    }
+    Ok(video(current) == video(original))
+}
+
+/// Lists the frames, fields and tracks that differ. It stops once it has over `max_frames` frames.
+fn differing_parts(
+    current: &MovieFiles,
+    original: &MovieFiles,
+    max_frames: usize,
+) -> Result<Vec<(MovieNode, ChangeKind)>> {
+    let (header, mut differences) = (current.header(), Vec::new());
+    let (our_trees, their_trees) = (current.movie().trees()?, original.movie().trees()?);
+    let (mut ours, mut theirs) = (Frame::blank(header), Frame::blank(header));
+    for number in 0..current.movie().frames() {
+        current.movie().advance(&our_trees, number, &mut ours)?;
+        original.movie().advance(&their_trees, number, &mut theirs)?;
+        if !ours.looks_like(&theirs, header) {
+            differences.push((MovieNode::Frame(number), ChangeKind::Changed));
+        }
+        if differences.len() > max_frames {
+            return Ok(differences);
+        }
+    }
+    let editable_fields =
+        |files: &MovieFiles| (files.header().rows(), files.header().frame_duration_us());
+    if editable_fields(current) != editable_fields(original) {
+        differences.push((MovieNode::Info, ChangeKind::Changed));
+    }
+    for number in current.tracks() {
+        let change = match (current.soundtrack(number)?, original.soundtrack(number)?) {
+            (Some(ours), Some(theirs))
+                if ours.sound().samples.same_as(&theirs.sound().samples)? =>
             {
-                [Some(ours), Some(theirs)] if ours.same_as(&theirs)? => {}
-                [_, theirs] => pieces.push((
-                    Piece::Track(number),
-                    if theirs.is_some() { Change::Changed } else { Change::Added },
-                )),
+                continue;
+            }
+            (_, Some(_)) => ChangeKind::Changed,
+            (_, None) => ChangeKind::Added,
+        };
+        differences.push((MovieNode::Track(number), change));
+    }
+    Ok(differences)
+}
+
+/// Plans to put back what lies at or under the paths. With the last edit, every byte comes back.
+pub fn plan_revert(current: &MovieFiles, original: &MovieFiles, paths: &[&str]) -> Result<Plan> {
+    let is_undone =
+        |node: &MovieNode| paths.contains(&MOVIE_FILE) || current.node_ref(*node).is_within(paths);
+    let differing = diff(current, original)?.into_iter().map(|(node, _)| node);
+    let (undone, kept): (Vec<_>, Vec<_>) = differing.partition(is_undone);
+    ensure!(
+        kept != [MovieNode::Movie],
+        invalid,
+        "the movie was replaced as a whole, so only {MOVIE_FILE} can be reverted"
+    );
+    if undone.is_empty() {
+        return Ok(Plan::default());
+    }
+    let changed = undone.iter().map(|&node| current.node_ref(node)).collect();
+    if kept.is_empty() {
+        return Ok(Plan::writing(changed, original.movie().file.clone()));
+    }
+
+    let mut editor = MovieEditor::new(current);
+    for node in undone {
+        match node {
+            MovieNode::Frame(number) => {
+                editor.replace_frame(number, Frame::clone(&*original.player().frame(number)?))?;
+            }
+            MovieNode::Track(number) => match original.soundtrack(number)? {
+                Some(soundtrack) => editor.replace_track(soundtrack.to_track_data()?),
+                None if original.header().has_track(number) => {
+                    return Err(Error::invalid(format_args!(
+                        "the original track is not in Smacker's own audio codec, so it cannot \
+                         come back alone; revert {MOVIE_FILE}, which undoes the other edits too"
+                    )));
+                }
+                None => editor.remove_track(number),
+            },
+            _ => {
+                editor.header().set_rows(original.header().rows());
+                editor.header().set_frame_duration_us(original.header().frame_duration_us());
             }
         }
-        Ok(pieces)
     }
-
-    /// Starts from the original and saves the other changes into it again.
-    pub(super) fn revert(self: &Arc<Self>, original: &Self, path: &str) -> Result<Plan> {
-        let differing = self.differences_from(original)?.into_iter().map(|(path, _)| path);
-        let (undone, kept): (Vec<_>, Vec<_>) =
-            differing.partition(|differing| path == WHOLE || is_within(differing, path));
-        ensure!(
-            kept != [WHOLE],
-            invalid,
-            "the movie was replaced as a whole, so only {WHOLE} can be reverted"
-        );
-        if undone.is_empty() {
-            return Ok(Plan::default());
-        }
-        let edits: Vec<Edit> = kept
-            .into_iter()
-            .map(|path| Edit { file: self.unread(&path), path, base: None })
-            .collect();
-        let plan = original.plan_parts(&edits.iter().collect::<Vec<_>>(), Some(&self.movie.file));
-        Ok(match plan.is_idle() {
-            true => Plan::copying(undone, original.movie.file.clone()),
-            false => Plan { changed: undone, ..plan },
-        })
-    }
-
-    /// A file that is decoded only when it is read, since there may be thousands.
-    fn unread(self: &Arc<Self>, path: &str) -> Blob {
-        struct Unread(Arc<MovieView>, String);
-
-        impl ReadAt for Unread {
-            fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
-                self.0.clone().served(&self.1)?.fill(buffer, offset)
-            }
-        }
-
-        let len = if let Some(Item::File(shape)) = self.item(path) { shape.len } else { 0 };
-        Blob::lazy(Arc::new(Unread(self.clone(), path.to_owned())), len)
-    }
-
-    /// The paths that read differently in `next`, after a commit of the `saved` ones.
-    pub(super) fn changed_by(&self, saved: &[String], next: &Self) -> Vec<String> {
-        if saved.iter().any(|path| path == WHOLE) {
-            return vec![String::new()];
-        }
-        let outline = |view: &Self| (view.looks.outline().height, view.looks.outline().tall_pixels);
-        let info_differs = !self.info_file().same_as(&next.info_file()).unwrap_or(false);
-        let others =
-            [(WHOLE, true), (INFO, info_differs), (FRAMES, outline(self) != outline(next))];
-        let mut changed: Vec<String> = others
-            .into_iter()
-            .filter(|(_, differs)| *differs)
-            .map(|(path, _)| path.to_owned())
-            .chain(saved.iter().cloned())
-            .collect();
-        let is_redrawn = self.sheet_shows_any(saved)
-            || self.header().display_height() != next.header().display_height();
-        changed.extend(is_redrawn.then(|| PREVIEWS.into()));
-        changed
-    }
+    Ok(Plan::writing(changed, editor.finish()?))
 }

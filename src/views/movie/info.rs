@@ -1,21 +1,31 @@
-//! `info.json`.
+//! Writes a movie's `info.json`, and reads a saved one.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{MovieView, Piece};
+use super::files::MovieFiles;
+use super::node::MovieNode;
 use crate::blob::Blob;
 use crate::error::Result;
-use crate::media::Notes;
+use crate::media::Warnings;
 use crate::media::json::{self, Int};
-use crate::smacker::{Header, Movie, Rows, TRACKS};
+use crate::smacker::{Header, Movie, Rows, SampleFormat, TRACKS};
+use crate::text::escaped;
+
+/// The fields whose values follow from other fields or other files.
+const DERIVED_FIELDS: [&str; 3] = ["display_height", "audio", "undecoded_audio"];
+/// A sound that ends up less than this far from its pictures is not noticed.
+const UNNOTICED_DRIFT_US: u64 = 40_000;
+/// Players show a frame for this long if the movie does not say.
+const DEFAULT_DURATION_US: u64 = 100_000;
 
 #[derive(Deserialize)]
-struct Saved {
+struct SavedInfo {
     rows: Rows,
-    /// It may be null, but not missing.
+    /// This may be null, but not missing.
     #[serde(deserialize_with = "Option::deserialize")]
     frame_duration_us: Option<Int<10, 21_474_836_470>>,
+    /// These are the fields that cannot be edited.
     #[serde(flatten)]
     fixed: Map<String, Value>,
 }
@@ -29,11 +39,23 @@ struct Info {
     rows: Rows,
     frames: usize,
     frame_duration_us: Option<u64>,
-    audio: Vec<Audio>,
+    audio: Vec<TrackInfo>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    undecoded_audio: Vec<UndecodedTrackInfo>,
+}
+
+/// A track that has no file, because its codec is not decoded.
+#[derive(Serialize)]
+struct UndecodedTrackInfo {
+    track: usize,
+    codec: &'static str,
+    rate: u32,
+    bits: u16,
+    channels: u16,
 }
 
 #[derive(Serialize)]
-struct Audio {
+struct TrackInfo {
     track: usize,
     file: String,
     rate: u32,
@@ -41,66 +63,98 @@ struct Audio {
     channels: u16,
 }
 
-impl MovieView {
-    fn info(&self, header: &Header) -> Info {
-        let audio = |track| {
-            let form = header.track(track)?.form;
-            let file = self.path(Piece::Track(track));
-            Some(Audio { track, file, rate: form.rate, bits: form.bits, channels: form.channels })
-        };
-        Info {
-            version: header.version,
-            width: header.width,
-            height: header.height,
-            display_height: header.display_height(),
-            rows: header.rows(),
-            frames: self.movie.frames(),
-            frame_duration_us: header.frame_duration_us(),
-            audio: (0..TRACKS).filter_map(audio).collect(),
+fn describe(files: &MovieFiles, header: &Header) -> Info {
+    let (mut audio, mut undecoded_audio) = (Vec::new(), Vec::new());
+    for track in 0..TRACKS {
+        if let Some(format) = header.track(track).map(|track| track.format) {
+            let (file, rate) = (files.name(MovieNode::Track(track)), format.rate);
+            audio.push(TrackInfo {
+                track,
+                file,
+                rate,
+                bits: format.bits,
+                channels: format.channels,
+            });
+        } else if let Some(SampleFormat { rate, bits, channels }) = header.bink_track(track) {
+            undecoded_audio.push(UndecodedTrackInfo { track, codec: "bink", rate, bits, channels });
         }
     }
-
-    pub(super) fn info_file(&self) -> Blob {
-        json::render(&self.info(self.header())).into()
+    Info {
+        version: header.version,
+        width: header.width,
+        height: header.height,
+        display_height: header.display_height(),
+        rows: header.rows(),
+        frames: files.movie().frames(),
+        frame_duration_us: header.frame_duration_us(),
+        audio,
+        undecoded_audio,
     }
+}
 
-    /// Changes `header`, and returns whether it had to.
-    pub(super) fn edit_info(
-        &self,
-        file: &Blob,
-        header: &mut Header,
-        original: Option<&Movie>,
-        notes: &mut Notes,
-    ) -> Result<bool> {
-        let saved: Saved = json::parse(file)?;
-        let (before, duration) = (header.clone(), saved.frame_duration_us.map(|us| us.0 as u64));
-        header.set_rows(saved.rows);
-        header.set_frame_duration_us(duration);
-        if let Some(stored) = header.frame_duration_us().filter(|&stored| Some(stored) != duration)
+pub fn render(files: &MovieFiles) -> Blob {
+    json::render(&describe(files, files.header())).into()
+}
+
+/// Sets the editable fields of `header` from a saved file. Returns whether any has changed.
+pub fn apply(file: &Blob, header: &mut Header, warnings: &mut Warnings) -> Result<bool> {
+    let saved: SavedInfo = json::parse(file)?;
+    let (before, duration) = (header.clone(), saved.frame_duration_us.map(|us| us.0 as u64));
+    header.set_rows(saved.rows);
+    header.set_frame_duration_us(duration);
+    if let Some(stored) = header.frame_duration_us()
+        && Some(stored) != duration
+    {
+        warnings
+            .warn(format!("frame_duration_us became {stored}, since the format counts in tens"));
+    }
+    warn_if_out_of_step(&before, header, warnings);
+    Ok(*header != before)
+}
+
+/// Warns if a new frame duration moves the pictures away from the sound, which keeps its speed.
+fn warn_if_out_of_step(before: &Header, after: &Header, warnings: &mut Warnings) {
+    let duration = |header: &Header| header.frame_duration_us().unwrap_or(DEFAULT_DURATION_US);
+    let (old, new) = (duration(before), duration(after));
+    let drift = old.abs_diff(new) * after.frames as u64;
+    if drift >= UNNOTICED_DRIFT_US && (0..TRACKS).any(|track| before.has_track(track)) {
+        warnings.warn(format!(
+            "the pictures now end {:.2} s {} but the sound keeps its speed, so they go out of \
+             step; set frame_duration_us back to {old}, or make the movie again with \
+             `relicfs encode-movie` and a sound of the new length",
+            drift as f64 / 1e6,
+            if new < old { "sooner" } else { "later" }
+        ));
+    }
+}
+
+/// Fails if a field that cannot be edited has been.
+///
+/// Nobody is expected to keep the derived fields up to date, so each may have the original's
+/// value, today's, or that of the `new` header that this commit leaves.
+pub fn check_fixed_fields(
+    files: &MovieFiles,
+    file: &Blob,
+    new: &Header,
+    original: Option<&Movie>,
+) -> Result<()> {
+    let saved: SavedInfo = json::parse(file)?;
+    let current = json!(describe(files, files.header()));
+    let mut others = vec![json!(describe(files, new))];
+    others.extend(original.map(|movie| json!(describe(files, &movie.header))));
+    for (field, value) in &saved.fixed {
+        let has_value = |info: &Value| info.get(field) == Some(value);
+        if has_value(&current)
+            || (DERIVED_FIELDS.contains(&&**field) && others.iter().any(has_value))
         {
-            notes.warn(format!(
-                "frame_duration_us became {stored}, since the format counts in tens"
-            ));
+            continue;
         }
-
-        // The fields that follow from others may be as they were, are or will be.
-        let headers =
-            [self.header(), header].into_iter().chain(original.map(|movie| &movie.header));
-        let known: Vec<Value> = headers.map(|header| json!(self.info(header))).collect();
-        let derived = ["display_height", "audio"];
-        for (field, value) in &saved.fixed {
-            let versions = &known[..if derived.contains(&&**field) { known.len() } else { 1 }];
-            if !versions.iter().any(|info| info.get(field) == Some(value)) {
-                let problem = known[0]
-                    .get(field)
-                    .map_or("there is no such field".into(), |now| format!("it must stay {now}"));
-                return Err(json::field_error(
-                    file,
-                    &crate::text::plain(field),
-                    format_args!("{problem}; only frame_duration_us and rows can be edited"),
-                ));
-            }
-        }
-        Ok(*header != before)
+        let problem = match current.get(field) {
+            Some(now) => format!("it must stay {now}"),
+            None => "there is no such field".into(),
+        };
+        let problem = format_args!("{problem}; only frame_duration_us and rows can be edited");
+        return Err(json::field_error(file, &escaped(field), problem));
     }
+    Ok(())
 }

@@ -1,38 +1,61 @@
-//! A movie's `previews/frames.png`: evenly spaced frames, from the first to the last.
+//! Makes a movie's previews: a contact sheet of evenly spaced frames, and the movie as Matroska.
 
 use std::sync::Arc;
 
-use super::{MovieView, Piece};
+use super::files::MovieFiles;
+use super::renderer::FrameRenderer;
+use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::contact_sheet::ContactSheet;
+use crate::media::matroska::{self, Video};
 use crate::media::picture::Picture;
+use crate::media::png_write;
+use crate::smacker::{DEFAULT_FRAME_DURATION_US, Frame, Rows};
 
-pub const SHEET: &str = "frames.png";
-const SHOWN: usize = 20;
+const MOST_FRAMES_SHOWN: usize = 20;
 
-impl MovieView {
-    fn sampled(&self) -> Vec<usize> {
-        let frames = self.movie.frames();
-        let count = frames.min(SHOWN);
-        (0..count).map(|n| n * (frames - 1) / (count - 1).max(1)).collect()
+/// Goes through the numbers of the frames that the sheet shows.
+pub fn sampled_frames(files: &MovieFiles) -> impl Iterator<Item = usize> {
+    let frames = files.movie().frames();
+    let count = frames.min(MOST_FRAMES_SHOWN);
+    (0..count).map(move |n| n * (frames - 1) / (count - 1).max(1))
+}
+
+/// Lays the sheet out, without decoding anything.
+pub fn sheet(files: &MovieFiles) -> ContactSheet {
+    let labels = sampled_frames(files).map(|number| files.frame_stem(number));
+    ContactSheet::new(labels.collect(), files.header().width, files.header().display_height())
+}
+
+pub fn draw(files: &MovieFiles) -> Result<Picture> {
+    let sampled = Vec::from_iter(sampled_frames(files));
+    sheet(files).draw(|n| {
+        let picture = files.renderer().picture(&*files.player().frame(sampled[n])?)?;
+        Ok(Arc::new(if picture.tall_pixels { picture.with_rows_repeated() } else { picture }))
+    })
+}
+
+/// Returns `movie.mkv`. Like other players, it shows a damaged frame as far as that decodes.
+pub fn matroska(files: &MovieFiles) -> Result<Blob> {
+    let (header, player) = (files.header(), files.player().clone());
+    // The file states the display shape itself. FFmpeg would read a PNG's own the wrong way up.
+    let mut square = header.clone();
+    square.set_rows(Rows::Plain);
+    let renderer = FrameRenderer::new(&square, false);
+    let video = Video {
+        width: header.width,
+        height: header.height,
+        display_height: header.display_height(),
+        frames: files.movie().frames(),
+        frame_duration_us: header.frame_duration_us().unwrap_or(DEFAULT_FRAME_DURATION_US),
+        png_len: png_write::stored_len(&renderer.picture_info()),
+        png: Box::new(move |number| {
+            renderer.png(&Frame { damage: None, ..Frame::clone(&*player.frame(number)?) })
+        }),
+    };
+    let mut sounds = Vec::new();
+    for number in files.tracks() {
+        sounds.extend(files.soundtrack(number)?.map(|track| track.sound()));
     }
-
-    pub(super) fn sheet(&self) -> ContactSheet {
-        let labels = self.sampled().into_iter().map(|number| self.frame_stem(number));
-        ContactSheet::new(labels.collect(), self.header().width, self.header().display_height())
-    }
-
-    pub(super) fn draw_sheet(&self) -> Result<Picture> {
-        let sampled = self.sampled();
-        self.sheet().draw(|n| {
-            let picture = self.looks.picture(&*self.player.frame(sampled[n])?)?;
-            Ok(Arc::new(if picture.tall_pixels { picture.with_rows_repeated() } else { picture }))
-        })
-    }
-
-    pub(super) fn sheet_shows_any(&self, paths: &[String]) -> bool {
-        let shown: Vec<String> =
-            self.sampled().into_iter().map(|n| self.path(Piece::Frame(n))).collect();
-        paths.iter().any(|path| shown.contains(path))
-    }
+    Ok(matroska::file(video, sounds))
 }

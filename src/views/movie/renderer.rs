@@ -1,56 +1,61 @@
-//! How a movie's frames are shown.
+//! Turns a movie's decoded frames into pictures and PNGs.
 
 use crate::blob::Blob;
 use crate::error::Result;
-use crate::media::picture::{Outline, Picture};
+use crate::media::picture::{Picture, PictureInfo};
 use crate::media::png_write;
 use crate::smacker::{Frame, Header, Rows};
 
 #[derive(Clone)]
-pub struct Looks {
+pub struct FrameRenderer {
     header: Header,
-    pub repeats_rows: bool,
+    repeats_rows: bool,
 }
 
-impl Looks {
+impl FrameRenderer {
+    /// With `display_size`, a movie that is stored at half its height gets each row twice.
     pub fn new(header: &Header, display_size: bool) -> Self {
         Self { header: header.clone(), repeats_rows: display_size && header.rows() != Rows::Plain }
     }
 
-    pub fn outline(&self) -> Outline {
-        let Header { width, height, .. } = self.header;
-        match self.repeats_rows {
-            true => Outline::indexed(width, self.header.display_height()),
-            false => Outline {
-                tall_pixels: self.header.rows() != Rows::Plain,
-                ..Outline::indexed(width, height)
-            },
+    pub fn repeats_rows(&self) -> bool {
+        self.repeats_rows
+    }
+
+    pub fn picture_info(&self) -> PictureInfo {
+        let header = &self.header;
+        if self.repeats_rows {
+            return PictureInfo::indexed(header.width, header.display_height());
         }
+        let tall_pixels = header.rows() != Rows::Plain;
+        PictureInfo { tall_pixels, ..PictureInfo::indexed(header.width, header.height) }
     }
 
     pub fn picture(&self, frame: &Frame) -> Result<Picture> {
-        let picture = undamaged(frame)?.picture(&self.header);
+        check_undamaged(frame)?;
+        let picture = frame.picture(&self.header);
         Ok(if self.repeats_rows { picture.with_rows_repeated() } else { picture })
     }
 
-    /// The stored PNG of [`Self::picture`], made without it.
+    /// Returns the PNG that a mount serves. It is made straight from the frame's blocks.
     pub fn png(&self, frame: &Frame) -> Result<Blob> {
-        let png = png_write::stored_from_rows(
-            &self.outline(),
-            Some(&undamaged(frame)?.palette()),
-            |png| {
+        check_undamaged(frame)?;
+        let png =
+            png_write::stored_from_rows(&self.picture_info(), Some(&frame.palette()), |png| {
                 frame.each_row(&self.header, |row| {
-                    (0..=u8::from(self.repeats_rows)).for_each(|_| png.put(row))
+                    png.put(row);
+                    if self.repeats_rows {
+                        png.put(row);
+                    }
                 });
-            },
-        );
+            });
         Ok(png.into())
     }
 }
 
-fn undamaged(frame: &Frame) -> Result<&Frame> {
-    frame
-        .damage
-        .clone()
-        .map_or(Ok(frame), |damage| Err(damage.advise("later frames may show traces of this")))
+fn check_undamaged(frame: &Frame) -> Result<()> {
+    match &frame.damage {
+        Some(damage) => Err(damage.clone().advise("later frames may show traces of this")),
+        None => Ok(()),
+    }
 }

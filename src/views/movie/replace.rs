@@ -1,85 +1,130 @@
-//! Saving `movie.smk`, alone or among the files that were extracted beside it.
+//! Handles a saved `movie.smk`, which may come alone or with the files that were extracted beside it.
 
-use super::{MovieView, WHOLE};
+use super::compatibility;
+use super::edit::plan_parts;
+use super::files::MovieFiles;
+use super::node::MovieNode;
+use super::verify::verify;
 use crate::blob::Blob;
-use crate::error::{Error, Result};
+use crate::error::{Error, ParseResult, Result, ensure};
+use crate::smacker::Header;
 use crate::store::Spool;
+use crate::tree::edit::{Plan, Save};
 use crate::tree::verify::Outcome;
-use crate::tree::view::{Edit, Plan};
 
-impl MovieView {
-    pub(super) fn plan_edits(&self, edits: &[Edit], original: Option<&Blob>) -> Plan {
-        let (whole, parts): (Vec<&Edit>, Vec<&Edit>) =
-            edits.iter().partition(|edit| edit.path == WHOLE);
-        let plan = self.plan_parts(&parts, original);
-        let Some(whole) = whole.first() else { return plan };
-        let mut failed = Plan::default();
-        failed
-            .attempt(WHOLE, false, |_| self.choose(&whole.file, &parts, plan, original))
-            .unwrap_or(failed)
+/// Plans the saves of any of a movie's files.
+pub fn plan_saves(files: &MovieFiles, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
+    let (whole, parts): (Vec<&Save>, Vec<&Save>) =
+        saves.iter().partition(|save| save.target.id == MovieNode::Movie.into());
+    let parts_plan = plan_parts(files, &parts, original)?;
+    let Some(whole) = whole.first() else { return Ok(parts_plan) };
+    match choose(files, &whole.content, &parts, &parts_plan, original) {
+        Ok(Some(plan)) => Ok(plan),
+        Ok(None) => Ok(parts_plan),
+        Err(error) => Ok(Plan { errors: vec![(whole.target.clone(), error)], ..Plan::default() }),
     }
+}
 
-    /// An extracted folder holds the movie twice, and after one import one of the two is out of
-    /// date. This finds which is the edit, so that importing again does not undo it.
-    fn choose(
-        &self,
-        whole: &Blob,
-        parts: &[&Edit],
-        of_parts: Plan,
-        original: Option<&Blob>,
-    ) -> Result<Plan> {
-        let is_original = original.map_or(Ok(false), |original| whole.same_as(original))?;
-        if whole.same_as(&self.movie.file)? {
-            let original = original
-                .filter(|_| !is_original && !of_parts.is_idle())
-                .and_then(|file| self.view_of(file).ok());
-            if !original.is_some_and(|original| original.plan_parts(parts, None).is_idle()) {
-                return Ok(of_parts);
-            }
-            let warning = "the files beside it are all the original movie's, and were passed over; `relicfs revert` goes back to that";
-            return Ok(Plan { warnings: vec![(WHOLE.into(), warning.into())], ..Plan::default() });
+/// Decides whether the `whole` movie or the `parts` beside it are the edit. Returns `None` if the
+/// parts are.
+///
+/// An extracted folder holds the movie in both forms, and after one import one of them is out of
+/// date. Importing the folder again must not undo the edit.
+fn choose(
+    files: &MovieFiles,
+    whole: &Blob,
+    parts: &[&Save],
+    parts_plan: &Plan,
+    original: Option<&Blob>,
+) -> Result<Option<Plan>> {
+    let is_original = match original {
+        Some(original) => whole.same_as(original)?,
+        None => false,
+    };
+    if whole.same_as(&files.movie().file)? {
+        if is_original || parts_plan.is_idle()? || !are_the_originals(files, parts, original)? {
+            return Ok(None);
         }
-        if is_original && !parts.is_empty() {
-            return Ok(of_parts);
-        }
-        if !of_parts.is_idle() {
-            return Err(Error::invalid(
-                "it differs from the movie, and so do files beside it; remove either it or them",
-            ));
-        }
-        let new = self.view_of(whole).map_err(Error::in_saved_file)?;
-        if !parts.is_empty()
-            && new.movie.frames() == self.movie.frames()
-            && new.becomes(parts, &self.movie.file)?
-        {
-            return Ok(of_parts);
-        }
-        new.plan_as_replacement()
+        let warning = "the files beside it are all the original movie's, and were passed over; \
+                       `relicfs revert` goes back to that";
+        let warnings = vec![(files.node_ref(MovieNode::Movie), warning.into())];
+        return Ok(Some(Plan { warnings, ..Plan::default() }));
     }
+    if is_original && !parts.is_empty() {
+        return Ok(None);
+    }
+    ensure!(
+        Header::has_signature(&whole.read(0, 4)?),
+        invalid,
+        "this is not a Smacker movie; `relicfs encode-movie` makes one from any video"
+    );
+    let new = MovieFiles::open(whole.clone(), files.context()).map_err(Error::in_saved_file)?;
+    if !parts_plan.is_idle()? {
+        ensure!(
+            are_parts_of(&new, parts)?,
+            invalid,
+            "it differs from the movie, and so do files beside it, which do not agree with it; \
+             remove either it or them"
+        );
+        return plan_replacement(files, &new).map(Some);
+    }
+    let is_same_length = new.movie().frames() == files.movie().frames();
+    if !parts.is_empty() && is_same_length && would_become(&new, parts, &files.movie().file)? {
+        return Ok(None);
+    }
+    plan_replacement(files, &new).map(Some)
+}
 
-    fn view_of(&self, file: &Blob) -> Result<Self> {
-        Self::new(file.clone(), self.setting.clone())
+/// Returns whether saving the parts would change nothing in the original movie.
+fn are_the_originals(files: &MovieFiles, parts: &[&Save], original: Option<&Blob>) -> Result<bool> {
+    let Some(file) = original else { return Ok(false) };
+    match MovieFiles::open(file.clone(), files.context()).ok_unless_system()? {
+        Some(original) => plan_parts(&original, parts, None)?.is_idle(),
+        None => Ok(false),
     }
+}
 
-    /// Whether saving `parts` into this movie gives exactly `file`.
-    fn becomes(&self, parts: &[&Edit], file: &Blob) -> Result<bool> {
-        let Some(writer) = self.plan_parts(parts, None).writer else { return Ok(false) };
-        Spool::on(&self.setting.shared.shelf).capture(|out| writer(out))?.same_as(file)
-    }
-
-    /// Decodes all of it first. Flawed sound, which real movies have, is only a warning.
-    fn plan_as_replacement(&self) -> Result<Plan> {
-        let mut plan = Plan::copying(vec![WHOLE.into()], self.movie.file.clone());
-        for verdict in self.verify_pieces() {
-            let Outcome::Damaged(cause) = verdict.outcome else { continue };
-            let name = verdict.path.file_name().unwrap_or_default().to_string_lossy();
-            if !name.ends_with(".wav") || self.setting.shared.options.strict {
-                return Err(Error::invalid(format_args!(
-                    "the saved movie is damaged: {name}: {cause}"
-                )));
-            }
-            plan.warnings.push((WHOLE.into(), cause));
+/// Returns whether the parts show just what a movie holds, as they do in a whole extract of it.
+fn are_parts_of(movie: &MovieFiles, parts: &[&Save]) -> Result<bool> {
+    let mut saves: Vec<Save> = parts.iter().copied().cloned().collect();
+    for save in &mut saves {
+        // In this movie, a track of the same name may have another number.
+        let mut tracks = movie.tracks().map(MovieNode::Track);
+        if let Some(track) = tracks.find(|&track| movie.path(track) == save.target.path) {
+            save.target = movie.node_ref(track);
         }
-        Ok(plan)
     }
+    plan_parts(movie, &Vec::from_iter(&saves), None)?.is_idle()
+}
+
+/// Returns whether saving the parts into a movie gives exactly the `result`.
+fn would_become(files: &MovieFiles, parts: &[&Save], result: &Blob) -> Result<bool> {
+    let plan = plan_parts(files, parts, None)?;
+    plan.check_readable()?;
+    let Some(content) = plan.content else { return Ok(false) };
+    let spool = Spool::on(files.context().shared().state_dir());
+    spool.capture(|out| content.write(out))?.same_as(result)
+}
+
+/// Plans to put a new movie in the old one's place, once all of it has decoded. Flawed sound, which
+/// real movies have, is only a warning.
+fn plan_replacement(old: &MovieFiles, new: &MovieFiles) -> Result<Plan> {
+    let whole = new.node_ref(MovieNode::Movie);
+    let mut plan = Plan::writing(vec![whole.clone()], new.movie().file.clone());
+    plan.discards_edits = true;
+    for verdict in verify(new) {
+        let cause = match verdict.outcome {
+            Outcome::Damaged(cause) => cause,
+            Outcome::Unreadable(error) => return Err(error),
+            _ => continue,
+        };
+        let name = verdict.path.file_name().unwrap_or_default().to_string_lossy();
+        let is_tolerated = name.ends_with(".wav") && !new.context().options().strict;
+        ensure!(is_tolerated, invalid, "the saved movie is damaged: {name}: {cause}");
+        plan.warnings.push((whole.clone(), cause));
+    }
+    for warning in compatibility::warnings(old, new)? {
+        plan.warnings.push((whole.clone(), warning));
+    }
+    Ok(plan)
 }

@@ -1,92 +1,129 @@
-//! One track's samples, decoded a stretch at a time as they are read.
+//! Decodes one track of a movie, a segment at a time as it is read.
 
 use std::sync::Arc;
 
 use crate::blob::{Blob, ReadAt};
-use crate::error::{Context, Error, Result};
-use crate::limits;
+use crate::error::{Error, ErrorContext, Result};
 use crate::media::sound::{Marks, Sound};
+use crate::smacker::encode::{CHUNK_ALIGNMENT, TrackData};
 use crate::smacker::{AudioChunk, Movie, Track};
-use crate::tree::cache::{Part, Share};
-use crate::tree::view::Setting;
+use crate::tree::ViewContext;
+use crate::tree::cache::CacheMap;
+use crate::{limits, parallel};
 
 /// Chunks are decoded and cached together until they pass this length.
-const STRETCH_BYTES: u64 = 128 << 10;
+const SEGMENT_BYTES: u64 = 128 << 10;
 
 pub struct Soundtrack {
     number: usize,
-    pub track: Track,
-    stretches: Vec<Stretch>,
+    track: Track,
+    segments: Vec<Segment>,
     /// Where each frame's share of the samples ends.
-    pub ends: Vec<u64>,
+    ends: Vec<u64>,
+    /// What stopped the search for chunks before the last frame.
     damage: Option<Error>,
-    cache: Share,
-    setting: Setting,
+    /// The decoded samples, by the index of their segment.
+    samples: CacheMap<usize, Vec<u8>>,
+    context: ViewContext,
     path: String,
 }
 
-struct Stretch {
+/// A run of chunks that are decoded together.
+struct Segment {
+    /// Where its samples start in the track.
     start: u64,
-    /// With the number of each one's frame.
+    /// Each chunk, with the number of its frame.
     chunks: Vec<(usize, AudioChunk)>,
 }
 
 impl Soundtrack {
-    /// Reads each chunk's length.
+    /// Finds the track's chunks and reads their lengths. `path` is what warnings call it.
     pub fn new(
         movie: &Movie,
         number: usize,
         track: Track,
-        setting: &Setting,
+        context: &ViewContext,
         path: String,
-    ) -> Arc<Self> {
-        let (mut stretches, mut ends) = (Vec::<Stretch>::new(), Vec::new());
-        let mut len = 0;
-        let scan = (0..movie.frames()).try_for_each(|frame| {
-            if let Some(chunk) =
-                movie.audio_chunk(frame, number, track).within(format_args!("frame {frame}"))?
-            {
-                limits::check_bytes("the track", len + chunk.len, limits::TRACK_BYTES)?;
-                let start = len;
-                len += chunk.len;
-                match stretches.last_mut().filter(|last| start < last.start + STRETCH_BYTES) {
-                    Some(last) => last.chunks.push((frame, chunk)),
-                    None => stretches.push(Stretch { start, chunks: vec![(frame, chunk)] }),
-                }
-            }
-            ends.push(len);
-            Ok(())
-        });
-        let cache = setting.shared.cache.share();
-        Arc::new(Self {
+    ) -> Result<Arc<Self>> {
+        let mut soundtrack = Self {
             number,
             track,
-            stretches,
-            ends,
-            damage: scan.err(),
-            cache,
-            setting: setting.clone(),
+            segments: Vec::new(),
+            ends: Vec::new(),
+            damage: None,
+            samples: context.shared().cache().map(),
+            context: context.clone(),
             path,
+        };
+        match soundtrack.find_chunks(movie) {
+            Err(error) if error.is_system() => return Err(error),
+            outcome => soundtrack.damage = outcome.err(),
+        }
+        Ok(Arc::new(soundtrack))
+    }
+
+    fn find_chunks(&mut self, movie: &Movie) -> Result<()> {
+        let mut len = 0;
+        for frame in 0..movie.frames() {
+            let chunk = movie.audio_chunk(frame, self.number, self.track);
+            if let Some(chunk) = chunk.within(format_args!("frame {frame}"))? {
+                let start = len;
+                len += chunk.len;
+                limits::check_bytes("the track", len, limits::TRACK_BYTES)?;
+                match self.segments.last_mut() {
+                    Some(last) if start < last.start + SEGMENT_BYTES => {
+                        last.chunks.push((frame, chunk))
+                    }
+                    _ => self.segments.push(Segment { start, chunks: vec![(frame, chunk)] }),
+                }
+            }
+            self.ends.push(len);
+        }
+        Ok(())
+    }
+
+    /// Returns as much of the sound as could be found. Its samples are decoded as they are read.
+    pub fn sound(self: &Arc<Self>) -> Sound {
+        let len = self.in_whole_samples(self.ends.last().copied().unwrap_or(0));
+        let samples = Blob::lazy(self.clone(), len);
+        Sound { format: self.track.format, samples, marks: Marks::default() }
+    }
+
+    /// Returns the sound, or fails if part of it could not be found.
+    pub fn whole_sound(self: &Arc<Self>) -> Result<Sound> {
+        match &self.damage {
+            Some(damage) => Err(damage.clone()),
+            None => Ok(self.sound()),
+        }
+    }
+
+    /// Returns the track as it is, to be put into another version of the movie.
+    pub fn to_track_data(self: &Arc<Self>) -> Result<TrackData> {
+        let ends = self.ends.iter().map(|&end| self.in_whole_samples(end)).collect();
+        Ok(TrackData {
+            number: self.number,
+            track: self.track,
+            samples: self.whole_sound()?.samples,
+            ends,
+            keeps_ring_chunk: true,
         })
     }
 
-    /// As much as could be found.
-    pub fn sound(self: &Arc<Self>) -> Sound {
-        let form = self.track.form;
-        let len =
-            form.frames_in(self.ends.last().copied().unwrap_or(0)) * form.frame_bytes() as u64;
-        Sound { form, samples: Blob::lazy(self.clone(), len), marks: Marks::default() }
+    /// Returns whether any chunk has a length that the original player does not expect.
+    pub fn has_ragged_chunks(&self) -> bool {
+        self.ends.iter().any(|end| !end.is_multiple_of(CHUNK_ALIGNMENT))
     }
 
-    pub fn whole_sound(self: &Arc<Self>) -> Result<Sound> {
-        self.damage.clone().map_or_else(|| Ok(self.sound()), Err)
+    /// Rounds a number of bytes down to a whole sample of every channel.
+    fn in_whole_samples(&self, bytes: u64) -> u64 {
+        bytes - bytes % self.track.format.frame_bytes() as u64
     }
 
-    fn decode(&self, stretch: &Stretch, strict: bool) -> Result<Vec<u8>> {
-        let mut samples = Vec::with_capacity(
-            stretch.chunks.iter().map(|(_, chunk)| chunk.len as usize + 3).sum(),
-        );
-        for (frame, chunk) in &stretch.chunks {
+    /// Decodes a segment. A chunk that runs out early is a warning, or with `strict` an error.
+    fn decode(&self, segment: &Segment, strict: bool) -> Result<Vec<u8>> {
+        let most_bytes = segment.chunks.iter().map(|(_, chunk)| chunk.len as usize + 3).sum();
+        let mut samples = Vec::with_capacity(most_bytes);
+        for (frame, chunk) in &segment.chunks {
             let missing = chunk.decode(&mut samples).within(format_args!("frame {frame}"))?;
             if missing > 0 {
                 let flaw = Error::damaged(format_args!(
@@ -95,38 +132,34 @@ impl Soundtrack {
                 if strict {
                     return Err(flaw);
                 }
-                self.setting.warn(&self.path, flaw.advise("its last sample is repeated"));
+                self.context.warn(&self.path, flaw.advise("its last sample is repeated"));
             }
         }
         Ok(samples)
     }
 
-    /// Decodes everything, and counts the flaws that playing would patch up as damage.
+    /// Decodes everything. The flaws that reading would patch up count as damage here.
     pub fn verify(self: &Arc<Self>) -> Result<()> {
         self.whole_sound()?;
-        let decode = |n| self.decode(&self.stretches[n], true).map(drop);
-        crate::parallel::map(self.stretches.len(), decode).into_iter().collect()
+        let decode = |n| self.decode(&self.segments[n], true).map(drop);
+        parallel::map(self.segments.len(), decode).into_iter().collect()
     }
 }
 
 impl ReadAt for Soundtrack {
     fn fill(&self, mut buffer: &mut [u8], mut offset: u64) -> Result<()> {
         while !buffer.is_empty() {
-            let index = self.stretches.partition_point(|stretch| stretch.start <= offset) - 1;
-            let stretch = &self.stretches[index];
-            let samples = self.cache.get_or_load(
-                Part::Samples { track: self.number, stretch: index },
-                || {
-                    let samples = self.decode(stretch, self.setting.shared.options.strict)?;
-                    let bytes = samples.capacity() as u64;
-                    Ok((Arc::new(samples), Some(bytes)))
-                },
-            )?;
-            let wanted = samples
-                .get((offset - stretch.start) as usize..)
-                .filter(|wanted| !wanted.is_empty());
-            let wanted =
-                wanted.ok_or_else(|| Error::damaged("the track is shorter than it states"))?;
+            let index = self.segments.partition_point(|segment| segment.start <= offset) - 1;
+            let segment = &self.segments[index];
+            let samples = self.samples.get_or_load(index, || {
+                let samples = self.decode(segment, self.context.options().strict)?;
+                let bytes = samples.capacity() as u64;
+                Ok((samples, Some(bytes)))
+            })?;
+            let wanted = samples.get((offset - segment.start) as usize..).unwrap_or_default();
+            if wanted.is_empty() {
+                return Err(Error::damaged("the track is shorter than it states"));
+            }
             let (here, rest) = buffer.split_at_mut(wanted.len().min(buffer.len()));
             here.copy_from_slice(&wanted[..here.len()]);
             offset += here.len() as u64;

@@ -1,0 +1,259 @@
+//! Converts saved files to stored bytes, and gathers those into a new version of an archive.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::content::NewArchive;
+use super::node::{Address, ArchiveNode};
+use super::references::ReferenceCheck;
+use super::resources::Resources;
+use super::restoring;
+use super::target::codec_for_save;
+use crate::blob::Blob;
+use crate::error::{Error, ParseResult, Result, ensure};
+use crate::media::matching::MatchTarget;
+use crate::media::{Asset, Warnings};
+use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext};
+use crate::store::NewContent;
+use crate::tree::edit::{Plan, Save};
+use crate::views::restoring::ResourceSave;
+
+/// Fails unless a saved file shows just what a read-only one does.
+pub fn check_unchanged(shown: &Asset, saved: &Blob) -> Result<()> {
+    ensure!(
+        shown.is_same_as(saved)?,
+        invalid,
+        "this kind of resource cannot be saved; mount with --raw to replace its bytes"
+    );
+    Ok(())
+}
+
+/// Gathers the new stored bytes of one commit, so that each bank is compressed once.
+pub struct ArchiveEditor<'a> {
+    resources: &'a Resources,
+    /// The archive before its first edit, if that has been kept and opens.
+    original: Option<Resources>,
+    /// The palettes that a saved picture may have been made in, apart from today's.
+    past_palettes: Vec<Arc<Palettes>>,
+    /// The palettes as this commit leaves them.
+    new_palettes: Palettes,
+    new_resources: BTreeMap<Key, Blob>,
+    new_banks: BTreeMap<Key, Bank>,
+}
+
+impl<'a> ArchiveEditor<'a> {
+    pub fn new(
+        resources: &'a Resources,
+        earlier: &[Arc<Palettes>],
+        original: Option<&Blob>,
+    ) -> Result<Self> {
+        let mut past_palettes = earlier.to_vec();
+        let original = match original {
+            Some(file) => Resources::open(file.clone(), resources.context()).ok_unless_system()?,
+            None => None,
+        };
+        if let Some(original) = &original {
+            past_palettes.push(Arc::new(original.palettes()?.clone()));
+        }
+        Ok(Self {
+            resources,
+            original,
+            past_palettes,
+            new_palettes: resources.palettes()?.clone(),
+            new_resources: BTreeMap::new(),
+            new_banks: BTreeMap::new(),
+        })
+    }
+
+    pub fn original(&self) -> Option<&Resources> {
+        self.original.as_ref()
+    }
+
+    /// Converts a saved file and adds it to the commit. Returns whether it changes anything.
+    pub fn apply(&mut self, save: &Save, warnings: &mut Warnings) -> Result<bool> {
+        let Some((address, stored)) = self.convert(save, warnings)? else { return Ok(false) };
+        self.put(address, stored).map(|()| true)
+    }
+
+    /// Returns the bytes of a resource that is no bank, as the commit leaves it so far.
+    pub fn latest(&self, key: Key) -> Result<Blob> {
+        match self.new_resources.get(&key) {
+            Some(stored) => Ok(stored.clone()),
+            None => self.resources.stored(key.into())?.ok_or_else(Error::not_found),
+        }
+    }
+
+    /// Gives such a resource other bytes, even if a file has changed it already.
+    pub fn replace(&mut self, key: Key, stored: Blob) -> Result<()> {
+        self.new_resources.remove(&key);
+        if !self.latest(key)?.same_as(&stored)? {
+            self.new_resources.insert(key, stored);
+        }
+        Ok(())
+    }
+
+    /// Adds the new bytes of a resource or an image to the commit.
+    pub fn put(&mut self, Address { key, image }: Address, stored: Blob) -> Result<()> {
+        self.new_palettes.set(key, &stored)?;
+        let is_taken = self.new_resources.contains_key(&key);
+        ensure!(!is_taken, invalid, "another file changes the same resource; remove one of them");
+        match image {
+            Some(index) => {
+                // The original's last image may lack the padding that a new image is given.
+                let old = self.original_stored(Address::of_image(key, index))?;
+                let bank = self.bank_mut(key)?;
+                bank.set(index, stored.clone())?;
+                if let Some(old) = old
+                    && old.same_as(&stored)?
+                {
+                    bank.images[index] = old;
+                }
+            }
+            None => drop(self.new_resources.insert(key, stored)),
+        }
+        Ok(())
+    }
+
+    /// Returns where a saved file goes and the bytes to store, or `None` if they are there already.
+    pub fn convert(&self, save: &Save, warnings: &mut Warnings) -> Result<Option<(Address, Blob)>> {
+        let (resources, node) = (self.resources, ArchiveNode::from(save.target.id));
+        let (Some(address), Some(codec)) = (node.address(), codec_for_save(resources, node)?)
+        else {
+            return Err(Error::invalid(
+                "the resource has changed its form since this file was opened",
+            )
+            .advise("open it again from the archive's folder, and repeat the edit"));
+        };
+        let is_raw = matches!(node, ArchiveNode::StoredBytes(_));
+        if !is_raw
+            && resources.exists(address)?
+            && resources.info(address)?.is_some_and(|info| !info.writable)
+        {
+            return check_unchanged(&resources.decode(address)?, &save.content).map(|()| None);
+        }
+
+        let current = resources.stored(address)?;
+        let old = match self.base_version(save, node)? {
+            Some(base) => base.stored(address)?,
+            None => current.clone(),
+        };
+        let peers = if old.is_some() { Vec::new() } else { self.peers(address)? };
+        let shared = &self.palette_to_match(address.key)?;
+        let (codec, saved) = (&*resources.with_encoding(codec), &save.content);
+        let mut context = SaveContext { old: old.as_ref(), peers: &peers, shared, warnings };
+        let stored = if is_raw {
+            resources
+                .archive()
+                .stored_from_verbatim(address.key, codec.encode(saved, &mut context)?)?
+        } else {
+            let original = self.original_stored(address)?;
+            let (current, original) = (current.as_ref(), original.as_ref());
+            ResourceSave { codec, saved, current, original }.encode(&mut context)?
+        };
+        if let Some(current) = current
+            && current.same_as(&stored)?
+        {
+            return Ok(None);
+        }
+        Ok(Some((address, stored)))
+    }
+
+    /// Returns the original's stored bytes of a resource or an image, if it has them whole.
+    fn original_stored(&self, address: Address) -> Result<Option<Blob>> {
+        let Some(original) = &self.original else { return Ok(None) };
+        let stored =
+            original.archive().check_whole(address.key).and_then(|()| original.stored(address));
+        Ok(stored.ok_unless_system()?.flatten())
+    }
+
+    /// Opens the archive as it was when a file was opened, if it has been replaced since then.
+    fn base_version(&self, save: &Save, node: ArchiveNode) -> Result<Option<Resources>> {
+        let Some(file) = &save.base else { return Ok(None) };
+        if file.is_same_range(self.resources.file()) {
+            return Ok(None);
+        }
+        match Resources::open(file.clone(), self.resources.context()).ok_unless_system()? {
+            Some(base) if codec_for_save(&base, node)?.is_some() => Ok(Some(base)),
+            _ => Ok(None),
+        }
+    }
+
+    fn palette_to_match(&self, key: Key) -> Result<MatchTarget> {
+        let palette = self.new_palettes.palette_for(key.id);
+        let stored = self.resources.palettes()?.palette_for(key.id);
+        let replaced = if stored.colors == palette.colors { None } else { Some(stored.clone()) };
+        let past = self.past_palettes.iter().map(|palettes| palettes.palette_for(key.id));
+        let keep_own_palette = self.resources.context().options().keep_palette;
+        Ok(MatchTarget {
+            palette,
+            aliases: past.chain([stored]).collect(),
+            replaced,
+            keep_own_palette,
+        })
+    }
+
+    /// Returns the stored bytes of those whose most common form a new resource or image takes.
+    fn peers(&self, Address { key, image }: Address) -> Result<Vec<Blob>> {
+        if image.is_some() {
+            return match self.new_banks.get(&key) {
+                Some(bank) => Ok(bank.images.clone()),
+                None => Ok(self.bank_to_edit(key)?.images),
+            };
+        }
+        let (archive, mut peers) = (self.resources.archive(), Vec::new());
+        for peer in archive.keys_of(key.tag) {
+            peers.extend(archive.stored(peer)?);
+        }
+        Ok(peers)
+    }
+
+    /// Returns a bank as it is stored, or an empty one if there is none.
+    fn bank_to_edit(&self, key: Key) -> Result<Bank> {
+        if self.resources.contains(key) {
+            Ok(Bank::clone(&*self.resources.bank(key)?))
+        } else {
+            Bank::like(&self.peers(key.into())?)
+        }
+    }
+
+    fn bank_mut(&mut self, key: Key) -> Result<&mut Bank> {
+        let bank = match self.new_banks.remove(&key) {
+            Some(bank) => bank,
+            None => self.bank_to_edit(key)?,
+        };
+        Ok(self.new_banks.entry(key).or_insert(bank))
+    }
+
+    /// Adds the warnings that depend on all of the commit's files together.
+    pub fn warn_of_references(&self, plan: &mut Plan) -> Result<()> {
+        let Self { resources, new_resources, new_banks, .. } = self;
+        let check = ReferenceCheck { resources, new_resources, new_banks };
+        for file in &plan.changed {
+            if let ArchiveNode::Resource(address) = file.id.into() {
+                for warning in check.warnings(address.key)? {
+                    plan.warnings.push((file.clone(), warning));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Box<dyn NewContent>> {
+        if let Some(original) = &self.original {
+            for (key, bank) in std::mem::take(&mut self.new_banks) {
+                match restoring::original_bank(original, key, &bank)? {
+                    Some(stored) => drop(self.new_resources.insert(key, stored)),
+                    None => drop(self.new_banks.insert(key, bank)),
+                }
+            }
+            if self.new_banks.is_empty()
+                && restoring::leaves_no_edit(self.resources, original, &self.new_resources)?
+            {
+                return Ok(Box::new(original.file().clone()));
+            }
+        }
+        self.new_resources.extend(self.new_banks.keys().map(|&key| (key, Blob::default())));
+        let changes = self.new_resources.into_iter().map(|(key, stored)| Change::put(key, stored));
+        Ok(Box::new(NewArchive::new(self.resources.archive(), changes.collect(), self.new_banks)?))
+    }
+}

@@ -1,0 +1,337 @@
+//! Implements the tree's traits for an archive.
+
+use std::io;
+use std::sync::Arc;
+
+use super::names::{image_in, key_in};
+use super::node::{Address, ArchiveNode};
+use super::overview::{OVERVIEW_FILE, Overview};
+use super::previews::Previews;
+use super::resources::Resources;
+use super::sheets::Sheets;
+use super::{edit, history, layout, rebuild, stale, target, usage, verify};
+use crate::blob::Blob;
+use crate::error::{Error, Result};
+use crate::media::Asset;
+use crate::mohawk::{Archive, Palettes};
+use crate::tree::ViewContext;
+use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
+use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
+use crate::tree::rebuild::{ExtractedFiles, Layout, Rebuilt};
+use crate::tree::reference::{Reference, Wanted};
+use crate::tree::verify::{Trial, Verdict};
+use crate::tree::view::{Editable, Format, View};
+
+const REMEMBERED_PALETTES: usize = 256;
+
+pub struct ArchiveFormat;
+
+impl Format for ArchiveFormat {
+    fn name(&self) -> &'static str {
+        "Mohawk archive"
+    }
+
+    fn probe(&self, head: &[u8]) -> bool {
+        Archive::has_signature(head)
+    }
+
+    fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>> {
+        Ok(Arc::new(ArchiveView::new(file, context)?))
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["png", "wav", "mid", "midi", "json", "bin", "jpg", "mp2", "mov"]
+    }
+
+    fn rebuild(
+        &self,
+        layout: &Layout,
+        files: &mut ExtractedFiles,
+        context: &ViewContext,
+    ) -> Result<Rebuilt> {
+        rebuild::rebuild(layout, files, context)
+    }
+
+    fn start_new(&self, name: &str, _: &mut ExtractedFiles) -> Option<Blob> {
+        name.to_ascii_lowercase().ends_with(".mhk").then(rebuild::empty_archive)
+    }
+}
+
+struct ArchiveView {
+    resources: Arc<Resources>,
+    previews: Previews,
+    overview: Overview,
+    sheets: Sheets,
+    /// The palettes that earlier versions were shown in. A PNG in one of them keeps its indices.
+    earlier_palettes: Vec<Arc<Palettes>>,
+}
+
+impl ArchiveView {
+    fn new(file: Blob, context: &ViewContext) -> Result<Self> {
+        let resources = Arc::new(Resources::open(file, context)?);
+        Ok(Self {
+            previews: Previews::new(resources.clone()),
+            overview: Overview::new(resources.clone()),
+            sheets: Sheets::new(resources.clone()),
+            resources,
+            earlier_palettes: Vec::new(),
+        })
+    }
+
+    fn shows_previews(&self) -> bool {
+        self.resources.context().options().previews
+    }
+
+    fn shows_sheets(&self) -> bool {
+        self.resources.context().options().sheets
+    }
+
+    /// Returns the sheet, or the JSON of a sheet, that has this path.
+    fn sheet_at(&self, path: &str) -> Result<Option<ArchiveNode>> {
+        let Some((folder, name)) = path.split_once('/') else { return Ok(None) };
+        self.resources.folders().tag(folder).map_or(Ok(None), |tag| self.sheets.find(tag, name))
+    }
+
+    fn open_original(&self, file: &Blob) -> Result<Resources> {
+        Resources::open(file.clone(), self.resources.context())
+    }
+
+    /// Returns the resource or the image at `address`, if it exists and has exactly this name.
+    fn resource_named(&self, address: Option<Address>, name: &str) -> Result<Option<Node>> {
+        let Some(address) = address else { return Ok(None) };
+        if !self.resources.exists(address)? || self.resources.file_name(address)? != name {
+            return Ok(None);
+        }
+        let id = ArchiveNode::Resource(address).into();
+        Ok(Some(Node { id, file: self.resources.info(address)? }))
+    }
+}
+
+impl View for ArchiveView {
+    fn lookup(&self, folder: NodeId, name: &str) -> Result<Option<Node>> {
+        let tag = || self.resources.folders().tag(name);
+        match folder.into() {
+            ArchiveNode::Root if name == PREVIEWS && self.shows_previews() => {
+                Ok(Some(Node::folder(ArchiveNode::Previews)))
+            }
+            ArchiveNode::Root => Ok(tag().map(|tag| Node::folder(ArchiveNode::Type(tag)))),
+            ArchiveNode::Type(tag) => {
+                if self.shows_sheets()
+                    && let Some(sheet) = self.sheets.find(tag, name)?
+                {
+                    return Ok(Some(Node::file(sheet, self.sheets.describe(sheet)?)));
+                }
+                self.resource_named(key_in(tag, name).map(Address::from), name)
+            }
+            ArchiveNode::Resource(bank) => self.resource_named(image_in(bank.key, name), name),
+            ArchiveNode::Previews if name == OVERVIEW_FILE => {
+                Ok(self.overview.describe()?.map(|info| Node::file(ArchiveNode::Overview, info)))
+            }
+            ArchiveNode::Previews => match tag() {
+                Some(tag) if self.previews.has_folder(tag)? => {
+                    Ok(Some(Node::folder(ArchiveNode::PreviewType(tag))))
+                }
+                _ => Ok(None),
+            },
+            ArchiveNode::PreviewType(tag) => self.previews.lookup(tag, name),
+            _ => Ok(None),
+        }
+    }
+
+    fn list(&self, folder: NodeId) -> Result<Vec<String>> {
+        let (resources, mut names) = (&self.resources, Vec::new());
+        match folder.into() {
+            ArchiveNode::Root => {
+                for flaw in &resources.archive().flaws {
+                    resources.context().warn_about_container(flaw);
+                }
+                names.extend(resources.folders().iter().map(|(name, _)| name.clone()));
+                if self.shows_previews() {
+                    names.push(PREVIEWS.into());
+                }
+            }
+            ArchiveNode::Type(tag) => {
+                for key in resources.archive().keys_of(tag) {
+                    names.push(resources.listed_name(key));
+                    // A bank that cannot be read has had its warning, and costs no other file.
+                    if self.shows_sheets() {
+                        names.extend(self.sheets.list(key).unwrap_or_default());
+                    }
+                }
+            }
+            ArchiveNode::Resource(bank) => {
+                for index in 0..resources.image_count(bank.key)? {
+                    names.push(resources.file_name(Address::of_image(bank.key, index))?);
+                }
+            }
+            ArchiveNode::Previews => {
+                if self.overview.describe()?.is_some() {
+                    names.push(OVERVIEW_FILE.into());
+                }
+                for (name, tag) in resources.folders().iter() {
+                    if self.previews.has_folder(tag)? {
+                        names.push(name.clone());
+                    }
+                }
+            }
+            ArchiveNode::PreviewType(tag) => names = self.previews.list(tag)?,
+            _ => {}
+        }
+        Ok(names)
+    }
+
+    fn read(&self, file: NodeId) -> Result<Asset> {
+        match file.into() {
+            ArchiveNode::Resource(address) => self.resources.decode(address),
+            ArchiveNode::Sheet(sheet) => self.sheets.read_picture(sheet),
+            ArchiveNode::SheetData(sheet) => self.sheets.read_json(sheet),
+            ArchiveNode::Overview => self.overview.draw().map(Asset::Picture),
+            ArchiveNode::Preview(key, format) => self.previews.read(key, format),
+            _ => Err(Error::io(io::ErrorKind::IsADirectory)),
+        }
+    }
+
+    fn dependencies(&self, file: NodeId) -> Result<Vec<String>> {
+        let picture = match file.into() {
+            ArchiveNode::Resource(address) => address.key,
+            ArchiveNode::Sheet(sheet) => sheet.bank,
+            _ => return Ok(Vec::new()),
+        };
+        let palettes = self.resources.palettes()?.sources_for(picture.id);
+        palettes.map(|key| self.resources.path(key.into())).collect()
+    }
+
+    fn hot_spot(&self, file: NodeId) -> Result<Option<[i64; 2]>> {
+        let ArchiveNode::Resource(Address { key, image: Some(index) }) = file.into() else {
+            return Ok(None);
+        };
+        Ok(self.resources.hot_spots(key)?.map(|hot_spots| hot_spots.points[index]))
+    }
+
+    fn references(&self, wanted: Wanted) -> Result<Vec<Reference>> {
+        usage::references(&self.resources, wanted)
+    }
+
+    fn path_of_referenced(&self, node: NodeId) -> Result<Option<String>> {
+        match ArchiveNode::from(node).address() {
+            Some(address) if self.resources.exists(address)? => {
+                self.resources.path(address).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn verify(&self) -> Vec<Verdict> {
+        verify::verify(&self.resources)
+    }
+
+    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<Layout>> {
+        layout::describe(&self.resources, files).map(Some)
+    }
+
+    fn editable(&self) -> Option<&dyn Editable> {
+        Some(self)
+    }
+}
+
+impl Editable for ArchiveView {
+    fn target(&self, path: &str) -> Result<Target> {
+        match self.sheet_at(path)? {
+            Some(sheet @ ArchiveNode::Sheet(_)) if self.shows_sheets() => {
+                Ok(Target::Save(sheet.into()))
+            }
+            Some(node) => Ok(Target::ImportOnly(node.into())),
+            None => target::target(&self.resources, path),
+        }
+    }
+
+    fn suggestion(&self, path: &str) -> Result<Option<String>> {
+        target::suggestion(&self.resources, path)
+    }
+
+    fn naming_advice(&self) -> &'static str {
+        "follow the names that `relicfs ls` lists, where a resource's name starts with its id, from \
+         0 to 65535"
+    }
+
+    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
+        edit::plan_saves(&self.resources, &self.sheets, &self.earlier_palettes, saves, original)
+    }
+
+    fn check_save(&self, save: &Save, original: Option<&Blob>) -> Result<()> {
+        edit::check_save(&self.resources, &self.earlier_palettes, save, original)
+    }
+
+    fn affects_others(&self, node: NodeId) -> bool {
+        let node = ArchiveNode::from(node);
+        matches!(node, ArchiveNode::Sheet(_))
+            || node.address().is_some_and(|it| Palettes::TAGS.contains(&it.key.tag))
+    }
+
+    fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
+        let (original, mut stored_paths) = (self.open_original(original)?, Vec::new());
+        for &path in paths {
+            let Some(ArchiveNode::Sheet(sheet)) = self.sheet_at(path)? else {
+                stored_paths.push(path.to_owned());
+                continue;
+            };
+            // A sheet stands for all that saving it can change.
+            stored_paths.push(self.resources.path(sheet.bank.into())?);
+            for table in original.hot_spots(sheet.bank)?.into_iter().flat_map(|it| it.tables) {
+                stored_paths.push(original.path(table.into())?);
+            }
+        }
+        let stored_paths = Vec::from_iter(stored_paths.iter().map(String::as_str));
+        history::plan_revert(&self.resources, &original, &stored_paths)
+    }
+
+    fn identifying_bytes(&self, file: NodeId) -> Result<Blob> {
+        let address = ArchiveNode::from(file).address().ok_or_else(Error::not_found)?;
+        self.resources.stored(address)?.ok_or_else(Error::not_found)
+    }
+
+    fn allows_removal(&self) -> bool {
+        true
+    }
+
+    fn plan_removal(&self, nodes: &[NodeRef]) -> Result<Plan> {
+        history::plan_removal(&self.resources, nodes)
+    }
+
+    fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {
+        let differences = history::diff(&self.resources, &self.open_original(original)?)?;
+        Ok(differences.into_iter().map(|difference| (difference.file, difference.change)).collect())
+    }
+
+    fn reopen(&self, file: Blob, cause: Cause) -> Result<(Arc<dyn View>, Stale)> {
+        let mut next = Self::new(file, self.resources.context())?;
+        let mut stale = stale::inherit(&next.resources, &self.resources, cause);
+
+        next.earlier_palettes = self.earlier_palettes.clone();
+        let before = match cause {
+            Cause::Committed(_) => Some(self.resources.palettes()?),
+            Cause::Replaced => self.resources.palettes().ok(),
+            Cause::Overwritten => self.resources.known_palettes(),
+        };
+        if before != Some(next.resources.palettes()?) {
+            stale.extend(stale::recolored(&next.resources, before)?);
+            let forgotten = next.earlier_palettes.len().saturating_sub(REMEMBERED_PALETTES);
+            next.earlier_palettes.drain(..forgotten);
+            next.earlier_palettes.extend(before.cloned().map(Arc::new));
+        }
+        if self.shows_previews() {
+            if next.overview.is_stale(&self.overview, &stale) {
+                stale.push(format!("{PREVIEWS}/{OVERVIEW_FILE}"));
+            }
+            stale.extend(next.previews.stale_since(&self.previews)?);
+        }
+        if self.shows_sheets() {
+            stale.extend(next.sheets.inherit(&self.sheets)?);
+        }
+        Ok((Arc::new(next), Stale::Paths(stale)))
+    }
+
+    fn try_rewrites(&self) -> Vec<Trial> {
+        verify::try_rewrites(&self.resources)
+    }
+}

@@ -1,0 +1,309 @@
+//! Implements the tree's traits for a movie.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use super::files::MovieFiles;
+use super::node::{FRAMES_FOLDER, MOVIE_FILE, MovieNode};
+use super::{edit, history, info, preview, replace, verify};
+use crate::blob::Blob;
+use crate::error::{Error, Result};
+use crate::media::file_info::{FileInfo, MediaInfo};
+use crate::media::{Asset, wav_write};
+use crate::smacker::{Header, TRACKS};
+use crate::tree::ViewContext;
+use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
+use crate::tree::node::{Node, NodeId, NodeRef};
+use crate::tree::rebuild::{ExtractedFiles, Layout, Rebuilt};
+use crate::tree::verify::{Trial, Verdict};
+use crate::tree::view::{Editable, Format, View};
+
+pub struct MovieFormat;
+
+impl Format for MovieFormat {
+    fn name(&self) -> &'static str {
+        "Smacker movie"
+    }
+
+    fn probe(&self, head: &[u8]) -> bool {
+        Header::has_signature(head)
+    }
+
+    fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>> {
+        Ok(Arc::new(MovieView::new(MovieFiles::open(file, context)?)))
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["png", "wav", "json", "smk"]
+    }
+
+    fn is_top_level_name(&self, name: &str) -> bool {
+        name.starts_with("soundtrack") || name == MOVIE_FILE
+    }
+
+    fn rebuild(&self, _: &Layout, files: &mut ExtractedFiles, _: &ViewContext) -> Result<Rebuilt> {
+        let missing = || {
+            Error::invalid(format_args!("its {MOVIE_FILE} is missing"))
+                .advise("put it back, or make a new one with `relicfs encode-movie`")
+        };
+        files.visible.remove(MOVIE_FILE).map(Rebuilt::from).ok_or_else(missing)
+    }
+
+    fn start_new(&self, name: &str, files: &mut ExtractedFiles) -> Option<Blob> {
+        let name = name.to_ascii_lowercase();
+        if !name.ends_with(".smk") && !name.ends_with(".zrb") {
+            return None;
+        }
+        files.visible.remove(MOVIE_FILE)
+    }
+}
+
+struct MovieView {
+    files: MovieFiles,
+    matroska: OnceLock<Blob>,
+}
+
+impl MovieView {
+    fn new(files: MovieFiles) -> Self {
+        Self { files, matroska: OnceLock::new() }
+    }
+
+    /// Lays `movie.mkv` out, once. A failed read is not remembered.
+    fn matroska(&self) -> Result<&Blob> {
+        if let Some(file) = self.matroska.get() {
+            return Ok(file);
+        }
+        let file = preview::matroska(&self.files)?;
+        Ok(self.matroska.get_or_init(|| file))
+    }
+
+    /// Describes a node that exists. A folder gives `None`.
+    fn describe(&self, node: MovieNode) -> Result<Option<FileInfo>> {
+        let files = &self.files;
+        Ok(match node {
+            MovieNode::Root | MovieNode::FramesFolder | MovieNode::Previews => None,
+            MovieNode::Frame(_) => {
+                let info = FileInfo::picture(files.renderer().picture_info(), false);
+                Some(FileInfo { writable: !files.renderer().repeats_rows(), ..info })
+            }
+            MovieNode::Info => Some(FileInfo::new("json", info::render(files).len())),
+            MovieNode::Track(number) => {
+                files.soundtrack(number)?.map(|it| FileInfo::sound(&it.sound()))
+            }
+            MovieNode::Movie => {
+                let (frames, duration) =
+                    (files.movie().frames(), files.header().frame_duration_us());
+                let seconds = duration.map(|us| us as f64 * frames as f64 / 1e6);
+                let detail = MediaInfo::Movie { frames, seconds };
+                Some(FileInfo { detail, ..FileInfo::new("smk", files.movie().file.len()) })
+            }
+            MovieNode::Sheet => {
+                Some(FileInfo::picture(preview::sheet(files).picture_info(), false).read_only())
+            }
+            MovieNode::Matroska => Some(FileInfo::new("mkv", self.matroska()?.len()).read_only()),
+        })
+    }
+
+    fn warn_of_what_is_left_out(&self) {
+        let (context, header) = (self.files.context(), self.files.header());
+        if let Err(error) = self.files.movie().check_whole() {
+            context.warn_about_container(error);
+        }
+        for number in 0..TRACKS {
+            if header.has_track(number) && header.track(number).is_none() {
+                context.warn_about_container(format_args!(
+                    "track {number} is left out: it is not in Smacker's own audio codec; FFmpeg can \
+                     extract it from movie.smk"
+                ));
+            }
+        }
+    }
+
+    fn frame_at(&self, path: &str) -> Option<MovieNode> {
+        self.files.frame_numbered(path.strip_prefix(FRAMES_FOLDER)?.strip_prefix('/')?)
+    }
+
+    fn open_other(&self, file: &Blob) -> Result<MovieFiles> {
+        MovieFiles::open(file.clone(), self.files.context())
+    }
+}
+
+impl View for MovieView {
+    fn lookup(&self, folder: NodeId, name: &str) -> Result<Option<Node>> {
+        let candidates = match folder.into() {
+            MovieNode::Root => self.files.top_level(),
+            MovieNode::FramesFolder => Vec::from_iter(self.files.frame_numbered(name)),
+            MovieNode::Previews => vec![MovieNode::Sheet, MovieNode::Matroska],
+            _ => Vec::new(),
+        };
+        match candidates.into_iter().find(|&node| self.files.name(node) == name) {
+            Some(node) => Ok(Some(Node { id: node.into(), file: self.describe(node)? })),
+            None => Ok(None),
+        }
+    }
+
+    fn list(&self, folder: NodeId) -> Result<Vec<String>> {
+        self.warn_of_what_is_left_out();
+        let nodes = match folder.into() {
+            MovieNode::Root => self.files.top_level(),
+            MovieNode::FramesFolder => {
+                (0..self.files.movie().frames()).map(MovieNode::Frame).collect()
+            }
+            MovieNode::Previews => vec![MovieNode::Sheet, MovieNode::Matroska],
+            _ => Vec::new(),
+        };
+        Ok(nodes.into_iter().map(|node| self.files.name(node)).collect())
+    }
+
+    fn read(&self, file: NodeId) -> Result<Asset> {
+        let files = &self.files;
+        Ok(match file.into() {
+            MovieNode::Frame(number) => {
+                Asset::Picture(Arc::new(files.renderer().picture(&*files.player().frame(number)?)?))
+            }
+            MovieNode::Info => Asset::File(info::render(files)),
+            MovieNode::Track(number) => {
+                let soundtrack = files.soundtrack(number)?.ok_or_else(Error::not_found)?;
+                Asset::File(wav_write::wav(&soundtrack.whole_sound()?))
+            }
+            MovieNode::Movie => Asset::File(files.movie().file.clone()),
+            MovieNode::Sheet => Asset::Picture(preview::draw(files)?.into()),
+            MovieNode::Matroska => Asset::File(self.matroska()?.clone()),
+            _ => return Err(Error::io(io::ErrorKind::IsADirectory)),
+        })
+    }
+
+    fn served(&self, file: NodeId) -> Result<Blob> {
+        match file.into() {
+            MovieNode::Frame(number) => self.files.player().png(number),
+            _ => Ok(self.read(file)?.served()),
+        }
+    }
+
+    fn verify(&self) -> Vec<Verdict> {
+        verify::verify(&self.files)
+    }
+
+    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<Layout>> {
+        Ok(files.visible.remove(MOVIE_FILE).map(|_| MOVIE_FILE.into()))
+    }
+
+    fn editable(&self) -> Option<&dyn Editable> {
+        Some(self)
+    }
+}
+
+impl Editable for MovieView {
+    fn target(&self, path: &str) -> Result<Target> {
+        let files = &self.files;
+        let mut candidates = Vec::from_iter(self.frame_at(path));
+        candidates.extend([MovieNode::Info, MovieNode::Movie]);
+        candidates.extend(files.tracks().map(MovieNode::Track));
+        candidates.extend((0..TRACKS).filter(|&it| files.can_add_track(it)).map(MovieNode::Track));
+        let main = files.main_track();
+        Ok(match candidates.into_iter().find(|&node| files.path(node) == path) {
+            // The only track of a movie is called `soundtrack.wav`, whatever its number.
+            Some(node @ MovieNode::Track(number))
+                if number != main && files.tracks().next().is_none() =>
+            {
+                Target::Later { id: node.into(), after: MovieNode::Track(main).into() }
+            }
+            Some(node) => Target::Save(node.into()),
+            // The `movie.smk` of the same import may have more frames.
+            None => match files.frame_past_end(path) {
+                Some(node) => Target::ImportOnly(node.into()),
+                None => Target::Scratch,
+            },
+        })
+    }
+
+    fn suggestion(&self, path: &str) -> Result<Option<String>> {
+        let extension = path.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
+        let by_extension = match extension.as_deref() {
+            Some("wav") => Some(MovieNode::Track(self.files.main_track())),
+            Some("json") => Some(MovieNode::Info),
+            Some("smk") => Some(MovieNode::Movie),
+            _ => None,
+        };
+        Ok(self.frame_at(path).or(by_extension).map(|node| self.files.path(node)))
+    }
+
+    fn naming_advice(&self) -> &'static str {
+        "follow the names that `relicfs ls` lists, or make a longer movie with `relicfs encode-movie`"
+    }
+
+    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
+        replace::plan_saves(&self.files, saves, original)
+    }
+
+    fn check_save(&self, save: &Save, _: Option<&Blob>) -> Result<()> {
+        edit::check_save(&self.files, save)
+    }
+
+    fn affects_others(&self, node: NodeId) -> bool {
+        match node.into() {
+            MovieNode::Frame(_) => false,
+            // A new track changes `info.json`, and may rename the other tracks.
+            MovieNode::Track(number) => self.files.tracks().all(|track| track != number),
+            _ => true,
+        }
+    }
+
+    fn is_whole_container(&self, node: NodeId) -> bool {
+        node == MovieNode::Movie.into()
+    }
+
+    fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
+        history::plan_revert(&self.files, &self.open_other(original)?, paths)
+    }
+
+    fn identifying_bytes(&self, file: NodeId) -> Result<Blob> {
+        history::identifying_bytes(&self.files, file.into())
+    }
+
+    fn plan_removal(&self, _: &[NodeRef]) -> Result<Plan> {
+        Err(Error::invalid("only an archive's resources can be removed, not parts of a movie"))
+    }
+
+    fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {
+        let differences = history::diff(&self.files, &self.open_other(original)?)?;
+        Ok(differences
+            .into_iter()
+            .map(|(node, change)| (self.files.node_ref(node), change))
+            .collect())
+    }
+
+    fn reopen(&self, file: Blob, cause: Cause) -> Result<(Arc<dyn View>, Stale)> {
+        let next = self.open_other(&file)?;
+        let stale = match cause {
+            Cause::Committed(saved) => stale_after(&self.files, &next, saved)?,
+            // Finding which frames another program changed would mean decoding them all.
+            Cause::Replaced | Cause::Overwritten => Stale::Everything,
+        };
+        Ok((Arc::new(Self::new(next)), stale))
+    }
+
+    fn try_rewrites(&self) -> Vec<Trial> {
+        Vec::from_iter(verify::try_frame_edit(&self.files))
+    }
+}
+
+/// Returns what reads differently in `new`, after a commit of the `saved` files to `old`.
+fn stale_after(old: &MovieFiles, new: &MovieFiles, saved: &[NodeRef]) -> Result<Stale> {
+    let mut stale: Vec<MovieNode> = saved.iter().map(|file| file.id.into()).collect();
+    if stale.contains(&MovieNode::Movie) {
+        return Ok(Stale::Everything);
+    }
+    let is_reshaped = old.header().display_height() != new.header().display_height();
+    if is_reshaped || preview::sampled_frames(old).any(|it| stale.contains(&MovieNode::Frame(it))) {
+        stale.push(MovieNode::Previews);
+    }
+    if is_reshaped {
+        stale.push(MovieNode::FramesFolder);
+    }
+    if !info::render(old).same_as(&info::render(new))? {
+        stale.push(MovieNode::Info);
+    }
+    stale.extend([MovieNode::Movie, MovieNode::Matroska]);
+    Ok(Stale::Paths(stale.into_iter().map(|node| old.path(node)).collect()))
+}

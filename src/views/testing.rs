@@ -1,0 +1,39 @@
+//! Opens views of bytes in memory, for the unit tests.
+
+use std::io::Cursor;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::formats::FORMATS;
+use crate::blob::Blob;
+use crate::error::Result;
+use crate::store::Volume;
+use crate::tree::edit::{Plan, Save};
+use crate::tree::node::NodeRef;
+use crate::tree::view::View;
+use crate::tree::{Options, Shared, ViewContext};
+
+pub fn view_of(file: impl Into<Blob>) -> Result<Arc<dyn View>> {
+    let options =
+        Options { state_folder: std::env::temp_dir().join("relicfs-tests"), ..Options::default() };
+    let shared = Shared::new(Volume::new(PathBuf::from("file"), None, None)?, options)?;
+    let file = file.into();
+    FORMATS.require(&file)?.open(file, &ViewContext::new(shared, "".into(), "file".into()))
+}
+
+pub fn save_at(view: &Arc<dyn View>, path: &str, content: impl Into<Blob>) -> Save {
+    let id = view.editor().unwrap().target(path).unwrap().for_import().unwrap();
+    Save { target: NodeRef::new(id, path), content: content.into(), base: None }
+}
+
+pub fn served(view: &Arc<dyn View>, path: &str) -> Result<Blob> {
+    view.served(view.find(path)?.unwrap().id)
+}
+
+/// Returns the checked container that a plan writes, if it changes anything.
+pub fn written(plan: Plan) -> Option<Vec<u8>> {
+    let (content, mut file) = (plan.content?, Cursor::new(Vec::new()));
+    content.write(&mut file).unwrap();
+    content.check(&file.get_ref().clone().into()).unwrap();
+    Some(file.into_inner())
+}
