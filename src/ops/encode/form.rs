@@ -1,0 +1,97 @@
+//! Decides a new movie's size, rate, rows and looping, and where the input's picture goes in it.
+
+use super::input::Input;
+use super::request::MovieRequest;
+use crate::media::Warnings;
+use crate::smacker::{Header, Rows, TRACKS};
+
+/// A movie made of PNGs has this rate unless another is asked for.
+const USUAL_FRAMES_PER_SECOND: f64 = 15.0;
+
+pub struct Form {
+    /// This has no frames and no tracks yet.
+    pub header: Header,
+    /// The size that the input's pictures are scaled to.
+    pub picture_size: (usize, usize),
+    /// Whether a smaller picture goes in the middle, between black bars. If not, its edges are
+    /// repeated to the right and down.
+    pub has_bars: bool,
+}
+
+impl Form {
+    /// What the request asks for comes first, then the form of `like`, and then the input's own.
+    pub fn choose(
+        request: &MovieRequest,
+        input: &Input,
+        like: Option<&Header>,
+        notes: &mut Warnings,
+    ) -> Self {
+        let mut form = match (like, input) {
+            (Some(like), _) => Self::of_movie(like),
+            (None, Input::Smacker(movie)) => Self::of_movie(movie.header()),
+            (None, Input::Video(video)) => {
+                let (width, height) = video.size;
+                let is_doubled = request.rows.is_some_and(|rows| rows != Rows::Plain);
+                let height = if is_doubled { height.div_ceil(2) } else { height };
+                Self::padded((width, height), video.frame_duration_us, notes)
+            }
+            (None, _) => {
+                Self::padded(input.display_size(), duration_us(USUAL_FRAMES_PER_SECOND), notes)
+            }
+        };
+        if let Some(rows) = request.rows {
+            form.header.set_rows(rows);
+        }
+        if let Some(rate) = request.frames_per_second {
+            form.header.set_frame_duration_us(Some(duration_us(rate)));
+        }
+        if request.is_looping {
+            form.header.add_ring_packet();
+        }
+        if like.is_some() {
+            form.fit(input);
+        }
+        form
+    }
+
+    fn of_movie(model: &Header) -> Self {
+        let mut header = model.clone();
+        header.frames = 0;
+        (0..TRACKS).for_each(|number| header.remove_track(number));
+        Self { picture_size: (header.width, header.height), header, has_bars: false }
+    }
+
+    fn padded(picture_size: (usize, usize), frame_duration_us: u64, notes: &mut Warnings) -> Self {
+        let (own_width, own_height) = picture_size;
+        let (width, height) = (own_width.next_multiple_of(4), own_height.next_multiple_of(4));
+        if (width, height) != picture_size {
+            notes.warn(format!(
+                "the frames were padded from {own_width}x{own_height} to {width}x{height}, since \
+                 players crash unless each side is a multiple of 4"
+            ));
+        }
+        let mut header = Header::new(width, height, 0);
+        header.set_frame_duration_us(Some(frame_duration_us));
+        Self { header, picture_size, has_bars: false }
+    }
+
+    /// Makes the input's picture as large as it can be, in its own shape. PNGs of the stored size
+    /// are taken as stored frames, since that is how a mount shows them.
+    fn fit(&mut self, input: &Input) {
+        let (width, height) = input.display_size();
+        let stored = (self.header.width, self.header.height);
+        if matches!(input, Input::Pngs(_) | Input::Still(_)) && (width, height) == stored {
+            return;
+        }
+        let shown_height = self.header.display_height() as f64;
+        let scale = f64::min(stored.0 as f64 / width as f64, shown_height / height as f64);
+        let side = |pixels: f64, most: usize| (pixels.round() as usize).clamp(1, most);
+        let stored_rows = height as f64 * scale * stored.1 as f64 / shown_height;
+        self.picture_size = (side(width as f64 * scale, stored.0), side(stored_rows, stored.1));
+        self.has_bars = true;
+    }
+}
+
+fn duration_us(frames_per_second: f64) -> u64 {
+    (1e6 / frames_per_second) as u64
+}

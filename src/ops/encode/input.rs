@@ -1,0 +1,46 @@
+//! Recognises what a new movie is made from.
+
+use std::path::Path;
+
+use super::ffmpeg::Video;
+use super::movie_file::MovieFile;
+use super::pngs::{PngFrames, frames_in};
+use crate::error::{ErrorContext, Result};
+use crate::media::png_write;
+use crate::smacker::Header;
+use crate::store;
+
+pub enum Input {
+    Pngs(PngFrames),
+    /// This is one PNG, which lasts as long as its sound.
+    Still(PngFrames),
+    Smacker(Box<MovieFile>),
+    Video(Video),
+}
+
+impl Input {
+    /// Opens a folder, or a file, which is known by its first bytes.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path.metadata().at(path)?.is_dir() {
+            return PngFrames::open(frames_in(path)?).map(Self::Pngs);
+        }
+        let file = store::blob_of(path).at(path)?;
+        let head = file.read(0, 8).at(path)?;
+        if *head == *png_write::SIGNATURE {
+            PngFrames::open(vec![path.to_owned()]).map(Self::Still)
+        } else if Header::has_signature(&head) {
+            Ok(Self::Smacker(Box::new(MovieFile::open(file.clone()).at(path)?)))
+        } else {
+            Video::probe(path).map(Self::Video).at(path)
+        }
+    }
+
+    /// Returns the width and the height at which its pictures are shown.
+    pub fn display_size(&self) -> (usize, usize) {
+        match self {
+            Self::Pngs(frames) | Self::Still(frames) => frames.size,
+            Self::Smacker(movie) => (movie.header().width, movie.header().display_height()),
+            Self::Video(video) => video.size,
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Encodes the pictures and the sound of a new movie, and writes it.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use super::form::Form;
+use super::input::Input;
+use super::movie_file::MovieFile;
+use super::pictures::{Pictures, frame_duration_us};
+use super::request::MovieRequest;
+use super::sound::{self, NewTrack};
+use crate::blob::{Blob, Output};
+use crate::error::{Error, ErrorContext, Result, ensure};
+use crate::limits::{self, MIB};
+use crate::media::Warnings;
+use crate::media::color_error::ColorError;
+use crate::media::png_read::DecodedPng;
+use crate::smacker::encode::{MovieBuilder, PaletteChooser};
+use crate::smacker::{Colors, Frame};
+use crate::store::state::{self, StateDir};
+use crate::store::{self, FileLocation, Lock, NewContent, Safeguards, Spool, TempFile, filesystem};
+use crate::text::{counted, escaped};
+
+/// The pictures that are read ahead, to choose a palette for them, may take this much memory.
+const LOOKAHEAD_BYTES: u64 = 40 * MIB;
+const MOST_LOOKAHEAD: usize = 120;
+
+struct NewMovie {
+    builder: MovieBuilder,
+    spool: Spool,
+    chooser: PaletteChooser,
+    frames: usize,
+    first_and_last: Option<(Frame, Frame)>,
+    /// The number of frames whose colours were approximated, and how far off those are.
+    inexact: (usize, ColorError),
+    /// A video's colours never fit, so they are not measured or warned of.
+    is_from_video: bool,
+}
+
+/// Writes the movie, and returns the warnings. A file that is at `out` already is kept, as
+/// `out.orig` or else in the state folder, and a warning says where.
+///
+/// `progress` is told how many frames are done, and how many there are if that is known.
+pub fn encode_movie(
+    request: &MovieRequest,
+    out: &Path,
+    progress: impl Fn(usize, Option<usize>),
+) -> Result<Vec<String>> {
+    let is_in_order = request.end_us.is_none_or(|end_us| end_us > request.start_us);
+    ensure!(is_in_order, invalid, "--end must be later than --start");
+    let (mut notes, input) = (Warnings::default(), Input::open(&request.input)?);
+    if let Input::Smacker(movie) = &input
+        && let Err(error) = movie.check_whole()
+    {
+        notes.warn(error.at(&request.input).to_string());
+    }
+    let (mut like, mut palette) = (None, None);
+    if let Some(path) = &request.like {
+        // A mount and an extract show a movie as a folder, with the file itself inside.
+        let path = &if path.is_dir() { path.join("movie.smk") } else { path.clone() };
+        let movie = store::blob_of(path).and_then(MovieFile::open).at(path)?;
+        if request.keep_palette {
+            palette = Some(first_palette(&movie, &mut notes).at(path)?);
+        }
+        like = Some(movie.header().clone());
+    }
+    let form = Form::choose(request, &input, like.as_ref(), &mut notes);
+    // A folder that cannot be written to should fail before the work, and not after it.
+    drop(TempFile::beside(out)?);
+
+    let state_dir = StateDir::new(&state::home(), out);
+    let is_from_video = matches!(input, Input::Video(_));
+    let mut movie = NewMovie {
+        builder: MovieBuilder::new(form.header.clone())?,
+        spool: Spool::on(&state_dir),
+        chooser: PaletteChooser::new(palette, is_from_video),
+        frames: 0,
+        first_and_last: None,
+        inexact: Default::default(),
+        is_from_video,
+    };
+    let tracks = sound::tracks(request, &input, like.as_ref(), &state_dir, &mut notes)?;
+    let shortest_us = shortest_duration_us(request, &input, &tracks);
+    let mut pictures = Pictures::start(request, input, &form)?;
+    movie.add_all(&mut pictures, progress)?;
+    let ring = if request.is_trimmed() { None } else { pictures.ring_picture()? };
+    movie.end_frames(shortest_us, ring, &mut notes)?;
+
+    let pictures_us = movie.frames as u64 * frame_duration_us(&form.header);
+    for new in tracks {
+        let samples = new
+            .convert(pictures_us, &mut notes)
+            .at(request.audio.as_ref().unwrap_or(&request.input))?;
+        movie.builder.add_track(new.number, new.track, samples);
+    }
+    write(out, &EncodedMovie(movie.builder), &mut notes)?;
+    Ok(notes.messages)
+}
+
+fn first_palette(movie: &MovieFile, notes: &mut Warnings) -> Result<Colors> {
+    let (palette, is_changed_later) = movie.palette()?;
+    if is_changed_later {
+        notes.warn(
+            "the old movie changes its palette as it plays, and the new one keeps only the first",
+        );
+    }
+    Ok(palette)
+}
+
+/// Returns the time until which the last picture is held.
+fn shortest_duration_us(request: &MovieRequest, input: &Input, tracks: &[NewTrack]) -> u64 {
+    let sound_us = tracks.iter().map(NewTrack::duration_us).max();
+    match input {
+        Input::Still(_) => {
+            sound_us.or(request.end_us.map(|end| end - request.start_us)).unwrap_or(0)
+        }
+        _ if request.extend => sound_us.unwrap_or(0),
+        _ => 0,
+    }
+}
+
+impl NewMovie {
+    fn add_all(
+        &mut self,
+        pictures: &mut Pictures,
+        progress: impl Fn(usize, Option<usize>),
+    ) -> Result<()> {
+        let header = self.builder.header();
+        let affordable = LOOKAHEAD_BYTES as usize / (5 * header.width * header.height);
+        let (lookahead, total) = (affordable.clamp(1, MOST_LOOKAHEAD), pictures.count());
+        let (mut upcoming, mut has_more) = (VecDeque::new(), true);
+        loop {
+            while has_more && upcoming.len() < lookahead {
+                let picture = pictures.next()?;
+                has_more = picture.is_some();
+                upcoming.extend(picture);
+            }
+            let Some(picture) = upcoming.pop_front() else { return Ok(()) };
+            let frame = self.convert(&picture, &upcoming);
+            self.add(frame)?;
+            progress(self.frames, total);
+        }
+    }
+
+    fn convert(&mut self, picture: &DecodedPng, upcoming: &VecDeque<DecodedPng>) -> Frame {
+        let indexed = self.chooser.next(picture, upcoming);
+        if !self.is_from_video {
+            let error = indexed.error(picture);
+            self.inexact.0 += usize::from(error.pixels > 0);
+            self.inexact.1.merge(error);
+        }
+        Frame::from_indices(self.builder.header(), &indexed.indices, indexed.colors)
+    }
+
+    fn add(&mut self, frame: Frame) -> Result<()> {
+        check_length(self.frames as u64 + 1)?;
+        let first = self.first_and_last.take().map_or(frame.clone(), |(first, _)| first);
+        self.first_and_last = Some((first, frame.clone()));
+        let is_exact = self.builder.push(frame, &mut |bytes| self.spool.push(&bytes))?;
+        self.frames += 1;
+        self.inexact.0 =
+            self.frames.min(self.inexact.0 + usize::from(!is_exact && !self.is_from_video));
+        Ok(())
+    }
+
+    /// Holds the last picture until `shortest_us`, and adds the ring packet of a looping movie. That
+    /// leads to `ring`, or else to the first frame.
+    fn end_frames(
+        &mut self,
+        shortest_us: u64,
+        ring: Option<DecodedPng>,
+        notes: &mut Warnings,
+    ) -> Result<()> {
+        let Some((first, last)) = self.first_and_last.clone() else {
+            return Err(Error::invalid("the input has no frame between --start and --end"));
+        };
+        if let (count @ 1.., error) = self.inexact {
+            notes.warn(format!(
+                "the colours of {} did not fit the format, and were approximated; {}",
+                counted(count, "frame"),
+                error.worst_in_words()
+            ));
+        }
+        let needed = shortest_us.div_ceil(frame_duration_us(self.builder.header()));
+        check_length(needed)?;
+        while (self.frames as u64) < needed {
+            self.add(last.clone())?;
+        }
+        self.builder.end_frames();
+        if self.builder.header().has_ring_packet() {
+            let frame = ring.map_or(first, |picture| self.convert(&picture, &VecDeque::new()));
+            self.builder.push(frame, &mut |bytes| self.spool.push(&bytes))?;
+        }
+        Ok(())
+    }
+}
+
+fn check_length(frames: u64) -> Result<()> {
+    let most = limits::MOVIE_FRAMES;
+    ensure!(frames <= most as u64, too_large, "a movie can have at most {most} frames");
+    Ok(())
+}
+
+struct EncodedMovie(MovieBuilder);
+
+impl NewContent for EncodedMovie {
+    fn write(&self, out: &mut dyn Output) -> Result<()> {
+        self.0.write(out)
+    }
+
+    fn check(&self, written: &Blob) -> Result<()> {
+        self.0.check(written)
+    }
+}
+
+fn write(out: &Path, content: &EncodedMovie, notes: &mut Warnings) -> Result<()> {
+    if filesystem::metadata(out).at(out)?.is_none() {
+        return store::create(out, content);
+    }
+    let location = FileLocation::new(out.to_owned(), None);
+    let lock = Lock::acquire(&location, || location.open()).at(out)?;
+    let safeguards =
+        Safeguards { state_folder: &state::home(), backup: true, discards_edits: true };
+    let report = store::replace(&lock, safeguards, content).at(out)?;
+    let mut warnings = report.warnings;
+    warnings.extend(report.weaknesses.iter().map(|weakness| weakness.warning().to_owned()));
+    if let Some(kept) = report.discarded.or(report.new_backup) {
+        warnings.push(format!("the file that was there is kept as {}", escaped(kept)));
+    }
+    for warning in warnings {
+        notes.warn(format!("{}: {warning}", escaped(out)));
+    }
+    Ok(())
+}

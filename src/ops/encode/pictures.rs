@@ -1,0 +1,133 @@
+//! Gives the input's pictures one at a time, trimmed, and at the new movie's rate and size.
+
+use std::ops::Range;
+
+use resize::px::RGBA;
+use resize::{Pixel, Type};
+
+use super::ffmpeg::VideoFrames;
+use super::form::Form;
+use super::input::Input;
+use super::movie_file::MovieFile;
+use super::pngs::PngFrames;
+use super::request::MovieRequest;
+use crate::error::{Error, Result};
+use crate::media::png_read::DecodedPng;
+use crate::smacker::{DEFAULT_FRAME_DURATION_US, Header};
+
+pub struct Pictures<'a> {
+    form: &'a Form,
+    reader: Reader,
+}
+
+enum Reader {
+    Pngs(PngFrames),
+    /// `remaining` counts the new movie's frames, from the start of the untrimmed input.
+    Smacker {
+        movie: Box<MovieFile>,
+        remaining: Range<u64>,
+    },
+    Video(VideoFrames),
+}
+
+pub fn frame_duration_us(header: &Header) -> u64 {
+    header.frame_duration_us().unwrap_or(DEFAULT_FRAME_DURATION_US)
+}
+
+impl<'a> Pictures<'a> {
+    pub fn start(request: &MovieRequest, input: Input, form: &'a Form) -> Result<Self> {
+        let duration_us = frame_duration_us(&form.header);
+        let kept = request.kept(1, duration_us);
+        let reader = match input {
+            Input::Still(frames) => Reader::Pngs(frames),
+            Input::Pngs(mut frames) => {
+                frames.paths.truncate(kept.end as usize);
+                frames.paths.drain(..frames.paths.len().min(kept.start as usize));
+                Reader::Pngs(frames)
+            }
+            Input::Smacker(movie) => {
+                let own_us = movie.frames() as u64 * frame_duration_us(movie.header());
+                let frames = ((own_us + duration_us / 2) / duration_us).max(1);
+                Reader::Smacker { movie, remaining: kept.start..kept.end.min(frames) }
+            }
+            Input::Video(video) => {
+                Reader::Video(video.frames(request, form.picture_size, duration_us)?)
+            }
+        };
+        Ok(Self { form, reader })
+    }
+
+    /// Returns how many pictures are to come, if that is known.
+    pub fn count(&self) -> Option<usize> {
+        match &self.reader {
+            Reader::Pngs(frames) => Some(frames.paths.len()),
+            Reader::Smacker { remaining, .. } => {
+                Some(remaining.end.saturating_sub(remaining.start) as usize)
+            }
+            Reader::Video(_) => None,
+        }
+    }
+
+    pub fn next(&mut self) -> Result<Option<DecodedPng>> {
+        let picture = match &mut self.reader {
+            Reader::Pngs(frames) => frames.next()?,
+            Reader::Video(frames) => frames.next()?,
+            Reader::Smacker { movie, remaining } => {
+                let Some(number) = remaining.next() else { return Ok(None) };
+                // This takes the frame that is on the screen in the middle of the new one's time.
+                let middle_us = (2 * number + 1) * frame_duration_us(&self.form.header) / 2;
+                let own = (middle_us / frame_duration_us(movie.header())) as usize;
+                Some(movie.picture(own.min(movie.frames() - 1))?)
+            }
+        };
+        picture.map(|picture| self.placed(picture)).transpose()
+    }
+
+    /// Returns the picture of a Smacker input's own ring packet, after all the others.
+    pub fn ring_picture(&mut self) -> Result<Option<DecodedPng>> {
+        let Reader::Smacker { movie, .. } = &mut self.reader else { return Ok(None) };
+        if !movie.header().has_ring_packet() || movie.check_whole().is_err() {
+            return Ok(None);
+        }
+        let picture = movie.picture(movie.frames())?;
+        self.placed(picture).map(Some)
+    }
+
+    /// Scales a picture, and fills the rest of the frame.
+    fn placed(&self, mut picture: DecodedPng) -> Result<DecodedPng> {
+        let Form { header, picture_size, has_bars } = self.form;
+        if (picture.width, picture.height) != *picture_size {
+            picture = scaled(&picture, *picture_size)?;
+        }
+        Ok(if *picture_size == (header.width, header.height) {
+            picture
+        } else if *has_bars {
+            with_bars(&picture, header.width, header.height)
+        } else {
+            picture.padded(header.width, header.height)
+        })
+    }
+}
+
+fn scaled(picture: &DecodedPng, (width, height): (usize, usize)) -> Result<DecodedPng> {
+    let source = Vec::from_iter(picture.rgba.iter().map(|&pixel| RGBA::from(pixel)));
+    let mut pixels = vec![RGBA::default(); width * height];
+    resize::new(picture.width, picture.height, width, height, Pixel::RGBA8, Type::Catrom)
+        .and_then(|mut resizer| resizer.resize(&source, &mut pixels))
+        .map_err(|error| Error::invalid(format_args!("cannot scale the picture: {error}")))?;
+    Ok(DecodedPng {
+        width,
+        height,
+        rgba: pixels.into_iter().map(Into::into).collect(),
+        indexed: None,
+    })
+}
+
+fn with_bars(picture: &DecodedPng, width: usize, height: usize) -> DecodedPng {
+    let (left, top) = ((width - picture.width) / 2, (height - picture.height) / 2);
+    let mut rgba = vec![[0, 0, 0, 255]; width * height];
+    for (y, row) in picture.rgba.chunks_exact(picture.width).enumerate() {
+        rgba[(top + y) * width + left..][..picture.width].copy_from_slice(row);
+    }
+    DecodedPng { width, height, rgba, indexed: None }
+}
