@@ -1,157 +1,313 @@
 //! Writes a tree as real files.
 
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::listing::{Listed, Listing};
-use crate::error::{Context, Error, Result, ensure};
-use crate::media::shape::Detail;
+use super::diff::{Difference, diff_each};
+use super::extract_record::{self, ExtractRecord, copy_with_crc32};
+use super::listing::{ListedFile, list};
+use super::paths::missing;
+use crate::blob::Blob;
+use crate::error::{Error, ErrorContext, Result, ensure};
+use crate::media::file_info::MediaInfo;
 use crate::parallel;
-use crate::store::{self, Temporary};
-use crate::text::plain;
+use crate::store::filesystem::{self, if_exists};
+use crate::store::{self, TempFile};
+use crate::text::escaped;
 use crate::tree::Source;
-use crate::tree::view::{Change, Edit};
+use crate::tree::edit::{ChangeKind, Save};
+use crate::tree::node::NodeRef;
 
-pub struct Extraction {
-    listing: Listing,
-    /// Only what differs from the originals.
-    is_mod: bool,
+/// This many files are listed and then written at a time, so that memory does not grow with the tree.
+const BATCH_FILES: usize = 4096;
+
+/// Says how an extraction is getting on.
+pub enum Progress {
+    /// This many more files have been listed.
+    Listed(usize),
+    /// One file has been written, or has failed.
+    Finished,
+    Failed(Error),
 }
 
-impl Extraction {
-    pub fn new(source: &Source, paths: &[PathBuf], changed_only: bool) -> Self {
-        if !changed_only {
-            return Self { listing: source.listing(paths), is_mod: false };
-        }
-        let (differences, mut errors) = source.differences();
-        let unknown =
-            paths.iter().filter(|path| source.entry(path).is_ok_and(|entry| entry.is_none()));
-        errors.extend(unknown.map(|path| source.missing(path)));
-        let mut listing = Listing { files: Vec::new(), errors };
-        for difference in differences {
-            let path = difference.path;
-            if !paths.is_empty() && !paths.iter().any(|wanted| path.starts_with(wanted)) {
-                continue;
-            }
-            if difference.change == Change::Removed {
-                source
-                    .shared
-                    .journal
-                    .warn(&path, "it was removed, which a folder of changed files cannot carry");
-            } else if source
-                .entry(&path)
-                .is_ok_and(|entry| entry.is_some_and(|entry| !entry.is_folder()))
-            {
-                listing.files.extend(source.listing(&[path]).files);
-            }
-        }
-        Self { listing, is_mod: true }
+/// The files that are to be written. They are listed as the writing reaches them.
+pub struct Extraction<'a> {
+    files: Box<dyn Iterator<Item = Result<ListedFile>> + 'a>,
+    is_changes_only: bool,
+}
+
+impl<'a> Extraction<'a> {
+    /// Chooses the files at or under the paths, or all of them if there is no path.
+    pub fn of_all(source: &'a Source, paths: &[PathBuf]) -> Self {
+        Self { files: Box::new(list(source, paths)), is_changes_only: false }
     }
 
-    pub fn len(&self) -> usize {
-        self.listing.files.len()
+    /// Chooses those of the same files that differ from the originals.
+    pub fn of_changes(source: &'a Source, paths: &'a [PathBuf]) -> Self {
+        let mut bad_paths = Vec::new();
+        for path in paths {
+            match source.exists(path).at(path) {
+                Ok(true) => {}
+                Ok(false) => bad_paths.push(Err(missing(source, path))),
+                Err(error) => bad_paths.push(Err(error)),
+            }
+        }
+        let wanted: HashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+        let changed = diff_each(source).flat_map(move |found| match found {
+            Ok(differences) => changed_files(source, differences, &wanted),
+            Err(error) => vec![Err(error)],
+        });
+        let files = Box::new(bad_paths.into_iter().chain(changed));
+        Self { files, is_changes_only: true }
     }
 
-    /// Writes on all cores, and carries on past failures, which it returns.
-    pub fn write(
+    /// Writes on all cores, and carries on past failures. Returns whether there was none.
+    pub fn write(self, folder: &Path, force: bool, report: impl Fn(Progress) + Sync) -> bool {
+        if self.is_changes_only {
+            return self.write_files(folder, force, &mut ExtractRecord::new(), &report);
+        }
+        // A record that cannot be added to stops the extraction before any file is written.
+        if let Err(error) = ExtractRecord::read(folder) {
+            report(Progress::Failed(error));
+            return false;
+        }
+        let mut record = ExtractRecord::new();
+        let is_whole = self.write_files(folder, force, &mut record, &report);
+        if !record.is_empty()
+            && let Err(error) = make_real_folder(&folder.join(extract_record::FOLDER))
+                .and_then(|()| record.merge_into(folder))
+        {
+            report(Progress::Failed(error));
+            return false;
+        }
+        is_whole
+    }
+
+    /// Writes the files, and adds to `record` those that are then in the folder.
+    fn write_files(
         self,
-        source: &Source,
         folder: &Path,
         force: bool,
-        progress: impl Fn() + Sync,
-    ) -> Vec<Error> {
-        let Listing { files, mut errors } = self.listing;
-        if files.is_empty() && !errors.is_empty() {
-            return errors;
+        record: &mut ExtractRecord,
+        report: &(impl Fn(Progress) + Sync),
+    ) -> bool {
+        let (mut files, mut is_whole) = (self.files.fuse(), true);
+        let (mut spellings, mut written) = (None, Vec::new());
+        loop {
+            let mut batch = Vec::new();
+            while batch.len() < BATCH_FILES {
+                match files.next() {
+                    Some(Ok(file)) => batch.push(file),
+                    Some(Err(error)) => {
+                        report(Progress::Failed(error));
+                        is_whole = false;
+                    }
+                    None => break,
+                }
+            }
+            if batch.is_empty() && !is_whole {
+                return false;
+            }
+            if let Err(error) = fs::create_dir_all(folder).at(folder) {
+                report(Progress::Failed(error));
+                return false;
+            }
+            if batch.is_empty() {
+                break;
+            }
+            report(Progress::Listed(batch.len()));
+            let spellings = spellings.get_or_insert_with(|| Spellings::new(folder));
+            let twins: Vec<_> = batch.iter().map(|file| spellings.twin_of(&file.path)).collect();
+            let outcomes = parallel::map(batch.len(), |n| {
+                let outcome = check_told_apart(twins[n].as_deref(), folder)
+                    .and_then(|()| write_file(&batch[n], folder, force))
+                    .at(&batch[n].path);
+                report(Progress::Finished);
+                outcome
+            });
+            for (file, outcome) in batch.iter().zip(outcomes) {
+                if let Ok(crc32) = outcome {
+                    record.add_file(&file.path, crc32);
+                }
+                if let Err(error) = outcome.and_then(|_| check_undamaged(file).at(&file.path)) {
+                    report(Progress::Failed(error));
+                    is_whole = false;
+                }
+            }
+            for files in batch.chunk_by(|a, b| Arc::ptr_eq(&a.container, &b.container)) {
+                let container = &files[0].container;
+                if matches!(container.original_for_saves(), Ok(Some(_))) {
+                    record.add_edited_container(container.context().path());
+                }
+            }
+            if self.is_changes_only {
+                written.extend(batch);
+            }
         }
-        if let Err(error) = fs::create_dir_all(folder).at(folder) {
-            return vec![error];
+        for files in written.chunk_by(|a, b| Arc::ptr_eq(&a.container, &b.container)) {
+            let content = |file: &ListedFile| store::unopened_blob_of(&folder.join(&file.path));
+            if let Err(error) = warn_of_hidden_changes(files, content) {
+                report(Progress::Failed(error));
+                return false;
+            }
         }
-        let outcomes = parallel::map(files.len(), |n| {
-            let outcome = write_file(&files[n], folder, force).at(&files[n].path);
-            progress();
-            outcome
-        });
-        errors.extend(outcomes.into_iter().filter_map(Result::err));
-        if self.is_mod && errors.is_empty() {
-            errors.extend(warn_of_hidden_changes(source, &files, folder).err());
-        }
-        errors
+        true
     }
 }
 
-fn write_file(file: &Listed, folder: &Path, force: bool) -> Result<()> {
-    let content = file.entry.asset()?.compact()?;
-    let mut path = folder.to_owned();
-    for name in file.path.parent().into_iter().flatten() {
+/// Returns the files of one container's differences that lie at or under a wanted path. With no
+/// such path, all are wanted.
+fn changed_files(
+    source: &Source,
+    differences: Vec<Difference>,
+    wanted: &HashSet<&Path>,
+) -> Vec<Result<ListedFile>> {
+    let mut files = Vec::new();
+    for Difference { path, change } in differences {
+        if !wanted.is_empty() && !path.ancestors().any(|folder| wanted.contains(folder)) {
+            continue;
+        }
+        if change == ChangeKind::Removed {
+            let warning = "it was removed, which a folder of changed files cannot carry";
+            source.shared().journal().warn(&path, warning);
+            continue;
+        }
+        match source.entry(&path).at(&path) {
+            Ok(Some(entry)) if !entry.is_folder() => files.extend(list(source, &[path])),
+            Ok(_) => {}
+            Err(error) => files.push(Err(error)),
+        }
+    }
+    files
+}
+
+/// Holds the first spelling of each path, by its lower case. It is `None` for a folder that is
+/// known to mind letter case, where no path can overwrite another.
+struct Spellings(Option<HashMap<OsString, PathBuf>>);
+
+impl Spellings {
+    fn new(folder: &Path) -> Self {
+        match filesystem::ignores_case(folder) {
+            Ok(false) => Self(None),
+            _ => Self(Some(HashMap::new())),
+        }
+    }
+
+    /// Notes a path, and returns an earlier one that differs from it only in letter case.
+    fn twin_of(&mut self, path: &Path) -> Option<PathBuf> {
+        let lower_case = path.as_os_str().to_ascii_lowercase();
+        let first = self.0.as_mut()?.entry(lower_case).or_insert_with(|| path.to_owned());
+        if first == path { None } else { Some(first.clone()) }
+    }
+}
+
+/// Fails if `folder` ignores letter case, so that writing a file would overwrite its `twin`.
+fn check_told_apart(twin: Option<&Path>, folder: &Path) -> Result<()> {
+    let Some(twin) = twin else { return Ok(()) };
+    ensure!(
+        !filesystem::ignores_case(folder)?,
+        invalid,
+        "this disk cannot tell it from {}; extract to one that minds letter case",
+        escaped(twin)
+    );
+    Ok(())
+}
+
+fn write_file(file: &ListedFile, folder: &Path, force: bool) -> Result<u32> {
+    write_into(folder, &file.path, &file.entry.asset()?.compact()?, force)
+}
+
+/// Makes the folders of a path under `root`, and returns the last. No link is followed on the way.
+pub(super) fn make_folders(root: &Path, relative: &Path) -> Result<PathBuf> {
+    let mut path = root.to_owned();
+    for name in relative {
+        filesystem::check_name(name)?;
         path.push(name);
         make_real_folder(&path)?;
     }
-    path.extend(file.path.file_name());
+    Ok(path)
+}
 
-    let existing = path.symlink_metadata().ok();
-    if !(existing.as_ref().is_some_and(|found| found.is_file())
-        && store::blob_of(&path)?.same_as(&content)?)
+/// Writes a file under `root` unless it is there already. Returns its CRC-32.
+pub(super) fn write_into(root: &Path, relative: &Path, content: &Blob, force: bool) -> Result<u32> {
+    let name = relative.file_name().unwrap_or_default();
+    filesystem::check_name(name)?;
+    let path = make_folders(root, relative.parent().unwrap_or(relative))?.join(name);
+
+    let existing = if_exists(path.symlink_metadata())?;
+    let is_file = existing.as_ref().is_some_and(|found| found.is_file());
+    if is_file
+        && let there = store::blob_of(&path)?
+        && there.same_as(content)?
     {
-        ensure!(
-            existing.is_none() || force,
-            invalid,
-            "a different file is there already; --force overwrites it"
-        );
-        // Renaming replaces a link rather than what it leads to.
-        let new = Temporary::beside(&path)?;
-        new.write(|out| content.write_to(out))?;
-        new.install()?;
+        return copy_with_crc32(&there, &mut io::sink());
     }
     ensure!(
-        !matches!(file.shape.detail, Detail::Damaged),
+        existing.is_none() || force,
+        invalid,
+        "a different file is there already; --force overwrites it"
+    );
+    // Renaming replaces a link rather than what it leads to.
+    let (new, mut crc32) = (TempFile::beside(&path)?, 0);
+    new.write(|out| {
+        crc32 = copy_with_crc32(content, out)?;
+        Ok(())
+    })?;
+    new.install()?;
+    Ok(crc32)
+}
+
+fn check_undamaged(file: &ListedFile) -> Result<()> {
+    ensure!(
+        !matches!(file.info.detail, MediaInfo::Damaged),
         damaged,
         "damaged, so extracted as its stored bytes"
     );
     Ok(())
 }
 
+/// Makes a folder unless there is one. A link will not do, since it could lead anywhere.
 fn make_real_folder(path: &Path) -> Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => Ok(()),
-        Ok(_) => {
-            Err(Error::invalid(format_args!("{} is a link or a file, not a folder", plain(path))))
-        }
-        Err(_) => match fs::create_dir(path) {
+    match if_exists(path.symlink_metadata()).at(path)? {
+        Some(found) if found.is_dir() => Ok(()),
+        Some(_) => Err(Error::invalid(format_args!(
+            "{} is a link or a file, not a folder; move it away, or extract to another folder",
+            escaped(path)
+        ))),
+        None => match fs::create_dir(path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => make_real_folder(path),
             made => made.at(path),
         },
     }
 }
 
-/// Tries the mod on the originals, to find changes that its files do not show, such as one to a
-/// cursor's hot spot.
-fn warn_of_hidden_changes(source: &Source, files: &[Listed], folder: &Path) -> Result<()> {
-    for container in source.containers().flatten() {
-        let mut edits = Vec::new();
-        for file in files {
-            if let Ok(inner) = file.path.strip_prefix(&container.setting.path) {
-                let content = store::unopened_blob_of(&folder.join(&file.path))?;
-                edits.push(Edit {
-                    path: inner.to_string_lossy().into(),
-                    file: content,
-                    base: None,
-                });
-            }
+/// Tries the `written` files of one container on its original, to find changes that they do not
+/// show, such as one to a cursor's hot spot.
+pub(super) fn warn_of_hidden_changes(
+    written: &[ListedFile],
+    content: impl Fn(&ListedFile) -> Result<Blob>,
+) -> Result<()> {
+    let container = &written[0].container;
+    let context = container.context();
+    let Some(original) = container.original()? else { return Ok(()) };
+    let (editor, mut saves, mut paths) = (original.view.editor()?, Vec::new(), Vec::new());
+    for file in written {
+        let inner = file.path.strip_prefix(context.path()).unwrap_or(&file.path).to_string_lossy();
+        if let Some(id) = editor.target(&inner)?.for_import() {
+            let content = content(file)?;
+            saves.push(Save { target: NodeRef::new(id, &*inner), content, base: None });
         }
-        let Some(original) = container.original_view()?.filter(|_| !edits.is_empty()) else {
-            continue;
-        };
-        let carried: std::collections::HashSet<_> =
-            original.plan(&edits, None).changed.into_iter().collect();
-        for edit in
-            edits.iter().filter(|edit| !carried.contains(&edit.path) && !carried.contains(""))
-        {
-            container
-                .setting
-                .warn(&edit.path, "it has changed in a way that this file cannot carry");
-        }
+        paths.push(inner);
+    }
+    let plan = editor.plan_saves(&saves, None)?;
+    plan.check_readable()?;
+    let carried: HashSet<&str> = plan.changed.iter().map(|file| &*file.path).collect();
+    for path in paths.iter().filter(|path| !carried.contains(&***path)) {
+        context.warn(path, "it has changed in a way that this file cannot carry");
     }
     Ok(())
 }

@@ -1,91 +1,108 @@
-//! Every file of a tree.
+//! Lists every file of a tree.
 
+use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::error::{Context, Error, Result};
-use crate::media::shape::FileShape;
-use crate::text::plain;
-use crate::tree::Source;
-use crate::tree::container::{Container, Entry};
-use crate::tree::view::Item;
+use super::paths::missing;
+use crate::error::{Error, ErrorContext, Result};
+use crate::media::file_info::FileInfo;
+use crate::tree::{Container, Entry, Source};
 
-pub struct Listed {
+pub struct ListedFile {
     pub path: PathBuf,
-    pub shape: FileShape,
-    pub(super) entry: Entry,
+    pub info: FileInfo,
+    pub entry: Entry,
+    pub(super) container: Arc<Container>,
 }
 
-impl Listed {
-    /// The files that colour it, if it is a picture in a shared palette.
-    pub fn palettes(&self) -> Vec<PathBuf> {
-        let Some((view, inner)) = &self.entry.content else { return Vec::new() };
-        let container =
-            self.path.ancestors().nth(inner.split('/').count()).unwrap_or(Path::new(""));
-        view.palettes_of(inner).iter().map(|palette| container.join(palette)).collect()
-    }
-}
-
-#[derive(Default)]
-pub struct Listing {
-    pub files: Vec<Listed>,
-    /// What could not be listed.
-    pub errors: Vec<Error>,
-}
-
-impl Source {
-    /// The files at or under each path, or all of them if there is no path.
-    pub fn listing(&self, paths: &[PathBuf]) -> Listing {
-        let mut listing = Listing::default();
-        let everything = [PathBuf::new()];
-        for path in if paths.is_empty() { &everything } else { paths } {
-            if paths.iter().any(|other| other != path && path.starts_with(other)) {
-                continue;
-            }
-            if let Ok(None) = self.entry(path) {
-                listing.errors.push(self.missing(path));
-                continue;
-            }
-            for container in self.containers_at(path) {
-                let listed = container.and_then(|container| {
-                    let inner =
-                        path.strip_prefix(&container.setting.path).ok().and_then(Path::to_str);
-                    collect(&container, inner.unwrap_or(""), &mut listing.files)
-                        .at(&container.setting.path)
-                });
-                listing.errors.extend(listed.err());
-            }
-        }
-        listing
-    }
-
-    /// Says that there is no such path, and which existing one was probably meant.
-    pub(super) fn missing(&self, path: &Path) -> Error {
-        self.misnamed(path, self.suggestion(path).filter(|meant| self.exists(meant)))
-    }
-
-    /// A real path with too many folders in front is a better guess than `meant`.
-    pub(super) fn misnamed(&self, path: &Path, meant: Option<PathBuf>) -> Error {
-        let error = Error::system(libc::ENOENT, "no resource has this name").within(plain(path));
-        let mut tails = (1..path.iter().count()).map(|skipped| path.iter().skip(skipped).collect());
-        let tail = tails.find(|tail: &PathBuf| self.exists(tail));
-        match tail.or(meant).filter(|meant| meant != path) {
-            Some(meant) => error.advise(format_args!("it should be {}", plain(meant))),
-            None => error.advise("`relicfs ls` lists them"),
-        }
+impl ListedFile {
+    /// Returns the paths of the palette files that this picture uses, if its palette is shared.
+    pub fn palettes(&self) -> Result<Vec<PathBuf>> {
+        let palettes = self.entry.dependencies().at(&self.path)?;
+        Ok(palettes.iter().map(|palette| self.container.context().path_of(palette)).collect())
     }
 }
 
-fn collect(container: &Container, inner: &str, files: &mut Vec<Listed>) -> Result<()> {
-    let Some(entry) = container.entry(inner)? else { return Ok(()) };
-    match (entry.item.clone(), &entry.content) {
-        (Item::File(shape), _) => {
-            files.push(Listed { path: container.setting.path_of(inner), shape, entry })
+/// Goes through the files at or under each path, or through all of them if there is no path.
+/// Something that cannot be read gives an error in its place, and the listing continues.
+pub fn list<'a>(
+    source: &'a Source,
+    paths: &[PathBuf],
+) -> impl Iterator<Item = Result<ListedFile>> + use<'a> {
+    let given: HashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+    let is_under_another =
+        |path: &PathBuf| path.ancestors().skip(1).any(|folder| given.contains(folder));
+    let mut roots: Vec<PathBuf> =
+        paths.iter().filter(|path| !is_under_another(path)).cloned().collect();
+    if paths.is_empty() {
+        roots.push(PathBuf::new());
+    }
+    roots.into_iter().flat_map(move |root| list_under(source, root))
+}
+
+fn list_under(source: &Source, root: PathBuf) -> Box<dyn Iterator<Item = Result<ListedFile>> + '_> {
+    if let Ok(None) = source.entry(&root) {
+        return Box::new(std::iter::once(Err(missing(source, &root))));
+    }
+    Box::new(source.containers_at(&root).flat_map(move |container| {
+        let (mut failure, mut walk) = (None, None);
+        match container {
+            Ok(container) => walk = Some(Walk::new(container, &root)),
+            Err(error) => failure = Some(Err(error)),
         }
-        (Item::Folder, content) => {
-            for name in content.iter().flat_map(|(view, _)| view.names(inner)) {
-                collect(container, format!("{inner}/{name}").trim_start_matches('/'), files)?;
+        failure.into_iter().chain(walk.into_iter().flatten())
+    }))
+}
+
+/// A walk through one container, depth first.
+struct Walk {
+    container: Arc<Container>,
+    /// The paths that are still to be visited, with the next one last.
+    pending: Vec<String>,
+}
+
+impl Walk {
+    /// Starts at `root` if that lies inside the container, and otherwise at the container's root.
+    fn new(container: Arc<Container>, root: &Path) -> Self {
+        let inner = root.strip_prefix(container.context().path()).unwrap_or(Path::new(""));
+        Self { pending: vec![inner.to_string_lossy().into_owned()], container }
+    }
+
+    /// Returns the file at a path. A folder's names are added to the pending paths instead.
+    fn visit(&mut self, inner: &str) -> Result<Option<ListedFile>> {
+        let Some(entry) = self.container.entry(inner)? else {
+            return Err(Error::system(
+                io::ErrorKind::Other,
+                "it could not be read, or has just been removed; `relicfs verify` says what is damaged",
+            ));
+        };
+        if let Some(info) = entry.info().cloned() {
+            let (path, container) =
+                (self.container.context().path_of(inner), self.container.clone());
+            return Ok(Some(ListedFile { path, info, entry, container }));
+        }
+        for name in entry.names()?.into_iter().rev() {
+            self.pending.push(if inner.is_empty() { name } else { format!("{inner}/{name}") });
+        }
+        Ok(None)
+    }
+}
+
+impl Iterator for Walk {
+    type Item = Result<ListedFile>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while let Some(inner) = self.pending.pop() {
+            match self.visit(&inner) {
+                Ok(None) => {}
+                Ok(Some(file)) => return Some(Ok(file)),
+                Err(error) => {
+                    return Some(Err(error.at(&self.container.context().path_of(&inner))));
+                }
             }
         }
+        None
     }
-    Ok(())
 }

@@ -1,13 +1,35 @@
-//! Work on many files at once, with no mount.
+//! Does the work of the commands and of [`Game`](crate::Game), with no mount and no terminal.
 
+mod build;
+pub mod complete;
+pub mod demo;
+mod diff;
 mod encode;
 mod extract;
-mod history;
+mod extract_record;
+mod game_files;
 mod import;
 mod listing;
+pub mod mods;
+mod paths;
+mod references;
+mod remove;
+mod revert;
+mod stale_extract;
+mod verify;
+
+pub use build::{Build, BuildProgress};
+pub use complete::{GameRecord, extract_complete};
+pub use diff::{Difference, diff, diff_each};
+pub use encode::{MovieRequest, encode_movie};
+pub use extract::{Extraction, Progress};
+pub use game_files::{count_other_files, paths_of_files};
+pub use import::Import;
+pub use listing::{ListedFile, list};
+pub use paths::why_not_saved;
+pub use references::usage_of;
+pub use remove::remove;
+pub use revert::{Reverted, revert};
+pub use verify::verify;
 
 pub use crate::smacker::Rows;
-pub use encode::{NewMovie, frames_in};
-pub use extract::Extraction;
-pub use history::{Difference, Reverted};
-pub use listing::Listed;

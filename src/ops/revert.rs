@@ -1,123 +1,147 @@
-//! What differs from the backups, undoing it, and removing resources.
+//! Puts files back as they were before the first edit.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{Context, Error, Result, ensure};
-use crate::store;
-use crate::tree::Source;
-use crate::tree::container::{Container, is_container};
-use crate::tree::source::Location;
-use crate::tree::view::Change;
+use super::diff::warn_of_doubtful_backup;
+use super::paths::{container_of, missing};
+use crate::error::{ErrorContext, Result, ensure};
+use crate::store::filesystem::with_slashes;
+use crate::store::{self, Lock};
+use crate::tree::edit::Plan;
+use crate::tree::{Container, Source, Version};
 
-pub struct Difference {
-    pub path: PathBuf,
-    pub change: Change,
-}
-
+/// What was put back in one archive or movie.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Reverted {
-    pub path: PathBuf,
-    /// Where the discarded version is, if a whole file was put back.
+    /// The archive's or the movie's path in the tree, or its file name if it is the whole source.
+    pub container: PathBuf,
+    /// The paths inside it that changed. There are none if the whole file was put back.
+    pub paths: Vec<PathBuf>,
+    /// Where the discarded version is kept.
     pub kept: Option<PathBuf>,
 }
 
-impl Source {
-    /// Carries on past containers that cannot be compared, and returns why.
-    pub fn differences(&self) -> (Vec<Difference>, Vec<Error>) {
-        let compare = |container: Arc<Container>| -> Result<Vec<Difference>> {
-            let Some(original) = container.original_view()? else { return Ok(Vec::new()) };
-            let differences = container.view()?.differences(original)?.into_iter();
-            Ok(differences
-                .map(|(path, change)| Difference { path: container.setting.path_of(&path), change })
-                .collect())
+/// The paths to put back inside one container.
+struct PartialRevert<'a> {
+    container: Arc<Container>,
+    original: Option<Version>,
+    paths: Vec<&'a str>,
+}
+
+/// Puts back what lies at or under the paths, with one commit for each container, and tells
+/// `reverted` of each commit. A path that leads to nothing fails before anything is changed.
+pub fn revert(
+    source: &Source,
+    paths: &[PathBuf],
+    reverted: &mut dyn FnMut(Reverted),
+) -> Result<()> {
+    let (mut on_disk, mut partial) = (Vec::new(), BTreeMap::new());
+    for path in paths {
+        if source.volume().examine(path).at(path)?.is_some() {
+            on_disk.push(path);
+            continue;
+        }
+        let (container, inner) = container_of(source, path)?;
+        let mut revert = match partial.remove(container.context().path()) {
+            Some(revert) => revert,
+            None => PartialRevert {
+                original: container.original().at(path)?,
+                container,
+                paths: Vec::new(),
+            },
         };
-        let (mut differences, mut errors) = (Vec::new(), Vec::new());
-        for container in self.containers() {
-            match container
-                .and_then(|container| compare(container.clone()).at(&container.setting.label("")))
-            {
-                Ok(found) => differences.extend(found),
-                Err(error) => errors.push(error),
-            }
+        let was_there = match &revert.original {
+            Some(original) => original.view.find(inner).at(path)?.is_some(),
+            None => false,
+        };
+        if !was_there && !source.exists(path).at(path)? {
+            return Err(missing(source, path));
         }
-        (differences, errors)
+        revert.paths.push(inner);
+        partial.insert(revert.container.context().path().to_owned(), revert);
     }
 
-    /// Puts back what lies at or under `path`, and tells `reverted` of each thing that changed.
-    pub fn revert(
-        &self,
-        path: &Path,
-        reverted: &mut dyn FnMut(Reverted) -> Result<()>,
-    ) -> Result<()> {
-        match self.examine(path) {
-            Some(found) if found.is_dir() => {
-                let names = self
-                    .names_on_disk(path)
-                    .at(path)?
-                    .into_iter()
-                    .filter(|name| !store::is_ours(name));
-                let mut present =
-                    names.map(|name| path.join(name)).filter(|child| self.examine(child).is_some());
-                present.try_for_each(|child| self.revert(&child, reverted))
-            }
-            Some(found) if found.is_file() => {
-                self.revert_file(path).at(path)?.map_or(Ok(()), reverted)
-            }
-            Some(_) => Ok(()),
-            None => self
-                .revert_inside(path)?
-                .into_iter()
-                .try_for_each(|path| reverted(Reverted { path, kept: None })),
+    for path in on_disk {
+        revert_on_disk(source, path, reverted)?;
+    }
+    for revert in partial.into_values() {
+        if let Some(done) = revert.commit(source).at(revert.container.context().label())? {
+            reverted(done);
         }
     }
+    Ok(())
+}
 
-    /// Needs no view, so it also rescues a file that no longer opens.
-    fn revert_file(&self, path: &Path) -> Result<Option<Reverted>> {
-        let place = self.place_of(path);
-        let Some(original) = place.original()?.map(|original| original.blob()) else {
+impl PartialRevert<'_> {
+    fn commit(&self, source: &Source) -> Result<Option<Reverted>> {
+        let (Some(original), context) = (&self.original, self.container.context()) else {
             return Ok(None);
         };
-        let lock = place.lock()?;
-        if !is_container(&original, path)? || lock.content().same_as(&original)? {
+        warn_of_doubtful_backup(source, self.container.location(), context.label())?;
+        let committed = self.container.commit(|version| {
+            let plan = version.view.editor()?.plan_revert(&original.file.blob(), &self.paths)?;
+            Ok(Arc::new(Plan { discards_edits: true, ..plan }))
+        })?;
+        if committed.changed.is_empty() {
             return Ok(None);
         }
-        let path =
-            self.root().file_name().filter(|_| path.as_os_str().is_empty()).map_or(path, Path::new);
-        let staged = lock.stage(false, |out| original.write_to(out))?;
-        let kept = self.shared.shelf.keep("reverted", path, &lock.content())?;
-        std::fs::File::open(&kept)?.sync_all()?;
-        ensure!(lock.is_current(), invalid, "another program changed it meanwhile; try again");
-        staged.install()?.sync()?;
-        Ok(Some(Reverted { path: path.to_owned(), kept: Some(kept) }))
+        let paths = committed.changed.iter().map(|file| context.path_of(&file.path)).collect();
+        Ok(Some(Reverted {
+            container: context.label().to_owned(),
+            paths,
+            kept: committed.discarded,
+        }))
+    }
+}
+
+/// Puts back a whole file, or every file under a folder.
+fn revert_on_disk(source: &Source, path: &Path, reverted: &mut dyn FnMut(Reverted)) -> Result<()> {
+    let Some(found) = source.volume().examine(path).at(path)? else { return Ok(()) };
+    if found.is_folder() {
+        for name in source.volume().names(path).at(path)? {
+            revert_on_disk(source, &path.join(name), reverted)?;
+        }
+    } else if found.is_file()
+        && let Some(done) = revert_file(source, path).at(path)?
+    {
+        reverted(done);
+    }
+    Ok(())
+}
+
+/// Copies a file's backup over it. That needs no view, so it also rescues a file that no longer
+/// opens.
+fn revert_file(source: &Source, path: &Path) -> Result<Option<Reverted>> {
+    let location = source.volume().location_of(path);
+    // A file that is no part of the game may have any kind of `.orig`.
+    let is_container = || source.is_container(&location.open()?.blob());
+    let original = match location.original() {
+        Ok(Some(original)) => original.blob(),
+        Err(error) if error.is_system() || is_container()? => return Err(error),
+        Ok(None) | Err(_) => return Ok(None),
+    };
+    if !source.is_container(&original)? {
+        ensure!(
+            !is_container()?,
+            invalid,
+            "its backup is no archive or movie; put a copy of the unedited file in its place"
+        );
+        return Ok(None);
     }
 
-    fn revert_inside(&self, path: &Path) -> Result<Vec<PathBuf>> {
-        let (container, inner) = self.container_of(path)?;
-        let original = container.original_view().at(path)?;
-        if self.entry(path)?.is_none()
-            && original.as_ref().is_none_or(|original| original.item(inner).is_none())
-        {
-            return Err(self.missing(path));
-        }
-        let Some(original) = original else { return Ok(Vec::new()) };
-        let changed = container
-            .commit(|view| view.clone().plan_revert(original.clone(), inner).map(Arc::new));
-        Ok(changed.at(path)?.iter().map(|inner| container.setting.label(inner)).collect())
+    let label = with_slashes(path.with_file_name(source.volume().file_name(path)));
+    warn_of_doubtful_backup(source, &location, &label)?;
+    let lock = Lock::acquire(&location, || location.open())?;
+    if lock.file().blob().same_as(&original)? {
+        return Ok(None);
     }
-
-    /// Takes a resource out of its archive.
-    pub fn remove(&self, path: &Path) -> Result<()> {
-        let (container, inner) = self.container_of(path)?;
-        match container.commit(|view| view.plan_removal(inner).map(Arc::new)) {
-            Err(error) if error.is_os(libc::ENOENT) => Err(self.missing(path)),
-            outcome => outcome.map(drop).at(path),
-        }
+    let shared = source.shared();
+    let report = store::replace(&lock, shared.safeguards(true)?, &original)?;
+    for warning in shared.new_warnings(&report) {
+        shared.journal().warn(&label, warning);
     }
-
-    fn container_of<'a>(&self, path: &'a Path) -> Result<(Arc<Container>, &'a str)> {
-        match self.locate(path).at(path)? {
-            Location::Inside(container, inner) => Ok((container, inner)),
-            _ => Err(self.missing(path)),
-        }
-    }
+    Ok(Some(Reverted { container: label, paths: Vec::new(), kept: report.discarded }))
 }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 use std::ops::Range;
 
 use crate::media::picture::{Palette, Picture, Rgb};
-use crate::mohawk::PaletteBook;
+use crate::mohawk::Palettes;
 
 pub const STEPS: usize = 8;
 pub const OWN_COLORS: Range<usize> = FIRST..FIRST + RAMPS.len() * SHADES;
@@ -48,7 +48,7 @@ impl Ramp {
 }
 
 pub fn palette() -> Palette {
-    let mut palette = PaletteBook::default().palette_for(0);
+    let mut palette = Palettes::default().palette_for(0);
     for index in OWN_COLORS {
         let ((dark, light), shade) = (RAMPS[(index - FIRST) / SHADES], (index - FIRST) % SHADES);
         let mix = |n: usize| {
@@ -104,15 +104,18 @@ fn landscape(x: f32, y: f32, time: f32) -> (Ramp, f32) {
 
 fn palm(x: f32, y: f32) -> Option<u8> {
     let (across, down) = (x - 0.17, y - 0.33);
-    let leaf = [-1.1f32, -0.55, 0.1, 0.7].into_iter().find_map(|slope| {
+    for slope in [-1.1f32, -0.55, 0.1, 0.7] {
         let along = across.abs() / (0.2 + slope * 0.03);
-        let off = down - slope * across.abs() - 3.6 * across * across;
-        (along < 1.0 && off.abs() < 0.016 * (along * TAU / 2.0).sin() + 0.002)
-            .then(|| Ramp::Leaf.at(0.5 - off * 28.0))
-    });
+        let off_leaf = down - slope * across.abs() - 3.6 * across * across;
+        if along < 1.0 && off_leaf.abs() < 0.016 * (along * TAU / 2.0).sin() + 0.002 {
+            return Some(Ramp::Leaf.at(0.5 - off_leaf * 28.0));
+        }
+    }
     let off_trunk = across + 0.28 * down * down;
-    let on_trunk = (0.0..0.55).contains(&down) && off_trunk.abs() < 0.009 + down * 0.016;
-    leaf.or(on_trunk.then(|| Ramp::Wood.at(0.5 + off_trunk * 20.0 + 0.15 * (y * 170.0).sin())))
+    if (0.0..0.55).contains(&down) && off_trunk.abs() < 0.009 + down * 0.016 {
+        return Some(Ramp::Wood.at(0.5 + off_trunk * 20.0 + 0.15 * (y * 170.0).sin()));
+    }
+    None
 }
 
 /// One of [`STEPS`] poses.
@@ -127,26 +130,35 @@ pub fn walker(step: usize) -> Picture {
         let leg = |phase: f32, shade: f32| {
             let (foot_x, foot_y) = (30.0 + 13.0 * phase.sin(), 82.0 - 6.0 * phase.cos().max(0.0));
             let shin = 30.0 + (foot_x - 30.0) * (y - 56.0) / (foot_y - 56.0);
-            let shoe = within(foot_x + 4.0, foot_y, 9.0, 4.5)
-                .then(|| Ramp::Sea.at(shade + (foot_y - y) / 16.0));
-            shoe.or(((56.0..foot_y).contains(&y) && (x - shin).abs() < 2.5)
-                .then(|| Ramp::Wood.at(shade)))
+            if within(foot_x + 4.0, foot_y, 9.0, 4.5) {
+                Some(Ramp::Sea.at(shade + (foot_y - y) / 16.0))
+            } else if (56.0..foot_y).contains(&y) && (x - shin).abs() < 2.5 {
+                Some(Ramp::Wood.at(shade))
+            } else {
+                None
+            }
         };
-        let eye = |cx: f32| {
-            let pupil = within(cx + 2.0, 30.0 + bob, 2.5, 3.2).then(|| Ramp::Grey.at(0.0));
-            pupil.or(within(cx, 29.0 + bob, 6.0, 7.5).then(|| Ramp::Grey.at(1.0)))
-        };
-        let smiles = within(41.0, 43.0 + bob, 9.0, 8.0) && !within(41.0, 39.0 + bob, 12.0, 8.0);
-        let sprout = [-7.0, 5.0]
+        for eye_x in [47.0, 34.0] {
+            let in_pupil = within(eye_x + 2.0, 30.0 + bob, 2.5, 3.2);
+            if in_pupil {
+                return Ramp::Grey.at(0.0);
+            }
+            if within(eye_x, 29.0 + bob, 6.0, 7.5) {
+                return Ramp::Grey.at(1.0);
+            }
+        }
+        let in_mouth = within(41.0, 43.0 + bob, 9.0, 8.0) && !within(41.0, 39.0 + bob, 12.0, 8.0);
+        let in_sprout = [-7.0, 5.0]
             .iter()
             .any(|lean| within(29.0 + lean, 10.0 + bob + (x - 29.0).abs() * -0.5 + 3.0, 7.0, 3.5));
-        let fur = within(31.0, 38.0 + bob, 23.0, 24.0)
-            .then(|| Ramp::Fur.at(1.05 - (x - 38.0).hypot(body - 26.0) / 42.0));
-        let face = eye(47.0).or(eye(34.0)).or(smiles.then(|| Ramp::Wood.at(0.0)));
-        let rest = sprout
-            .then(|| Ramp::Leaf.at(0.85))
-            .or(leg(phase, 0.6))
-            .or(leg(phase + TAU / 2.0, 0.25));
-        face.or(fur).or(rest).unwrap_or(0)
+        if in_mouth {
+            Ramp::Wood.at(0.0)
+        } else if within(31.0, 38.0 + bob, 23.0, 24.0) {
+            Ramp::Fur.at(1.05 - (x - 38.0).hypot(body - 26.0) / 42.0)
+        } else if in_sprout {
+            Ramp::Leaf.at(0.85)
+        } else {
+            leg(phase, 0.6).or(leg(phase + TAU / 2.0, 0.25)).unwrap_or(0)
+        }
     })
 }

@@ -11,12 +11,14 @@ use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::json::{self, Color};
 use crate::media::picture::{Palette, Picture};
-use crate::media::{Notes, png_write, wav_write};
-use crate::mohawk::{Archive, Bank, Codec, Key, SPRITE, Saving, Tag, codec_for};
-use crate::smacker::encode::Encoder;
-use crate::smacker::{Frame, Header, Rows, storable};
+use crate::media::{Warnings, png_write, wav_write};
+use crate::mohawk::{Archive, Bank, Change, Codec, Key, SPRITE, SaveContext, Tag, codec_for};
+use crate::smacker::encode::MovieBuilder;
+use crate::smacker::{Frame, Header, Rows, round_to_6_bits};
 
 const MOVIE_FRAMES: usize = 48;
+/// The walker's hot spot is on the ground, between its feet.
+const HOT_SPOT: (usize, usize) = (32, 86);
 
 /// Each file's name and content.
 pub fn files() -> Result<[(&'static str, Blob); 2]> {
@@ -29,11 +31,11 @@ fn archive() -> Result<Blob> {
         let shared = &palette.clone().into();
         codec.encode(
             &file,
-            &mut Saving { old: None, peers: &[], shared, notes: &mut Notes::new(true) },
+            &mut SaveContext { old: None, peers: &[], shared, warnings: &mut Warnings::new(true) },
         )
     };
     let png = |picture: Picture| Blob::from(png_write::stored(&picture));
-    let mut bank = Bank::like(&[]);
+    let mut bank = Bank::like(&[])?;
     for step in 0..art::STEPS {
         bank.set(step, encode(&SPRITE, png(art::walker(step)), &palette)?)?;
     }
@@ -41,9 +43,14 @@ fn archive() -> Result<Blob> {
     let colors: Vec<Color> = palette.colors[art::OWN_COLORS].iter().copied().map(Color).collect();
     let span = json!({"first": art::OWN_COLORS.start, "flags": 1, "colors": colors});
     let scene = json!({"first_image": 1000, "image_count": 1, "palette": span});
-    let cel = |n: usize| json!({"image": n % art::STEPS + 1, "x": 150 + n * 7, "y": 320});
+    let cel = |n: usize| json!({"image": n % art::STEPS + 1, "x": 150 + n * 7, "y": 400});
     let walk: Vec<_> = (0..32).map(|n| json!({"cels": [cel(n)], "event": 0})).collect();
-    let files: [(&Tag, u16, Blob); 6] = [
+    let table = |value: usize| json!({"words": ([vec![0], vec![value; art::STEPS]].concat())});
+    let text = json!({"strings": ["Welcome to the island!", "Mind the coconuts."]});
+    let files: [(&Tag, u16, Blob); 9] = [
+        (b"REGS", 1100, json::render(&table(HOT_SPOT.0)).into()),
+        (b"REGS", 1101, json::render(&table(HOT_SPOT.1)).into()),
+        (b"STRL", 1000, json::render(&text).into()),
         (b"SHPL", 1000, json::render(&scene).into()),
         (b"tBMP", 1000, png(art::island(640, 480, 0.0))),
         (b"SCRB", 1100, json::render(&json!({"frames": walk})).into()),
@@ -55,11 +62,11 @@ fn archive() -> Result<Blob> {
             json::render(&json!({"nodes": [{"x": 150, "y": 400}, {"x": 370, "y": 400}]})).into(),
         ),
     ];
-    let mut resources = vec![(Key { tag: *b"tBMP", id: 1100 }, Some(bank.to_stored()?))];
+    let mut resources = vec![Change::put(Key { tag: *b"tBMP", id: 1100 }, bank.to_stored()?)];
     for (&tag, id, file) in files {
-        resources.push((Key { tag, id }, Some(encode(codec_for(tag), file, &palette)?)));
+        resources.push(Change::put(Key { tag, id }, encode(codec_for(tag), file, &palette)?));
     }
-    Archive::empty().rewritten(&resources)
+    Ok(Archive::empty().rewritten(&resources)?.bytes().clone())
 }
 
 fn movie() -> Result<Blob> {
@@ -67,8 +74,8 @@ fn movie() -> Result<Blob> {
     header.set_rows(Rows::Repeated);
     header.set_frame_duration_us(Some(83_330));
     let palette = art::palette();
-    let colors = std::array::from_fn(|index| storable(palette.colors[index]));
-    let mut encoder = Encoder::new(header.clone())?;
+    let colors = std::array::from_fn(|index| round_to_6_bits(palette.colors[index]));
+    let mut encoder = MovieBuilder::new(header.clone())?;
     for number in 0..MOVIE_FRAMES {
         let mut picture = art::island(320, 240, number as f32 / MOVIE_FRAMES as f32);
         picture.draw(&art::walker(number % art::STEPS), number as i64 * 5 + 10, 135);
@@ -78,6 +85,7 @@ fn movie() -> Result<Blob> {
         })?;
     }
     let mut file = Cursor::new(Vec::new());
-    encoder.finish(Some(music::sound(22_050, 2, 4.0)), &mut file)?;
+    encoder.set_sound(music::sound(22_050, 2, 4.0));
+    encoder.write(&mut file)?;
     Ok(file.into_inner().into())
 }

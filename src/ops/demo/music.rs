@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use crate::media::midi::Tune;
-use crate::media::sound::{Form, Loop, Marks, Sound};
+use crate::media::midi::MidiFile;
+use crate::media::sound::{Loop, Marks, SampleFormat, Sound};
 
 const MELODY: [u8; 16] = [72, 76, 79, 76, 81, 79, 76, 72, 74, 77, 81, 77, 79, 76, 74, 72];
 const NOTES_A_SECOND: f32 = 4.0;
@@ -21,13 +21,13 @@ pub fn sound(rate: u32, channels: u16, seconds: f32) -> Sound {
     });
     let marks = Marks { repeat: Some(Loop { start: 0, end: frames, plays: 0 }), cues: Vec::new() };
     Sound {
-        form: Form { rate, bits: 8, channels },
+        format: SampleFormat { rate, bits: 8, channels },
         samples: samples.collect::<Vec<u8>>().into(),
         marks,
     }
 }
 
-pub fn tune() -> Tune {
+pub fn tune() -> MidiFile {
     const MARIMBA: u8 = 12;
     const HALF_A_BEAT: [u8; 2] = [0x81, 0x70];
     let marker = |text: &str| [&[0, 0xff, 6, text.len() as u8], text.as_bytes()].concat();
@@ -38,5 +38,5 @@ pub fn tune() -> Tune {
     track.extend(marker("Loop end"));
     track.extend([0, 0xff, 0x2f, 0]);
     // Type 0, one track, 480 ticks a beat.
-    Tune { header: vec![0, 0, 0, 1, 1, 0xe0], tracks: vec![track] }
+    MidiFile { header: vec![0, 0, 0, 1, 1, 0xe0], tracks: vec![track] }
 }

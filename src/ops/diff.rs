@@ -1,0 +1,62 @@
+//! Finds what differs from the backups.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, ErrorContext, Result};
+use crate::store::{self, FileLocation};
+use crate::tree::edit::ChangeKind;
+use crate::tree::{Container, Source};
+
+/// A file whose stored data is not as it was before the first edit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// Its path in the tree.
+    pub path: PathBuf,
+    /// How it differs.
+    pub change: ChangeKind,
+}
+
+/// Compares every container with its backup. It carries on past those that cannot be compared,
+/// and returns their errors too.
+pub fn diff(source: &Source) -> (Vec<Difference>, Vec<Error>) {
+    let (mut differences, mut errors) = (Vec::new(), Vec::new());
+    for found in diff_each(source) {
+        match found {
+            Ok(found) => differences.extend(found),
+            Err(error) => errors.push(error),
+        }
+    }
+    (differences, errors)
+}
+
+/// Compares one container at a time, as the iterator reaches it.
+pub fn diff_each(source: &Source) -> impl Iterator<Item = Result<Vec<Difference>>> {
+    source.containers().map(|container| {
+        let container = container?;
+        diff_container(source, &container).at(container.context().label())
+    })
+}
+
+fn diff_container(source: &Source, container: &Container) -> Result<Vec<Difference>> {
+    let (context, mut differences) = (container.context(), Vec::new());
+    let Some(original) = container.original()? else { return Ok(differences) };
+    warn_of_doubtful_backup(source, container.location(), context.label())?;
+    for (file, change) in container.version()?.view.editor()?.diff(&original.file.blob())? {
+        differences.push(Difference { path: context.path_of(&file.path), change });
+    }
+    Ok(differences)
+}
+
+/// Warns if the backup of the file at `location` may belong to another version of it.
+pub fn warn_of_doubtful_backup(
+    source: &Source,
+    location: &FileLocation,
+    label: &Path,
+) -> Result<()> {
+    let shared = source.shared();
+    if let Some(warning) = store::backup_warning(&shared.options().state_folder, location)? {
+        shared.journal().warn(label, warning);
+    }
+    Ok(())
+}
