@@ -1,231 +1,433 @@
-//! Bytes that are in no archive: a save on its way, or a scratch file.
+//! Holds a draft, which is a file that has been written on the mount and is not in a container.
+//!
+//! Every change of a draft's state goes through [`State::after`], by this table. A dash means that
+//! the state stays.
+//!
+//! | State \ event | Wrote   | Emptied | WriteFailed | NotSaved | Saved | Refused | Renamed |
+//! |---------------|---------|---------|-------------|----------|-------|---------|---------|
+//! | Writing       | -       | -       | Broken      | Scratch  | Saved | Refused | -       |
+//! | Scratch       | Writing | Writing | Broken      | -        | Saved | Refused | -       |
+//! | Saved         | Writing | Writing | Broken      | Scratch  | Saved | Refused | Scratch |
+//! | Refused       | Writing | Writing | Broken      | Scratch  | Saved | -       | Scratch |
+//! | Broken        | -       | Writing | -           | -        | -     | -       | -       |
+//!
+//! `NotSaved`, `Saved` and `Refused` are the verdicts of a `close`, an `fsync` or a rename. No close
+//! is known to be the last, since a shell closes a redirection each time that a child exits. So
+//! every state can go back to `Writing`.
+//!
+//! A save works on a frozen copy of the content, so that writes need not wait for it. If the draft
+//! has changed by the time that the verdict comes, the verdict is not applied to it.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard};
 
-use super::Permissions;
+use super::snapshot::Snapshot;
 use crate::blob::Blob;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, ErrorContext, Result};
 use crate::limits;
-use crate::store::{self, state::Shelf};
-use crate::tree::container::Entry;
-use crate::tree::view::View;
+use crate::store::state::StateDir;
+use crate::store::{self, Permissions};
+use crate::tree::queue::{self, INTERRUPT_POLL, Interrupt};
 
-/// `close` returns before its release reaches us, so the next program's `stat` or `open` can
-/// overtake it on another thread. Such calls wait this long for a release that may be coming.
-const RELEASE_GRACE: Duration = Duration::from_millis(100);
-const DRAWER: &str = "scratch";
+pub const SCRATCH_FOLDER: &str = "scratch";
+pub const REFUSED_FOLDER: &str = "refused";
 
-pub struct Draft {
-    /// Held for each write and commit. Readers take only the state.
-    pub gate: Mutex<()>,
-    state: Mutex<State>,
-    released: Condvar,
-}
-
-pub struct State {
-    backing: Backing,
-    pub len: u64,
-    pub modified: SystemTime,
-    pub permissions: Permissions,
-    pub writers: usize,
-    pub stage: Stage,
-    /// The container's view when the draft was opened under a name that takes saves.
-    pub base: Option<Arc<dyn View>>,
-    closed_at: Option<Instant>,
-}
-
-enum Backing {
-    Nothing,
-    /// Not copied until it is written to.
-    Stored(Entry),
-    File(PathBuf),
-}
-
-#[derive(Clone)]
-pub enum Stage {
-    /// It holds just what a resource does or did.
-    Copy,
-    /// It has changed since it was last committed.
-    Written,
-    /// It was committed, and the resource then had this time.
+#[derive(Clone, Debug)]
+pub enum State {
+    /// It has changed since it was last closed.
+    Writing,
+    /// It was closed and not saved, because it is empty or its name takes no saves.
+    Scratch,
+    /// It was saved, and the stored file then had this time.
     Saved(SystemTime),
-    /// The commit failed. More writes may mend that.
-    Rejected(Error),
-    /// A write failed, so nothing short of emptying it can make it trustworthy.
-    Incomplete(Error),
+    /// Its save failed. Its file is kept in the state folder.
+    Refused,
+    /// A write failed, so it cannot be trusted until it is emptied.
+    Broken(Error),
+}
+
+pub enum Event {
+    Wrote,
+    Emptied,
+    WriteFailed(Error),
+    NotSaved,
+    Saved(SystemTime),
+    Refused,
+    Renamed,
 }
 
 impl State {
-    /// For JSON that reads back as it was saved: the time that its resource must still have.
-    pub fn echo_of(&self) -> Option<SystemTime> {
-        if let (Stage::Saved(time), 0) = (&self.stage, self.writers) { Some(*time) } else { None }
+    fn after(&self, event: Event) -> Self {
+        match (self, event) {
+            (_, Event::Emptied) => Self::Writing,
+            (Self::Broken(_), _) | (Self::Writing, Event::Renamed) => self.clone(),
+            (_, Event::Wrote) => Self::Writing,
+            (_, Event::WriteFailed(error)) => Self::Broken(error),
+            (_, Event::NotSaved | Event::Renamed) => Self::Scratch,
+            (_, Event::Saved(time)) => Self::Saved(time),
+            (_, Event::Refused) => Self::Refused,
+        }
+    }
+}
+
+/// Counts a draft's changes, so that a verdict can be matched to the content that it is about.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Revision(u64);
+
+/// What is known of a draft at one moment.
+#[derive(Clone)]
+pub struct DraftInfo {
+    pub state: State,
+    pub revision: Revision,
+    pub len: u64,
+    pub modified: SystemTime,
+    pub permissions: Permissions,
+    /// The stored file that it is an unchanged copy of, or was when it was renamed.
+    pub origin: Option<PathBuf>,
+}
+
+pub struct Draft {
+    state_dir: StateDir,
+    /// This is held from freezing to verdict, so that a draft's saves land in their order.
+    saving: Mutex<()>,
+    inner: Mutex<Inner>,
+}
+
+struct Inner {
+    info: DraftInfo,
+    backing: Backing,
+}
+
+enum Backing {
+    /// The content has not been copied to a file yet.
+    Snapshot(Snapshot),
+    File(DraftFile),
+}
+
+/// A draft's file in the state folder. Dropping this removes it, unless it is kept.
+struct DraftFile {
+    path: PathBuf,
+    /// The descriptor is held only while the draft is written, since drafts can be many.
+    open: Option<Arc<File>>,
+    /// Whether a save or a reader relies on the file, so that a write must copy it first.
+    is_frozen: bool,
+    is_kept: bool,
+}
+
+impl Drop for DraftFile {
+    fn drop(&mut self) {
+        if !self.is_kept {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+impl Inner {
+    fn apply(&mut self, event: Event) {
+        self.info.state = self.info.state.after(event);
+        if let Backing::File(file) = &mut self.backing
+            && !matches!(self.info.state, State::Writing)
+        {
+            file.open = None;
+        }
     }
 
-    pub fn file(&self) -> Option<&Path> {
-        if let Backing::File(path) = &self.backing { Some(path) } else { None }
+    fn bytes(&self) -> Result<Blob> {
+        match &self.backing {
+            Backing::Snapshot(snapshot) => Ok(snapshot.lazy_bytes()),
+            Backing::File(DraftFile { open: Some(file), .. }) => {
+                Ok(Blob::lazy(file.clone(), self.info.len))
+            }
+            Backing::File(file) => store::blob_of(&file.path).at(&file.path),
+        }
     }
 
-    /// Gives up the file on disk, so that it outlasts the draft.
-    pub fn keep(&mut self) -> Option<PathBuf> {
-        let path = self.file()?.to_owned();
-        (self.backing, self.len) = (Backing::Nothing, 0);
-        Some(path)
+    /// Copies the content to a new file, which becomes the draft's own.
+    fn copy_to_file(&mut self, state_dir: &StateDir, name: &Path) -> Result<()> {
+        let path = state_dir.keep(SCRATCH_FOLDER, name, &self.bytes()?)?;
+        self.backing =
+            Backing::File(DraftFile { path, open: None, is_frozen: false, is_kept: false });
+        Ok(())
+    }
+
+    /// Returns the draft's own file, which it makes if need be.
+    fn file(&mut self, state_dir: &StateDir, name: &Path) -> Result<&mut DraftFile> {
+        if let Backing::Snapshot(_) = self.backing {
+            self.copy_to_file(state_dir, name)?;
+        }
+        let Backing::File(file) = &mut self.backing else { unreachable!("it was just made") };
+        Ok(file)
+    }
+
+    fn file_for_writing(&mut self, state_dir: &StateDir, name: &Path) -> Result<Arc<File>> {
+        if let Backing::File(DraftFile { is_frozen: true, .. }) = self.backing {
+            self.copy_to_file(state_dir, name)?;
+        }
+        let file = self.file(state_dir, name)?;
+        let open = match file.open.take() {
+            Some(open) => open,
+            None => {
+                Arc::new(File::options().read(true).write(true).open(&file.path).at(&file.path)?)
+            }
+        };
+        Ok(file.open.insert(open).clone())
+    }
+
+    /// Makes a change that leaves `len` bytes. A refused file that is changed is no longer kept.
+    fn change(
+        &mut self,
+        len: u64,
+        event: Event,
+        write: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if let Backing::File(file) = &mut self.backing {
+            file.is_kept = false;
+        }
+        let outcome = match limits::check_bytes("the file", len, limits::SAVED_BYTES) {
+            Ok(()) => write(self),
+            Err(error) => Err(Error::system(io::ErrorKind::FileTooLarge, error)),
+        };
+        self.info.revision.0 += 1;
+        self.info.origin = None;
+        match &outcome {
+            Ok(()) => {
+                (self.info.len, self.info.modified) = (len, SystemTime::now());
+                self.apply(event);
+            }
+            Err(error) => self.apply(Event::WriteFailed(error.clone())),
+        }
+        outcome
     }
 }
 
 impl Draft {
-    pub fn empty(permissions: Permissions) -> Arc<Self> {
-        Self::new(Backing::Nothing, 0, SystemTime::now(), permissions, Stage::Written)
-    }
-
-    pub fn copy_of(entry: Entry) -> Arc<Self> {
-        let (len, modified, permissions) = (entry.len(), entry.modified, entry.permissions);
-        Self::new(Backing::Stored(entry), len, modified, permissions, Stage::Copy)
-    }
-
-    fn new(
-        backing: Backing,
-        len: u64,
-        modified: SystemTime,
-        permissions: Permissions,
-        stage: Stage,
-    ) -> Arc<Self> {
-        let state = State {
-            backing,
-            len,
-            modified,
-            permissions,
-            writers: 0,
-            stage,
-            base: None,
-            closed_at: None,
+    /// Starts a scratch file that holds what `content` does. `origin` is its path, if it is stored.
+    pub fn new(content: Snapshot, origin: Option<&Path>, state_dir: &StateDir) -> Arc<Self> {
+        let info = DraftInfo {
+            state: State::Scratch,
+            revision: Revision(0),
+            len: content.len(),
+            modified: content.modified,
+            permissions: content.permissions,
+            origin: origin.map(Path::to_owned),
         };
-        Arc::new(Self { gate: Mutex::new(()), state: Mutex::new(state), released: Condvar::new() })
+        let inner = Mutex::new(Inner { info, backing: Backing::Snapshot(content) });
+        Arc::new(Self { state_dir: state_dir.clone(), saving: Mutex::new(()), inner })
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
+    pub fn info(&self) -> DraftInfo {
+        self.inner.lock().info.clone()
     }
 
-    pub fn content(&self) -> Result<Blob> {
-        let state = self.state();
-        match &state.backing {
-            Backing::Nothing => Ok(Blob::default()),
-            Backing::File(path) => store::blob_of(path),
-            Backing::Stored(entry) => {
-                let entry = entry.clone();
-                drop(state);
-                entry.served()
+    /// Returns the content. Later writes may show through.
+    pub fn bytes(&self) -> Result<Blob> {
+        self.inner.lock().bytes()
+    }
+
+    /// Returns the content as it is now and will stay, with its revision.
+    pub fn freeze(&self) -> (Result<Blob>, Revision) {
+        let mut inner = self.inner.lock();
+        if let Backing::File(file) = &mut inner.backing {
+            file.is_frozen = true;
+        }
+        let bytes = match &inner.info.state {
+            State::Broken(error) => Err(error.clone()),
+            _ => inner.bytes(),
+        };
+        (bytes, inner.info.revision)
+    }
+
+    /// Waits until no other save of this draft is under way. The result holds off the next one.
+    pub fn begin_save(&self, interrupt: Interrupt) -> Result<MutexGuard<'_, ()>> {
+        loop {
+            if let Some(guard) = self.saving.try_lock_for(INTERRUPT_POLL) {
+                return Ok(guard);
+            }
+            if interrupt() {
+                return Err(queue::interrupted());
             }
         }
     }
 
-    /// The draft's own file, made if need be with what the draft holds. The caller has the gate.
-    pub fn on_disk(&self, shelf: &Shelf, name: &Path) -> Result<File> {
-        if let Some(path) = self.state().file() {
-            return File::options().write(true).open(path).at(path);
+    /// Applies a verdict. Returns false, and does nothing, if the draft has changed since.
+    pub fn conclude(&self, revision: Revision, verdict: Event) -> bool {
+        let mut inner = self.inner.lock();
+        if inner.info.revision != revision {
+            return false;
         }
-        let path = shelf.keep(DRAWER, name, &self.content()?)?;
-        self.state().backing = Backing::File(path.clone());
-        File::options().write(true).open(&path).at(&path)
-    }
-
-    /// Names the file on disk after the draft's new name.
-    pub fn refile(&self, shelf: &Shelf, drawer: &str, name: &Path) -> Result<()> {
-        if let Backing::File(path) = &mut self.state().backing {
-            let new = shelf.new_file(drawer, name)?;
-            fs::rename(&path, &new)?;
-            *path = new;
+        if let (Event::Saved(_), Backing::File(file)) = (&verdict, &mut inner.backing) {
+            file.is_kept = false;
         }
-        Ok(())
+        inner.apply(verdict);
+        true
     }
 
-    pub fn renamed(&self, shelf: &Shelf, name: &Path) {
-        // Only the name in the state folder is at stake.
-        let _ = self.refile(shelf, DRAWER, name);
+    /// Writes at `offset`, or else at the end. `name` is what its file is named after.
+    pub fn write(&self, name: &Path, offset: Option<u64>, data: &[u8]) -> Result<()> {
+        let mut inner = self.inner.lock();
+        let offset = offset.unwrap_or(inner.info.len);
+        let len = inner.info.len.max(offset.saturating_add(data.len() as u64));
+        inner.change(len, Event::Wrote, |inner| {
+            Ok(inner.file_for_writing(&self.state_dir, name)?.write_all_at(data, offset)?)
+        })
     }
 
-    /// Writes at `offset`, or else at the end.
-    pub fn write(
-        &self,
-        shelf: &Shelf,
-        name: &Path,
-        offset: Option<u64>,
-        data: &[u8],
-    ) -> Result<()> {
-        let _gate = self.gate.lock();
-        let len = self.state().len;
-        let offset = offset.unwrap_or(len);
-        let len = len.max(offset.saturating_add(data.len() as u64));
-        self.change(len, || Ok(self.on_disk(shelf, name)?.write_all_at(data, offset)?))
-    }
-
-    pub fn truncate(&self, shelf: &Shelf, name: &Path, len: u64) -> Result<()> {
-        let _gate = self.gate.lock();
+    pub fn truncate(&self, name: &Path, len: u64) -> Result<()> {
+        let mut inner = self.inner.lock();
         if len > 0 {
-            return self.change(len, || Ok(self.on_disk(shelf, name)?.set_len(len)?));
+            return inner.change(len, Event::Wrote, |inner| {
+                Ok(inner.file_for_writing(&self.state_dir, name)?.set_len(len)?)
+            });
         }
-        let mut state = self.state();
-        discard(state.keep());
-        (state.backing, state.stage) = (Backing::Nothing, Stage::Written);
-        drop(state);
-        self.change(0, || Ok(()))
+        inner.change(0, Event::Emptied, |inner| {
+            let DraftInfo { modified, permissions, .. } = inner.info;
+            inner.backing =
+                Backing::Snapshot(Snapshot::file(Blob::default(), modified, permissions));
+            Ok(())
+        })
     }
 
-    fn change(&self, len: u64, write: impl FnOnce() -> Result<()>) -> Result<()> {
-        let within_limit = limits::check_bytes("the file", len, limits::SAVED_BYTES);
-        let outcome =
-            within_limit.map_err(|error| Error::system(libc::EFBIG, error)).and_then(|()| write());
-        let mut state = self.state();
-        state.closed_at = None;
-        match &outcome {
-            Err(error) => state.stage = Stage::Incomplete(error.clone().within("a write failed")),
-            Ok(()) => {
-                (state.len, state.modified) = (len, SystemTime::now());
-                if !matches!(state.stage, Stage::Incomplete(_)) {
-                    state.stage = Stage::Written;
-                }
+    pub fn set_attributes(&self, modified: Option<SystemTime>, change: impl Fn(&mut Permissions)) {
+        let info = &mut self.inner.lock().info;
+        info.modified = modified.unwrap_or(info.modified);
+        change(&mut info.permissions);
+    }
+
+    /// Makes the draft's file durable, if it has one.
+    pub fn sync(&self) -> Result<()> {
+        match self.path() {
+            Some(path) => File::open(&path).and_then(|file| file.sync_all()).at(&path),
+            None => Ok(()),
+        }
+    }
+
+    /// Notes that the draft has gone from one name to another.
+    pub fn rename(&self, from: &Path, to: &Path) {
+        let mut inner = self.inner.lock();
+        if let State::Saved(_) = inner.info.state {
+            inner.info.origin = Some(from.to_owned());
+        }
+        inner.apply(Event::Renamed);
+        if let Backing::File(file) = &mut inner.backing {
+            self.move_file(file, SCRATCH_FOLDER, to);
+            file.is_kept = false;
+        }
+    }
+
+    /// Gives a file a new name in the state folder. Where that fails it stays where it is.
+    fn move_file(&self, file: &mut DraftFile, subfolder: &str, name: &Path) {
+        let Ok(new) = self.state_dir.new_file(subfolder, name) else { return };
+        if fs::rename(&file.path, &new).is_ok() {
+            file.path = new;
+        } else {
+            let _ = fs::remove_file(new);
+        }
+    }
+
+    /// Returns the path of the draft's own file, if it has one.
+    pub fn path(&self) -> Option<PathBuf> {
+        match &self.inner.lock().backing {
+            Backing::File(file) => Some(file.path.clone()),
+            Backing::Snapshot(_) => None,
+        }
+    }
+
+    /// Gives the draft a file of its own, so that it no longer holds a container's version open.
+    pub fn make_file(&self, name: &Path) -> Result<()> {
+        self.inner.lock().file(&self.state_dir, name).map(drop)
+    }
+
+    /// Has a copy with no file of its own read from `current`, if that is the same stored file in
+    /// a later version of the container. Returns whether it is.
+    pub fn follow(&self, current: Snapshot) -> bool {
+        match &mut self.inner.lock().backing {
+            Backing::Snapshot(old) if old.modified == current.modified => {
+                *old = current;
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Returns where the draft's file is, after moving it to `place` in the state folder if that is
+    /// given and free. Fails if the file has been deleted.
+    pub fn locate(&self, name: &Path, place: Option<&Path>) -> Result<PathBuf> {
+        let mut inner = self.inner.lock();
+        let file = inner.file(&self.state_dir, name)?;
+        if let Some(Ok(new)) = place.map(|place| self.state_dir.prepare(place))
+            && matches!(new.try_exists(), Ok(false))
+            && fs::rename(&file.path, &new).is_ok()
+        {
+            file.path = new;
+        }
+        file.path.metadata()?;
+        Ok(file.path.clone())
+    }
+
+    /// Lets the draft's file outlast it, where it is.
+    pub fn keep(&self) {
+        if let Backing::File(file) = &mut self.inner.lock().backing {
+            file.is_kept = true;
+        }
+    }
+
+    /// Lets the draft's file outlast it, among the refused files. Returns where it is.
+    pub fn keep_as_refused(&self, name: &Path) -> Result<PathBuf> {
+        let mut inner = self.inner.lock();
+        let file = inner.file(&self.state_dir, name)?;
+        if !file.is_kept {
+            self.move_file(file, REFUSED_FOLDER, name);
+            file.is_kept = true;
+        }
+        file.path.metadata()?;
+        Ok(file.path.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_at_the_top_is_true() {
+        let table = include_str!("draft.rs").lines().filter(|line| line.starts_with("//! | "));
+        let rows: Vec<Vec<&str>> =
+            table.map(|row| row.split('|').skip(1).map(str::trim).collect()).collect();
+        let (time, error) = (SystemTime::UNIX_EPOCH, Error::not_found);
+        let states = [
+            State::Writing,
+            State::Scratch,
+            State::Saved(time),
+            State::Refused,
+            State::Broken(error()),
+        ];
+        assert_eq!(rows.len(), states.len() + 1);
+        for (state, row) in states.iter().zip(&rows[1..]) {
+            let events = [
+                Event::Wrote,
+                Event::Emptied,
+                Event::WriteFailed(error()),
+                Event::NotSaved,
+                Event::Saved(time),
+                Event::Refused,
+                Event::Renamed,
+            ];
+            for (column, event) in events.into_iter().enumerate() {
+                let expected = if row[column + 1] == "-" { row[0] } else { row[column + 1] };
+                let found = format!("{:?}", state.after(event));
+                assert!(
+                    found.starts_with(expected),
+                    "{} on {}: {found}",
+                    row[0],
+                    rows[0][column + 1]
+                );
             }
         }
-        outcome
-    }
-
-    pub fn expect_release(&self) {
-        self.state().closed_at = Some(Instant::now());
-    }
-
-    pub fn announce_release(&self) {
-        self.state().closed_at = None;
-        self.released.notify_all();
-    }
-
-    /// Waits for a release that is probably on its way.
-    pub fn settle(&self) {
-        let mut state = self.state();
-        if let Some(closed_at) = state.closed_at {
-            self.released.wait_while_until(
-                &mut state,
-                |state| state.closed_at.is_some(),
-                closed_at + RELEASE_GRACE,
-            );
-        }
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        discard(self.state.get_mut().keep());
-    }
-}
-
-fn discard(file: Option<PathBuf>) {
-    if let Some(file) = file {
-        let _ = fs::remove_file(file);
     }
 }

@@ -1,6 +1,7 @@
-//! Opening, reading and writing files.
+//! Opens, reads, writes and closes files.
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -8,81 +9,85 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
-use super::draft::Draft;
-use super::names::Local;
-use super::{Attributes, Ino, Node, Permissions, Workspace};
+use super::draft::{Draft, State};
+use super::handle::{Handle, Unsaved};
+use super::names::{Ino, Local, Node};
+use super::snapshot::Snapshot;
+use super::workspace::{Attributes, Workspace};
 use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, Result};
+use crate::store::Permissions;
+use crate::tree::queue::Interrupt;
 
-pub struct Handle {
-    pub ino: Ino,
-    /// Set if the file is open for writing.
-    pub draft: Option<Arc<Draft>>,
-    /// What was last read, with its time. It saves decoding again when the cache has moved on.
-    served: Mutex<Option<(SystemTime, Blob)>>,
+/// Says where a write goes.
+#[derive(Clone, Copy)]
+pub enum WriteAt {
+    Offset(u64),
+    End,
+    /// The kernel is writing back the page of a mapping that is at this offset.
+    Mapped(u64),
 }
 
 impl Workspace {
-    fn register(&self, ino: Ino, draft: Option<Arc<Draft>>) -> u64 {
+    fn register(&self, ino: Ino, content: Node, base: Option<(Arc<Path>, Blob)>) -> u64 {
+        let (content, unsaved) = (Mutex::new(content), Mutex::new(Unsaved::Nothing));
         let number = self.next_handle.fetch_add(1, Ordering::Relaxed);
-        self.handles
-            .lock()
-            .insert(number, Arc::new(Handle { ino, draft, served: Mutex::new(None) }));
+        self.handles.lock().insert(number, Arc::new(Handle { ino, base, content, unsaved }));
         number
     }
 
-    pub(super) fn handle(&self, number: u64) -> Result<Arc<Handle>> {
-        self.handles.lock().get(&number).cloned().ok_or_else(|| Error::os(libc::EBADF))
+    fn handle(&self, number: u64) -> Result<Arc<Handle>> {
+        self.handles.lock().get(&number).cloned().ok_or_else(|| Error::io(io::ErrorKind::Other))
     }
 
-    /// A name for an inode's file in the state folder.
+    /// Returns an inode's path, or a word in its place, for messages and for the state folder.
     fn name_of(&self, ino: Ino) -> Arc<Path> {
         self.path_of(ino).unwrap_or_else(|_| Path::new("unlinked").into())
     }
 
-    pub fn open_to_read(&self, ino: Ino) -> Result<(Attributes, u64)> {
-        Ok((self.attributes(ino)?, self.register(ino, None)))
+    /// Returns what a new handle on an inode reads. A saved draft is fixed, like a stored file.
+    fn content_to_open(&self, ino: Ino) -> Result<Node> {
+        let node = self.node(ino)?;
+        if let Node::Draft(draft) = &node
+            && let info = draft.info()
+            && let State::Saved(_) = info.state
+        {
+            return Ok(Node::Snapshot(Snapshot::file(
+                draft.freeze().0?,
+                info.modified,
+                info.permissions,
+            )));
+        }
+        if node.is_folder() { Err(Error::io(io::ErrorKind::IsADirectory)) } else { Ok(node) }
     }
 
+    pub fn open_to_read(&self, ino: Ino) -> Result<u64> {
+        Ok(self.register(ino, self.content_to_open(ino)?, None))
+    }
+
+    /// Opens a file for writing. Until it is written to, others see nothing of that.
     pub fn open_to_write(&self, ino: Ino, truncate: bool) -> Result<u64> {
-        let draft = loop {
-            let node = self.node(ino)?;
-            let path = self.path_of(ino).ok();
-            let base = path.as_ref().map(|path| self.source.acceptor(path)).transpose()?.flatten();
-            let mut names = self.names.lock();
-            let draft = match (node, path) {
-                (node, _) if node.is_folder() => return Err(Error::os(libc::EISDIR)),
-                (_, path) if path != names.path_of(ino) => continue,
-                // A preview. Its mode does not stop root.
-                (Node::Stored(_), Some(_)) if base.is_none() => {
-                    return Err(Error::os(libc::EACCES));
-                }
-                (Node::Draft(draft), path)
-                    if path.as_ref().is_none_or(|path| names.holds(path, &draft)) =>
-                {
-                    draft
-                }
-                (Node::Stored(entry), Some(path)) if !names.local.contains_key(&*path) => {
-                    let draft = Draft::copy_of(entry);
-                    names.local.insert(path.to_path_buf(), Local::File(draft.clone()));
-                    draft
-                }
-                (Node::Stored(_), None) => return Err(Error::os(libc::ESTALE)),
-                // Another thread has changed what the name stands for.
-                _ => continue,
-            };
-            let mut state = draft.state();
-            if state.writers == 0 {
-                state.base = base;
-            }
-            state.writers += 1;
-            drop(state);
-            break draft;
-        };
-        if truncate {
-            draft.truncate(&self.shelf, &self.name_of(ino), 0)?;
+        let (content, mut base) = (self.content_to_open(ino)?, None);
+        if let Ok(path) = self.path_of(ino) {
+            base = self.base_for_writing(&path)?.map(|base| (path, base));
         }
-        Ok(self.register(ino, Some(draft)))
+        let handle = self.register(ino, content, base);
+        if truncate {
+            self.truncate(handle, 0)?;
+        }
+        Ok(handle)
+    }
+
+    /// Returns the container that a save at `path` would start from, if the name takes saves.
+    /// Fails for a stored file that takes none, such as a preview, whose mode does not stop root.
+    pub(super) fn base_for_writing(&self, path: &Path) -> Result<Option<Blob>> {
+        match self.save_target(path)? {
+            Some(target) if target.after.is_none() => Ok(Some(target.version.file.blob())),
+            None if self.stored(path)?.is_some_and(|stored| !stored.is_folder()) => {
+                Err(Error::io(io::ErrorKind::PermissionDenied))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Makes an empty file, and opens it for writing.
@@ -94,71 +99,148 @@ impl Workspace {
     ) -> Result<(Attributes, u64)> {
         let path = self.child(parent, name)?;
         if self.resolve(&path)?.is_some() {
-            return Err(Error::os(libc::EEXIST));
+            return Err(Error::io(io::ErrorKind::AlreadyExists));
         }
-        let draft = Draft::empty(permissions);
-        draft.state().base = self.source.acceptor(&path)?;
-        draft.state().writers = 1;
+        let base = self.base_for_writing(&path)?.map(|base| (path.as_path().into(), base));
+        let empty = Snapshot::file(Blob::default(), SystemTime::now(), permissions);
+        let draft = Draft::new(empty, None, &self.state_dir);
         let mut names = self.names.lock();
-        names.local.insert(path.clone(), Local::File(draft.clone()));
-        let ino = names.ino_of(&path, false);
+        names.set_local(&path, Local::File(draft.clone()));
+        let (ino, node) = (names.ino_of(&path, false), Node::Draft(draft));
         drop(names);
-        Ok((self.describe(ino, &Node::Draft(draft.clone())), self.register(ino, Some(draft))))
+        Ok((Attributes::of(ino, &node), self.register(ino, node, base)))
     }
 
-    /// Failures are logged, since a reader only sees EIO.
-    pub fn read(&self, handle: u64, offset: u64, len: usize) -> Result<Blob> {
-        let handle = self.handle(handle)?;
-        let range = self
-            .content(&handle)
-            .and_then(|content| content.slice(offset..offset.saturating_add(len as u64)).loaded());
-        range.map_err(|error| {
-            self.source
-                .shared
-                .journal
-                .warn(&self.name_of(handle.ino), format_args!("cannot be read: {error}"));
-            if error.is_system() { error } else { Error::system(libc::EIO, error) }
+    /// Reads a range of an open file. A failure is logged, since the reader sees only an errno.
+    pub fn read(&self, number: u64, offset: u64, len: usize) -> Result<Blob> {
+        let handle = self.handle(number)?;
+        let (content, range) =
+            (handle.content.lock().clone(), offset..offset.saturating_add(len as u64));
+        let outcome = match content {
+            Node::Draft(draft) => draft.bytes().and_then(|bytes| bytes.slice(range).loaded()),
+            Node::Snapshot(snapshot) => self.read_snapshot(number, &snapshot, range),
+        };
+        outcome.map_err(|error| {
+            let journal = self.source.shared().journal();
+            journal.warn(&self.name_of(handle.ino), format_args!("cannot be read: {error}"));
+            if error.is_system() { error } else { Error::system(io::ErrorKind::Other, error) }
         })
     }
 
-    fn content(&self, handle: &Handle) -> Result<Blob> {
-        if let Some(draft) = &handle.draft {
-            return draft.content();
+    fn read_snapshot(
+        &self,
+        handle: u64,
+        snapshot: &Snapshot,
+        range: std::ops::Range<u64>,
+    ) -> Result<Blob> {
+        if range.start >= snapshot.len() {
+            return Ok(Blob::default());
         }
-        // The kernel shares what one handle reads with all the others, so it must be current.
-        let entry = match self.node(handle.ino)? {
-            Node::Stored(entry) => entry,
-            Node::Draft(draft) => return draft.content(),
-            Node::Folder(..) => return Err(Error::os(libc::EISDIR)),
+        if let Some(bytes) = self.served.get(handle) {
+            return bytes.slice(range).loaded();
+        }
+        let bytes = snapshot.bytes()?;
+        let piece = bytes.slice(range.clone()).loaded()?;
+        snapshot.check_intact()?;
+        // The rest will be wanted soon. In the cache, it counts against the budget.
+        if bytes.is_in_memory() && range.end < bytes.len() {
+            self.served.put(handle, Arc::new(bytes.clone()), bytes.len());
+        }
+        Ok(piece)
+    }
+
+    /// Fails if a handle reads another version than a new handle would.
+    pub fn check_current(&self, number: u64) -> Result<()> {
+        let handle = self.handle(number)?;
+        let content = handle.content.lock().clone();
+        if Attributes::of(handle.ino, &content).modified != self.attributes(handle.ino)?.modified {
+            return Err(Error::io(io::ErrorKind::StaleNetworkFileHandle));
+        }
+        Ok(())
+    }
+
+    /// Returns the attributes of the draft that a handle writes, if it has one.
+    pub fn draft_attributes(&self, number: u64) -> Option<Attributes> {
+        let handle = self.handle(number).ok()?;
+        let content = handle.content.lock().clone();
+        if let Node::Draft(_) = content { Some(Attributes::of(handle.ino, &content)) } else { None }
+    }
+
+    /// Returns the draft that a handle writes. At its first write, a handle joins the draft that
+    /// is under its name, or else starts one from the version that it opened.
+    fn draft_for_writing(&self, handle: &Handle) -> Arc<Draft> {
+        let mut content = handle.content.lock();
+        let opened = match &*content {
+            Node::Draft(draft) => return draft.clone(),
+            Node::Snapshot(opened) => opened.clone(),
         };
-        let mut served = handle.served.lock();
-        match &*served {
-            Some((time, content)) if *time == entry.modified && content.is_in_memory() => {
-                Ok(content.clone())
+        let mut names = self.names.lock();
+        let path = names.path_of(handle.ino);
+        let draft = match path.as_ref().and_then(|path| names.local(path)) {
+            Some(Local::File(draft)) if !matches!(draft.info().state, State::Saved(_)) => {
+                draft.clone()
             }
-            _ => Ok(served.insert((entry.modified, entry.served()?)).1.clone()),
+            _ => Draft::new(opened, None, &self.state_dir),
+        };
+        match path {
+            Some(path) => names.set_local(&path, Local::File(draft.clone())),
+            None => names.set_unlinked(handle.ino, Node::Draft(draft.clone())),
         }
+        *content = Node::Draft(draft.clone());
+        draft
     }
 
-    /// Writes at `offset`, or else at the end.
-    pub fn write(&self, handle: u64, offset: Option<u64>, data: &[u8]) -> Result<()> {
-        let handle = self.handle(handle)?;
-        let draft = handle.draft.as_ref().ok_or_else(|| Error::os(libc::EBADF))?;
-        draft.write(&self.shelf, &self.name_of(handle.ino), offset, data)
+    /// Changes a handle's draft, and shows that under its name again if a close had withdrawn it.
+    fn change(
+        &self,
+        number: u64,
+        kind: Unsaved,
+        change: impl FnOnce(&Draft, &Path) -> Result<()>,
+    ) -> Result<()> {
+        let handle = self.handle(number)?;
+        let (draft, name) = (self.draft_for_writing(&handle), self.name_of(handle.ino));
+        let mut unsaved = handle.unsaved.lock();
+        if *unsaved == Unsaved::Refused {
+            self.refusals.remove(&name);
+        }
+        if *unsaved != Unsaved::Writes {
+            *unsaved = kind;
+        }
+        drop(unsaved);
+
+        let outcome = change(&draft, &name);
+        let mut names = self.names.lock();
+        if let Some(path) = names.path_of(handle.ino)
+            && names.local(&path).is_none()
+        {
+            names.set_local(&path, Local::File(draft));
+        }
+        outcome
     }
 
-    /// Without a handle there will be no `close`, so the change is committed at once.
-    pub fn truncate(&self, ino: Ino, handle: Option<u64>, len: u64) -> Result<()> {
-        if let Some(draft) = handle.and_then(|handle| self.handle(handle).ok()?.draft.clone()) {
-            return draft.truncate(&self.shelf, &self.name_of(ino), len);
-        }
+    pub fn write(&self, handle: u64, place: WriteAt, data: &[u8]) -> Result<()> {
+        let (offset, kind) = match place {
+            WriteAt::Offset(offset) => (Some(offset), Unsaved::Writes),
+            WriteAt::End => (None, Unsaved::Writes),
+            WriteAt::Mapped(offset) => (Some(offset), Unsaved::MappedWrites),
+        };
+        self.change(handle, kind, |draft, name| draft.write(name, offset, data))
+    }
+
+    pub fn truncate(&self, handle: u64, len: u64) -> Result<()> {
+        self.change(handle, Unsaved::Writes, |draft, name| draft.truncate(name, len))
+    }
+
+    /// Truncates a file that is not open. No `close` will come, so the change is saved at once.
+    pub fn truncate_closed(&self, ino: Ino, len: u64, interrupt: Interrupt) -> Result<()> {
         let handle = self.open_to_write(ino, false)?;
-        let outcome = self.truncate(ino, Some(handle), len).and_then(|()| self.close(handle));
+        let truncated = self.truncate(handle, len);
+        let outcome = truncated.and(self.close(handle, interrupt));
         self.release(handle);
         outcome
     }
 
-    /// Drafts and scratch files remember what is set. Resources ignore it, and the call succeeds.
+    /// Sets the time and the permissions of a draft. For a stored file it succeeds and does nothing.
     pub fn set_attributes(
         &self,
         ino: Ino,
@@ -167,10 +249,79 @@ impl Workspace {
     ) -> Result<Attributes> {
         let node = self.node(ino)?;
         if let Node::Draft(draft) = &node {
-            let mut state = draft.state();
-            state.modified = modified.unwrap_or(state.modified);
-            change(&mut state.permissions);
+            draft.set_attributes(modified, change);
         }
-        Ok(self.describe(ino, &node))
+        Ok(Attributes::of(ino, &node))
+    }
+
+    /// Returns what a close of this handle has to save. If it is anything, the close may wait.
+    pub fn unsaved(&self, number: u64) -> Unsaved {
+        self.handle(number).map_or(Unsaved::Nothing, |handle| *handle.unsaved.lock())
+    }
+
+    /// Saves what has been written through a handle. This is one of possibly many closes.
+    pub fn close(&self, number: u64, interrupt: Interrupt) -> Result<()> {
+        self.conclude_writes(&*self.handle(number)?, |path, draft, base| {
+            self.save_draft(path, draft, base, interrupt)
+        })
+    }
+
+    /// Keeps what has been written through a handle, without saving it. Its program was killed or
+    /// the mount is ending, so the file may be only half there.
+    pub fn abandon(&self, number: u64) {
+        let Ok(handle) = self.handle(number) else { return };
+        if *handle.unsaved.lock() != Unsaved::Refused {
+            // The refusal is recorded, and there is nobody to return it to.
+            let _ = self.conclude_writes(&handle, |path, draft, _| self.keep_unclosed(path, draft));
+        }
+    }
+
+    fn conclude_writes(
+        &self,
+        handle: &Handle,
+        conclude: impl FnOnce(&Path, &Arc<Draft>, Option<Blob>) -> Result<()>,
+    ) -> Result<()> {
+        let unsaved = std::mem::replace(&mut *handle.unsaved.lock(), Unsaved::Nothing);
+        let content = handle.content.lock().clone();
+        let (Node::Draft(draft), Ok(path)) = (content, self.path_of(handle.ino)) else {
+            return Ok(());
+        };
+        if unsaved == Unsaved::Nothing {
+            return Ok(());
+        }
+        let base = match &handle.base {
+            Some((opened_as, base)) if *opened_as == path => Some(base.clone()),
+            _ => None,
+        };
+        let outcome = conclude(&path, &draft, base);
+        let mut unsaved = handle.unsaved.lock();
+        if outcome.is_err() && *unsaved == Unsaved::Nothing {
+            *unsaved = Unsaved::Refused;
+        }
+        outcome
+    }
+
+    /// Makes what a handle has written durable in the state folder, unless it has been saved.
+    pub fn sync_draft(&self, number: u64) -> Result<()> {
+        let content = self.handle(number)?.content.lock().clone();
+        match content {
+            Node::Draft(draft) if !matches!(draft.info().state, State::Saved(_)) => draft.sync(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Ends a handle, after its last close.
+    pub fn release(&self, number: u64) {
+        match self.unsaved(number) {
+            // The refusal is recorded, and no call is left to fail.
+            Unsaved::MappedWrites => drop(self.close(number, &|| false)),
+            Unsaved::Writes => self.abandon(number),
+            Unsaved::Nothing | Unsaved::Refused => {}
+        }
+        self.served.remove(number);
+        let Some(handle) = self.handles.lock().remove(&number) else { return };
+        if *handle.unsaved.lock() == Unsaved::Refused {
+            self.refusals.announce(&self.name_of(handle.ino));
+        }
     }
 }

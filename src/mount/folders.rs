@@ -1,14 +1,35 @@
-//! Listing, making, removing and renaming. None of these takes anything out of an archive.
+//! Lists, makes, removes and renames. None of these takes anything out of a container.
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
-use std::time::SystemTime;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::draft::{Draft, Stage};
-use super::names::Local;
-use super::{Attributes, Ino, Node, Permissions, Workspace};
+use super::draft::{Draft, REFUSED_FOLDER, Revision};
+use super::names::{Ino, Local, Node};
+use super::saving::SaveTarget;
+use super::snapshot::Snapshot;
+use super::workspace::{Attributes, Workspace};
 use crate::error::{Error, Result};
+use crate::store::Permissions;
+use crate::tree::edit::Save;
+use crate::tree::queue::Interrupt;
+
+/// One name that a rename moves.
+struct Move {
+    from: PathBuf,
+    to: PathBuf,
+    /// Whether `from` has a stored file or folder, which must be hidden afterwards.
+    is_stored: bool,
+    displaced: Option<Node>,
+    /// What is moved. A stored file becomes a draft that is a copy of it.
+    node: Node,
+    /// Where a file is saved, if its new name takes saves and it is not empty.
+    target: Option<SaveTarget>,
+    /// The revision that has been saved.
+    saved: Option<Revision>,
+}
 
 impl Workspace {
     pub fn list(&self, folder: Ino) -> Result<Vec<OsString>> {
@@ -21,20 +42,26 @@ impl Workspace {
     }
 
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>> {
+        // The pending names come first, so that packing cannot take one out of both lists.
+        let mut added = self.batch.as_ref().map_or(Vec::new(), |batch| batch.names_in(folder));
         let mut listing = self.source.names(folder)?;
-        let (mut covered, mut added) = (HashSet::new(), Vec::new());
-        for (path, local) in self.names.lock().local_after(folder, folder) {
-            if let Some(name) = path.file_name().filter(|_| path.parent() == Some(folder)) {
-                covered.insert(name.to_owned());
-                added.extend((!matches!(local, Local::Hidden)).then(|| name.to_owned()));
+        let mut hidden = HashSet::new();
+        for (path, local) in self.names.lock().local_under(folder) {
+            match (path.file_name(), local) {
+                _ if path.parent() != Some(folder) => {}
+                (Some(name), Local::Hidden) => drop(hidden.insert(name.to_owned())),
+                (name, _) => added.extend(name.map(OsStr::to_owned)),
             }
         }
-        listing.retain(|name| !covered.contains(name));
-        listing.extend(added);
+        if !added.is_empty() || !hidden.is_empty() {
+            listing.extend(added);
+            // Hiding each name as it passes also removes the repeated ones.
+            listing.retain(|name| hidden.insert(name.clone()));
+        }
         Ok(listing)
     }
 
-    /// The folder means something only once a resource is saved in it.
+    /// Makes a folder. It means something to a container only once a resource is saved in it.
     pub fn make_folder(
         &self,
         parent: Ino,
@@ -43,19 +70,19 @@ impl Workspace {
     ) -> Result<Attributes> {
         let path = self.child(parent, name)?;
         if self.resolve(&path)?.is_some() {
-            return Err(Error::os(libc::EEXIST));
+            return Err(Error::io(io::ErrorKind::AlreadyExists));
         }
-        self.names.lock().local.insert(path, Local::Folder(SystemTime::now(), permissions));
-        self.lookup(parent, name)?.ok_or_else(|| Error::os(libc::ENOENT))
+        self.names.lock().set_local(&path, Local::Folder(Snapshot::folder(permissions)));
+        self.lookup(parent, name)?.ok_or_else(Error::not_found)
     }
 
     fn existing(&self, path: &Path) -> Result<Node> {
-        self.resolve(path)?.ok_or_else(|| Error::os(libc::ENOENT))
+        self.resolve(path)?.ok_or_else(Error::not_found)
     }
 
     fn check_empty(&self, path: &Path, node: &Node) -> Result<()> {
         if node.is_folder() && !self.names_in(path)?.is_empty() {
-            return Err(Error::os(libc::ENOTEMPTY));
+            return Err(Error::io(io::ErrorKind::DirectoryNotEmpty));
         }
         Ok(())
     }
@@ -65,108 +92,189 @@ impl Workspace {
         let path = self.child(parent, name)?;
         let node = self.existing(&path)?;
         self.check_empty(&path, &node)?;
-        let is_stored = self.source.exists(&path);
+        self.base_for_writing(&path)?;
+        let is_stored = self.stored(&path)?.is_some()
+            || self.batch.as_ref().is_some_and(|batch| batch.has_files_under(&path));
         let mut names = self.names.lock();
         names.unlink(&path, node);
         names.vacate(&path, is_stored);
         Ok(())
     }
 
-    pub fn rename(&self, from: (Ino, &OsStr), to: (Ino, &OsStr), replace: bool) -> Result<()> {
+    /// Renames a file or a folder. What lands on a name that takes saves is saved first, in one
+    /// commit, and if that fails then nothing has moved.
+    pub fn rename(
+        &self,
+        from: (Ino, &OsStr),
+        to: (Ino, &OsStr),
+        replace: bool,
+        interrupt: Interrupt,
+    ) -> Result<()> {
         let (from, to) = (self.child(from.0, from.1)?, self.child(to.0, to.1)?);
         match self.resolve(&to)? {
-            Some(_) if !replace => return Err(Error::os(libc::EEXIST)),
+            Some(_) if !replace => return Err(Error::io(io::ErrorKind::AlreadyExists)),
             Some(_) if from == to => return Ok(()),
-            Some(Node::Stored(file))
-                if !file.is_folder() && self.source.acceptor(&to)?.is_none() =>
-            {
-                return Err(Error::os(libc::EACCES));
-            }
             Some(displaced) => self.check_empty(&to, &displaced)?,
             None => {}
         }
-        self.move_node(&from, &to, true)
-    }
+        let is_folder = self.existing(&from)?.is_folder();
+        if is_folder {
+            // A failure here is recorded as the refusal of the file that failed.
+            let _ = self.pack_near(&from).and(self.pack_near(&to));
+        } else {
+            // A read-only file, such as a preview, cannot be moved out of the way.
+            self.base_for_writing(&from)?;
+        }
+        let mut moves = Vec::new();
+        self.plan_moves(from, to.clone(), &mut moves)?;
 
-    /// A copy that is not `detached` stays a reference to the container as it is now.
-    fn move_node(&self, from: &Path, to: &Path, detached: bool) -> Result<()> {
-        let (node, displaced) = (self.existing(from)?, self.resolve(to)?);
-        let permissions = self.describe(0, &node).permissions;
-        let draft = match node {
-            Node::Draft(draft) => Some(draft),
-            Node::Stored(entry) if !entry.is_folder() => Some(Draft::copy_of(entry)),
-            _ => None,
+        let drafts: Vec<Arc<Draft>> = moves.iter().filter_map(Move::draft).cloned().collect();
+        let turns: Result<Vec<_>> =
+            drafts.iter().map(|draft| draft.begin_save(interrupt)).collect();
+        let turns = turns?;
+        let saved = if is_folder {
+            self.save_folder(&mut moves, interrupt)
+        } else {
+            self.save_file(&mut moves[0], interrupt)
         };
-        let _gate = draft.as_ref().map(|draft| draft.gate.lock());
-        let saved = match &draft {
-            Some(draft) => self.arrive(draft, to, detached)?,
-            None => {
-                self.names
-                    .lock()
-                    .local
-                    .insert(to.to_owned(), Local::Folder(SystemTime::now(), permissions));
-                let mut children = self.names_in(from)?;
-                children.sort();
-                children
-                    .iter()
-                    .try_for_each(|name| self.move_node(&from.join(name), &to.join(name), false))?;
-                false
+        let has_changed = match saved {
+            Ok(has_changed) => has_changed,
+            Err(error) if error.is_io(io::ErrorKind::CrossesDevices) => return Err(error),
+            Err(error) => return Err(self.refuse_rename(&moves[0], error)),
+        };
+        // A folder's contents come after it, and must move before it does.
+        for moved in moves.iter().rev() {
+            self.carry_out(moved, is_folder, has_changed);
+        }
+        drop(turns);
+
+        if is_folder {
+            self.refusals.remove(&to);
+            self.update_lazy_copies();
+        }
+        for moved in &moves {
+            match &moved.target {
+                Some(target) if moved.saved.is_some() => {
+                    self.save_followers(&target.container, target.file.id)
+                }
+                Some(target) => self.wait_as_follower(&moved.to, target),
+                None => {}
             }
-        };
-
-        let is_stored = self.source.exists(from);
-        let mut names = self.names.lock();
-        if let Some(displaced) = displaced {
-            names.unlink(to, displaced);
-        }
-        names.rename(from, to);
-        names.vacate(from, is_stored);
-        if let Some(draft) = &draft {
-            names.local.insert(to.to_owned(), Local::File(draft.clone()));
-            self.dispose(&mut names, to, draft);
-        }
-        drop(names);
-        if saved {
-            self.save_followers(to);
         }
         Ok(())
     }
 
-    /// Readies a draft for its new name, and returns whether that saved it.
-    fn arrive(&self, draft: &Draft, to: &Path, detached: bool) -> Result<bool> {
-        let view = self.source.acceptor(to)?;
-        let stage = draft.state().stage.clone();
-        let outcome = match (&stage, &view) {
-            (Stage::Incomplete(error), Some(_)) => Err(error.clone()),
-            _ => {
-                let before = std::mem::replace(&mut draft.state().base, view);
-                self.save(to, draft).inspect_err(|_| draft.state().base = before)
+    /// Adds the move of one name to `moves`, and then those of all that is under it.
+    fn plan_moves(&self, from: PathBuf, to: PathBuf, moves: &mut Vec<Move>) -> Result<()> {
+        let (mut children, mut target) = (Vec::new(), None);
+        let node = match self.existing(&from)? {
+            Node::Snapshot(file) if !file.is_folder() => {
+                Node::Draft(Draft::new(file, Some(&from), &self.state_dir))
             }
+            node => node,
         };
-        match outcome {
-            Ok(true) => {}
-            Ok(false) => {
-                let is_empty = draft.state().len == 0;
-                draft.state().stage = match stage {
-                    _ if is_empty => Stage::Written,
-                    Stage::Saved(_) => Stage::Copy,
-                    Stage::Rejected(_) => Stage::Written,
-                    other => other,
-                };
-                draft.renamed(&self.shelf, to);
-                if detached {
-                    // A reference would keep each replaced version of the archive on disk.
-                    let _ = draft.on_disk(&self.shelf, to);
-                }
-            }
-            Err(ref error) => {
-                self.refuse_copy(to, error, draft);
-                let mut names = self.names.lock();
-                if matches!(names.local.get(to), Some(Local::Hidden)) {
-                    names.local.remove(to);
+        match &node {
+            Node::Snapshot(_) => children = self.names_in(&from)?,
+            Node::Draft(draft) => {
+                self.base_for_writing(&to)?;
+                if draft.info().len > 0 {
+                    target = self.save_target(&to)?;
                 }
             }
         }
-        outcome
+        let (is_stored, displaced) = (self.stored(&from)?.is_some(), self.resolve(&to)?);
+        moves.push(Move {
+            from: from.clone(),
+            to: to.clone(),
+            is_stored,
+            displaced,
+            node,
+            target,
+            saved: None,
+        });
+        for name in children {
+            self.plan_moves(from.join(&name), to.join(&name), moves)?;
+        }
+        Ok(())
+    }
+
+    /// Saves a renamed file, unless it has to wait for another. Returns whether that changed anything.
+    fn save_file(&self, moved: &mut Move, interrupt: Interrupt) -> Result<bool> {
+        let (Node::Draft(draft), Some(target @ SaveTarget { after: None, .. })) =
+            (&moved.node, &moved.target)
+        else {
+            return Ok(false);
+        };
+        let (content, revision) = draft.freeze();
+        let save = Save { target: target.file.clone(), content: content?, base: None };
+        moved.saved = Some(revision);
+        self.store(target, save, draft, interrupt)
+    }
+
+    /// Saves the files of a renamed folder, all or none. Returns whether that changed anything.
+    fn save_folder(&self, moves: &mut [Move], interrupt: Interrupt) -> Result<bool> {
+        let (mut container, mut saves) = (None, Vec::new());
+        for moved in moves {
+            let (Node::Draft(draft), Some(target)) = (&moved.node, &moved.target) else { continue };
+            if !Arc::ptr_eq(container.get_or_insert(target.container.clone()), &target.container) {
+                // Two containers cannot change as one. On this error, `mv` copies the files.
+                return Err(Error::io(io::ErrorKind::CrossesDevices));
+            }
+            let (content, revision) = draft.freeze();
+            saves.push(Save { target: target.file.clone(), content: content?, base: None });
+            moved.saved = Some(revision);
+        }
+        let Some(container) = container else { return Ok(false) };
+        Ok(!self.commit(&container, vec![saves], interrupt).remove(0)?.changed.is_empty())
+    }
+
+    /// Records that a rename has failed, and returns the error. A file is copied to be kept,
+    /// because programs remove their temporary files.
+    fn refuse_rename(&self, moved: &Move, error: Error) -> Error {
+        let mut kept = None;
+        if let Some(Ok(content)) = moved.draft().map(|draft| draft.bytes()) {
+            kept = self.state_dir.keep(REFUSED_FOLDER, &moved.to, &content).ok();
+            self.names.lock().unhide(&moved.to);
+        }
+        self.refusals.record(&moved.to, &error, kept);
+        self.refusals.announce(&moved.to);
+        error
+    }
+
+    /// Gives a file or a folder its new name, once all saves have succeeded.
+    fn carry_out(&self, moved: &Move, is_in_folder: bool, has_changed: bool) {
+        let Move { from, to, .. } = moved;
+        let local = match &moved.node {
+            Node::Snapshot(folder) => Local::Folder(Snapshot::folder(folder.permissions)),
+            Node::Draft(draft) => {
+                draft.rename(from, to);
+                if moved.saved.is_none() && draft.path().is_none() {
+                    if is_in_folder {
+                        self.lazy_copies.lock().push(Arc::downgrade(draft));
+                    } else {
+                        // Where this fails, the copy goes on reading from its container.
+                        let _ = draft.make_file(to);
+                    }
+                }
+                Local::File(draft.clone())
+            }
+        };
+        let mut names = self.names.lock();
+        if let Some(displaced) = &moved.displaced {
+            names.unlink(to, displaced.clone());
+        }
+        names.rename(from, to);
+        names.vacate(from, moved.is_stored);
+        names.set_local(to, local);
+        drop(names);
+        if let (Some(draft), Some(revision)) = (moved.draft(), moved.saved) {
+            self.accept_draft(to, draft, revision, has_changed);
+        }
+    }
+}
+
+impl Move {
+    fn draft(&self) -> Option<&Arc<Draft>> {
+        if let Node::Draft(draft) = &self.node { Some(draft) } else { None }
     }
 }

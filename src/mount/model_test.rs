@@ -1,19 +1,24 @@
-//! Random operations on a workspace, compared after each with a plain map from path to content.
+//! Does random operations on a workspace, and compares it after each with plain maps of contents.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use super::{Ino, Permissions, ROOT, Workspace};
+use super::files::WriteAt;
+use super::names::{Ino, ROOT};
+use super::workspace::Workspace;
 use crate::error::Result;
 use crate::media::{Asset, json, png_write};
-use crate::store::state::Shelf;
+use crate::store::Permissions;
+use crate::store::state::StateDir;
 use crate::testing::{data_path, seeded};
-use crate::tree::{Options, Source};
+use crate::{Game, Options};
 
-/// Few, so that they collide. The third is not in the archive at first, and the last two never are.
+/// The paths are few, so that they collide. The third is not in the archive at first, and the last
+/// two never are.
 const PATHS: [&str; 7] = [
     "REGS/9000.json",
     "REGS/9001.json",
@@ -24,26 +29,60 @@ const PATHS: [&str; 7] = [
     "tBMP/b.tmp",
 ];
 const RESOURCES: usize = 5;
+const PERMISSIONS: Permissions = Permissions { mode: 0o644, uid: 0, gid: 0 };
 
 #[derive(Clone, Debug)]
 enum Step {
-    Write { path: usize, content: usize },
-    Rename { from: usize, to: usize },
+    Write {
+        path: usize,
+        content: usize,
+    },
+    /// Writes two files piece by piece in turn, and then closes both.
+    WriteTwo {
+        paths: [usize; 2],
+        contents: [usize; 2],
+    },
+    /// Opens a file and leaves it open. It must go on giving what it gives now.
+    Hold {
+        path: usize,
+        for_writing: bool,
+    },
+    Rename {
+        from: usize,
+        to: usize,
+    },
+    /// Fills a scratch folder with two images, and renames it to a new bank.
+    RenameFolder {
+        contents: [usize; 2],
+    },
     Unlink(usize),
-    Outside { path: usize, content: usize, in_place: bool },
+    Outside {
+        path: usize,
+        content: usize,
+        in_place: bool,
+    },
     Evict,
-    Remount,
+    Sync,
+    Remount {
+        is_crash: bool,
+    },
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let (path, content) = (0..PATHS.len(), 0..6usize);
+    let (path, content) = (|| 0..PATHS.len(), || 0..6usize);
     prop_oneof![
-        5 => (path.clone(), content.clone()).prop_map(|(path, content)| Step::Write { path, content }),
-        4 => (path.clone(), path.clone()).prop_map(|(from, to)| Step::Rename { from, to }),
-        2 => path.prop_map(Step::Unlink),
-        2 => (0..RESOURCES, content, any::<bool>()).prop_map(|(path, content, in_place)| Step::Outside { path, content, in_place }),
+        5 => (path(), content()).prop_map(|(path, content)| Step::Write { path, content }),
+        2 => ([path(), path()], [content(), content()])
+            .prop_map(|(paths, contents)| Step::WriteTwo { paths, contents }),
+        3 => (0..RESOURCES, any::<bool>()).prop_map(|(path, for_writing)| Step::Hold { path, for_writing }),
+        4 => (path(), path()).prop_map(|(from, to)| Step::Rename { from, to }),
+        1 => [2..5usize, 2..5usize].prop_map(|contents| Step::RenameFolder { contents }),
+        2 => path().prop_map(Step::Unlink),
+        2 => (0..RESOURCES, content(), any::<bool>())
+            .prop_map(|(path, content, in_place)| Step::Outside { path, content, in_place }),
         1 => Just(Step::Evict),
-        1 => Just(Step::Remount),
+        1 => Just(Step::Sync),
+        1 => any::<bool>().prop_map(|is_crash| Step::Remount { is_crash }),
     ]
 }
 
@@ -52,6 +91,10 @@ struct Model {
     stored: BTreeMap<usize, Vec<u8>>,
     /// What stands in front of that: hidden names, emptied ones and scratch files.
     local: BTreeMap<usize, Option<Vec<u8>>>,
+    /// The images of the banks that renaming a folder has added, by their paths.
+    new_images: BTreeMap<String, Vec<u8>>,
+    /// The open handles, each with what it must give.
+    held: Vec<(u64, Vec<u8>)>,
 }
 
 impl Model {
@@ -63,41 +106,44 @@ impl Model {
         content.starts_with(if PATHS[path].ends_with("png") { b"\x89" } else { b"{" })
     }
 
-    /// Returns whether the save succeeds.
+    /// Writes a file, and returns whether that succeeds.
     fn put(&mut self, path: usize, content: Vec<u8>) -> bool {
         if path >= RESOURCES || content.is_empty() {
             self.local.insert(path, Some(content));
             return true;
         }
         self.local.remove(&path);
-        Self::fits(path, &content) && self.stored.insert(path, content).is_none_or(|_| true)
+        let fits = Self::fits(path, &content);
+        if fits {
+            self.stored.insert(path, content);
+        }
+        fits
     }
 }
 
 struct Subject {
+    workspace: Arc<Workspace>,
     folder: tempfile::TempDir,
-    workspace: Workspace,
 }
 
-fn open_source(folder: &Path, name: &str) -> Source {
-    let options = Options {
-        cache_size: 30_000,
-        backup: false,
-        state_folder: folder.into(),
-        ..Options::default()
-    };
-    Source::open(&folder.join(name), options).unwrap()
+fn options(folder: &Path) -> Options {
+    Options { cache_size: 30_000, backup: false, state_folder: folder.into(), ..Options::default() }
 }
 
-fn open_workspace(folder: &Path) -> Workspace {
-    Workspace::new(open_source(folder, "archive"), Shelf::new(folder, Path::new("mount")))
+fn open_workspace(folder: &Path, is_batched: bool) -> Arc<Workspace> {
+    let source = crate::views::open(&folder.join("archive"), options(folder)).unwrap();
+    Workspace::new(source, StateDir::new(folder, Path::new("mount")), is_batched).unwrap()
 }
 
 impl Subject {
-    fn new() -> Self {
+    fn new(is_batched: bool) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::copy(data_path("game/SCENE.MHK"), folder.path().join("archive")).unwrap();
-        Self { workspace: open_workspace(folder.path()), folder }
+        std::fs::write(
+            folder.path().join("archive"),
+            std::fs::read(data_path("game/SCENE.MHK")).unwrap(),
+        )
+        .unwrap();
+        Self { workspace: open_workspace(folder.path(), is_batched), folder }
     }
 
     fn find(&self, path: &Path) -> Option<Ino> {
@@ -105,9 +151,20 @@ impl Subject {
             .try_fold(ROOT, |parent, name| Some(self.workspace.lookup(parent, name).unwrap()?.ino))
     }
 
-    fn place(&self, path: usize) -> (Ino, &'static OsStr) {
-        let path = Path::new(PATHS[path]);
+    fn place<'a>(&self, path: &'a str) -> (Ino, &'a OsStr) {
+        let path = Path::new(path);
         (self.find(path.parent().unwrap()).unwrap(), path.file_name().unwrap())
+    }
+
+    fn read_handle(&self, handle: u64, piece: usize) -> Result<Vec<u8>> {
+        let mut content = Vec::new();
+        loop {
+            let bytes = self.workspace.read(handle, content.len() as u64, piece)?;
+            if bytes.is_empty() {
+                return Ok(content);
+            }
+            content.extend(&*bytes.bytes()?);
+        }
     }
 
     /// Reads in pieces of `piece` bytes, and checks the size and the listing on the way.
@@ -118,36 +175,56 @@ impl Subject {
             listing.iter().filter(|name| path.ends_with(name)).count(),
             usize::from(found.is_some())
         );
-        let (attributes, handle) = self.workspace.open_to_read(found?).unwrap();
-        let pieces = (0..attributes.len + 1)
-            .step_by(piece)
-            .map(|at| self.workspace.read(handle, at, piece).unwrap());
-        let content: Vec<u8> =
-            pieces.flat_map(|piece| piece.bytes().unwrap().into_owned()).collect();
+        let handle = self.workspace.open_to_read(found?).unwrap();
+        let content = self.read_handle(handle, piece).unwrap();
         self.workspace.release(handle);
-        assert_eq!(content.len() as u64, attributes.len);
+        assert_eq!(content.len() as u64, self.workspace.attributes(found?).unwrap().len);
         Some(content)
     }
 
-    fn write(&self, path: usize, content: &[u8]) -> Result<()> {
-        let (parent, name) = self.place(path);
-        let handle = match self.workspace.lookup(parent, name)? {
-            Some(found) => self.workspace.open_to_write(found.ino, true)?,
-            None => {
-                self.workspace.create(parent, name, Permissions { mode: 0o644, uid: 0, gid: 0 })?.1
+    /// Writes files piece by piece in turn, and returns whether the close of each succeeds.
+    fn write(&self, files: &[(&str, &[u8])]) -> Vec<bool> {
+        let mut handles = Vec::new();
+        for (path, _) in files {
+            let (parent, name) = self.place(path);
+            handles.push(match self.workspace.lookup(parent, name).unwrap() {
+                Some(found) => self.workspace.open_to_write(found.ino, true).unwrap(),
+                None => self.workspace.create(parent, name, PERMISSIONS).unwrap().1,
+            });
+        }
+        let mut pieces: Vec<_> = files.iter().map(|(_, content)| content.chunks(700)).collect();
+        while pieces.iter().any(|left| left.len() > 0) {
+            for (&handle, left) in handles.iter().zip(&mut pieces) {
+                if let Some(piece) = left.next() {
+                    self.workspace.write(handle, WriteAt::End, piece).unwrap();
+                }
             }
-        };
-        content.chunks(700).try_for_each(|piece| self.workspace.write(handle, None, piece))?;
-        let closed = self.workspace.close(handle);
-        self.workspace.release(handle);
-        closed
+        }
+        let workspace = &self.workspace;
+        std::thread::scope(|scope| {
+            let close = |&handle: &u64| {
+                scope.spawn(move || {
+                    let closed = workspace.close(handle, &|| false);
+                    workspace.release(handle);
+                    closed.is_ok()
+                })
+            };
+            let threads: Vec<_> = handles.iter().map(close).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+        })
+    }
+
+    fn rename(&self, from: &str, to: &str) -> bool {
+        self.workspace.rename(self.place(from), self.place(to), true, &|| false).is_ok()
     }
 
     fn change_outside(&self, path: usize, content: &[u8], in_place: bool) {
+        self.workspace.sync_folder(ROOT).unwrap();
         let [archive, copy] = ["archive", "copy"].map(|name| self.folder.path().join(name));
         std::fs::copy(&archive, &copy).unwrap();
-        open_source(self.folder.path(), "copy")
-            .save(Path::new(PATHS[path]), content.to_vec().into(), None)
+        Game::open(&copy, options(self.folder.path()))
+            .unwrap()
+            .save(PATHS[path], content.to_vec())
             .unwrap();
         if in_place {
             // Older kernels stamp files with a coarse clock.
@@ -158,68 +235,147 @@ impl Subject {
         }
     }
 
-    /// Two of each kind in the mount's own form, junk, and nothing.
+    /// Ends the workspace, and opens another. A crash packs nothing, and leaves that to recovery.
+    fn remount(self, is_crash: bool, is_batched: bool) -> Self {
+        let Self { mut workspace, folder } = self;
+        if !is_crash {
+            workspace.finish();
+        }
+        // A timer may be packing, and holds the workspace meanwhile.
+        while let Err(shared) = Arc::try_unwrap(workspace) {
+            workspace = shared;
+        }
+        let workspace = open_workspace(folder.path(), is_batched);
+        workspace.recover(false);
+        Self { workspace, folder }
+    }
+
+    /// Returns two files of each kind in the mount's own form, then junk, and then nothing.
     fn contents(&self) -> [Vec<u8>; 6] {
         let entry = self.workspace.source.entry(Path::new(PATHS[3])).unwrap().unwrap();
         let Asset::Picture(sprite) = entry.asset().unwrap() else { unreachable!() };
         let words = |word: i16| json::render(&serde_json::json!({"words": [word]}));
-        [
-            words(1),
-            words(2),
-            png_write::stored(&sprite),
-            png_write::stored(&sprite.with_rows_repeated()),
-            b"junk".into(),
-            Vec::new(),
-        ]
+        let (first, second) =
+            (png_write::stored(&sprite), png_write::stored(&sprite.with_rows_repeated()));
+        [words(1), words(2), first, second, b"junk".into(), Vec::new()]
+    }
+}
+
+fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&[u8]; 2]) {
+    let (scratch, bank) = (format!("d{number}"), format!("tBMP/{}", 9001 + number));
+    subject.workspace.make_folder(ROOT, scratch.as_ref(), PERMISSIONS).unwrap();
+    let names = |folder: &str| [1, 2].map(|image| format!("{folder}/{image:04}.png"));
+    let [first, second] = names(&scratch);
+    assert_eq!(subject.write(&[(&first, images[0]), (&second, images[1])]), [true; 2]);
+
+    let works = images.iter().all(|image| Model::fits(3, image));
+    assert_eq!(subject.rename(&scratch, &bank), works);
+    let (full, gone) = if works { (&bank, &scratch) } else { (&scratch, &bank) };
+    assert!(subject.find(Path::new(gone)).is_none());
+    for (path, image) in names(full).into_iter().zip(images) {
+        assert!(subject.read(&path, 5000).unwrap() == image);
+        if works {
+            model.new_images.insert(path, image.to_vec());
+        }
+    }
+}
+
+fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
+    let mut subject = Subject::new(is_batched);
+    let (contents, mut model) = (subject.contents(), Model::default());
+    model
+        .stored
+        .extend((0..RESOURCES).filter_map(|path| Some((path, subject.read(PATHS[path], piece)?))));
+    let mut was_overwritten = false;
+
+    for (number, step) in steps.into_iter().enumerate() {
+        match step {
+            Step::Write { path, content } => {
+                let works = model.put(path, contents[content].clone());
+                assert_eq!(subject.write(&[(PATHS[path], &contents[content])]), [works]);
+            }
+            Step::WriteTwo { paths, contents: chosen } if paths[0] != paths[1] => {
+                let works = [0, 1].map(|n| model.put(paths[n], contents[chosen[n]].clone()));
+                assert_eq!(
+                    subject.write(&[0, 1].map(|n| (PATHS[paths[n]], &*contents[chosen[n]]))),
+                    works
+                );
+            }
+            // An emptied file is a draft, whose readers see later writes as they would on a disk.
+            Step::Hold { path, for_writing } if !model.local.contains_key(&path) => {
+                if let Some(ino) = subject.find(Path::new(PATHS[path])) {
+                    let workspace = &subject.workspace;
+                    let handle = if for_writing {
+                        workspace.open_to_write(ino, false)
+                    } else {
+                        workspace.open_to_read(ino)
+                    };
+                    model.held.push((handle.unwrap(), model.stored[&path].clone()));
+                }
+            }
+            Step::Rename { from, to } => {
+                let was_emptied = model.local.get(&to).cloned().flatten();
+                let works =
+                    model.seen(from).is_some_and(|content| from == to || model.put(to, content));
+                if works && from != to {
+                    model.local.insert(from, None);
+                } else if was_emptied.is_some() {
+                    model.local.insert(to, was_emptied);
+                }
+                assert_eq!(subject.rename(PATHS[from], PATHS[to]), works);
+            }
+            Step::RenameFolder { contents: chosen } => {
+                rename_folder(&subject, &mut model, number, chosen.map(|n| &*contents[n]));
+            }
+            Step::Unlink(path) => {
+                let (parent, name) = subject.place(PATHS[path]);
+                assert_eq!(
+                    subject.workspace.remove(parent, name).is_ok(),
+                    model.seen(path).is_some()
+                );
+                model.local.insert(path, None);
+            }
+            Step::Outside { path, content, in_place } if Model::fits(path, &contents[content]) => {
+                subject.change_outside(path, &contents[content], in_place);
+                model.stored.insert(path, contents[content].clone());
+                was_overwritten |= in_place;
+            }
+            Step::Sync => subject.workspace.sync_folder(ROOT).unwrap(),
+            Step::Remount { is_crash } => {
+                subject = subject.remount(is_crash, is_batched);
+                model.local.clear();
+                model.held.clear();
+                was_overwritten = false;
+            }
+            _ => drop(subject.read("tBMP/100.png", 9000)),
+        }
+
+        // Only a resource can be hidden.
+        model.local.retain(|path, local| local.is_some() || model.stored.contains_key(path));
+        for (number, path) in PATHS.iter().enumerate() {
+            assert!(subject.read(path, piece) == model.seen(number), "{path} differs");
+        }
+        for (path, image) in &model.new_images {
+            assert!(subject.read(path, piece).as_ref() == Some(image), "{path} differs");
+        }
+        for (handle, content) in &model.held {
+            match subject.read_handle(*handle, piece) {
+                Ok(found) => assert!(found == *content, "an open file has changed"),
+                Err(error) => assert!(was_overwritten, "an open file fails: {error}"),
+            }
+        }
     }
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(80))]
 
     #[test]
-    fn a_workspace_behaves_like_a_map(steps in prop::collection::vec(step(), 1..30), piece in 100..3000usize) {
-        let mut subject = Subject::new();
-        let contents = subject.contents();
-        let mut model = Model::default();
-        model.stored.extend((0..RESOURCES).filter_map(|path| Some((path, subject.read(PATHS[path], piece)?))));
-
-        for step in steps {
-            match step {
-                Step::Write { path, content } => {
-                    prop_assert_eq!(subject.write(path, &contents[content]).is_ok(), model.put(path, contents[content].clone()));
-                }
-                Step::Rename { from, to } => {
-                    let was_emptied = model.local.get(&to).cloned().flatten();
-                    let works = model.seen(from).is_some_and(|content| from == to || model.put(to, content));
-                    if works && from != to {
-                        model.local.insert(from, None);
-                    } else if was_emptied.is_some() {
-                        model.local.insert(to, was_emptied);
-                    }
-                    prop_assert_eq!(subject.workspace.rename(subject.place(from), subject.place(to), true).is_ok(), works);
-                }
-                Step::Unlink(path) => {
-                    let (parent, name) = subject.place(path);
-                    prop_assert_eq!(subject.workspace.remove(parent, name).is_ok(), model.seen(path).is_some());
-                    model.local.insert(path, None);
-                }
-                Step::Outside { path, content, in_place } if Model::fits(path, &contents[content]) => {
-                    subject.change_outside(path, &contents[content], in_place);
-                    model.stored.insert(path, contents[content].clone());
-                }
-                Step::Outside { .. } | Step::Evict => drop(subject.read("tBMP/100.png", 9000)),
-                Step::Remount => {
-                    subject.workspace.finish();
-                    subject.workspace = open_workspace(subject.folder.path());
-                    model.local.clear();
-                }
-            }
-            // Only a resource can be hidden.
-            model.local.retain(|path, local| local.is_some() || model.stored.contains_key(path));
-            for (number, path) in PATHS.iter().enumerate() {
-                prop_assert!(subject.read(path, piece) == model.seen(number), "{} differs", path);
-            }
-        }
+    fn a_workspace_behaves_like_a_map(
+        steps in prop::collection::vec(step(), 1..30),
+        piece in 100..3000usize,
+        is_batched: bool,
+    ) {
+        run(steps, piece, is_batched);
     }
 }

@@ -1,27 +1,40 @@
-//! Inode numbers, and the names that this mount has added or hidden.
+//! Keeps the inode numbers, and the names that this mount has added or hidden.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::draft::Draft;
-use super::{Node, Permissions};
+use super::draft::{Draft, State};
+use super::snapshot::Snapshot;
 
 pub type Ino = u64;
 pub const ROOT: Ino = 1;
 
-/// What stands in front of the source at a path.
+/// What a name stands for.
+#[derive(Clone)]
+pub enum Node {
+    Snapshot(Snapshot),
+    Draft(Arc<Draft>),
+}
+
+impl Node {
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Node::Snapshot(snapshot) if snapshot.is_folder())
+    }
+}
+
+/// What the mount shows at a path, in front of the source.
 #[derive(Clone)]
 pub enum Local {
     Hidden,
-    Folder(SystemTime, Permissions),
+    Folder(Snapshot),
     File(Arc<Draft>),
 }
 
+/// Says how an inode is found.
 #[derive(Clone)]
-pub(super) enum Place {
+pub enum Inode {
     At(Arc<Path>),
     /// It has lost its name, but may still be open.
     Unlinked(Box<Node>),
@@ -29,17 +42,17 @@ pub(super) enum Place {
 
 /// A path keeps its number for the whole mount, and a file takes its number along when renamed.
 pub struct Names {
-    places: HashMap<Ino, Place>,
-    /// With whether it is a folder.
+    inodes: HashMap<Ino, Inode>,
+    /// Each path's number, and whether it was a folder when it got that number.
     numbers: BTreeMap<Arc<Path>, (Ino, bool)>,
     next: Ino,
-    pub local: BTreeMap<PathBuf, Local>,
+    local: BTreeMap<PathBuf, Local>,
 }
 
 impl Names {
     pub fn new() -> Self {
         let mut names = Self {
-            places: HashMap::new(),
+            inodes: HashMap::new(),
             numbers: BTreeMap::new(),
             next: ROOT,
             local: BTreeMap::new(),
@@ -48,6 +61,7 @@ impl Names {
         names
     }
 
+    /// Returns a path's number, which it gives out if need be.
     pub fn ino_of(&mut self, path: &Path, is_folder: bool) -> Ino {
         match self.numbers.get(path) {
             Some(&(ino, was_folder)) if was_folder == is_folder => ino,
@@ -61,27 +75,32 @@ impl Names {
 
     fn bind(&mut self, path: &Path, number: (Ino, bool)) {
         let path: Arc<Path> = path.into();
-        self.places.insert(number.0, Place::At(path.clone()));
+        self.inodes.insert(number.0, Inode::At(path.clone()));
         if let Some((displaced, _)) = self.numbers.insert(path, number) {
-            self.places.remove(&displaced);
+            self.inodes.remove(&displaced);
         }
     }
 
-    pub(super) fn place_of(&self, ino: Ino) -> Option<Place> {
-        self.places.get(&ino).cloned()
+    pub fn inode(&self, ino: Ino) -> Option<Inode> {
+        self.inodes.get(&ino).cloned()
     }
 
     pub fn path_of(&self, ino: Ino) -> Option<Arc<Path>> {
-        if let Place::At(path) = self.places.get(&ino)? { Some(path.clone()) } else { None }
+        if let Inode::At(path) = self.inodes.get(&ino)? { Some(path.clone()) } else { None }
     }
 
     /// Separates the inode at `path` from its name.
-    pub(super) fn unlink(&mut self, path: &Path, node: Node) {
+    pub fn unlink(&mut self, path: &Path, node: Node) {
         if let Some((ino, _)) = self.numbers.remove(path) {
-            self.places.insert(ino, Place::Unlinked(Box::new(node)));
+            self.set_unlinked(ino, node);
         }
     }
 
+    pub fn set_unlinked(&mut self, ino: Ino, node: Node) {
+        self.inodes.insert(ino, Inode::Unlinked(Box::new(node)));
+    }
+
+    /// Moves an inode's number to another path.
     pub fn rename(&mut self, from: &Path, to: &Path) {
         if let Some(number) = self.numbers.remove(from) {
             self.bind(to, number);
@@ -89,27 +108,8 @@ impl Names {
     }
 
     pub fn forget(&mut self, ino: Ino) {
-        if let Some(Place::Unlinked(_)) = self.places.get(&ino) {
-            self.places.remove(&ino);
-        }
-    }
-
-    /// Leaves nothing to be seen at `path`.
-    pub fn vacate(&mut self, path: &Path, is_stored: bool) {
-        match is_stored {
-            true => self.local.insert(path.to_owned(), Local::Hidden),
-            false => self.local.remove(path),
-        };
-    }
-
-    pub fn holds(&self, path: &Path, draft: &Arc<Draft>) -> bool {
-        matches!(self.local.get(path), Some(Local::File(held)) if Arc::ptr_eq(held, draft))
-    }
-
-    /// Lets the source show through again, unless someone is writing the draft.
-    pub fn withdraw(&mut self, path: &Path, draft: &Arc<Draft>) {
-        if self.holds(path, draft) && draft.state().writers == 0 {
-            self.local.remove(path);
+        if let Some(Inode::Unlinked(_)) = self.inodes.get(&ino) {
+            self.inodes.remove(&ino);
         }
     }
 
@@ -118,13 +118,53 @@ impl Names {
         from_here.take_while(move |(found, _)| found.starts_with(path)).map(|(_, (ino, _))| *ino)
     }
 
-    /// The local names that sort after `path`, as far as they lie under `folder`.
-    pub fn local_after(
-        &self,
-        path: &Path,
-        folder: &Path,
-    ) -> impl Iterator<Item = (&PathBuf, &Local)> {
-        let later = self.local.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
+    pub fn local(&self, path: &Path) -> Option<&Local> {
+        self.local.get(path)
+    }
+
+    pub fn set_local(&mut self, path: &Path, local: Local) {
+        self.local.insert(path.to_owned(), local);
+    }
+
+    /// Leaves nothing to be seen at `path`.
+    pub fn vacate(&mut self, path: &Path, is_stored: bool) {
+        if is_stored {
+            self.set_local(path, Local::Hidden);
+        } else {
+            self.local.remove(path);
+        }
+    }
+
+    /// Lets a stored file that was hidden show again.
+    pub fn unhide(&mut self, path: &Path) {
+        if let Some(Local::Hidden) = self.local.get(path) {
+            self.local.remove(path);
+        }
+    }
+
+    /// Lets the stored file show in a draft's place, unless the draft is being written again.
+    pub fn withdraw(&mut self, path: &Path, draft: &Arc<Draft>) {
+        if matches!(self.local.get(path), Some(Local::File(held)) if Arc::ptr_eq(held, draft))
+            && !matches!(draft.info().state, State::Writing)
+        {
+            self.local.remove(path);
+        }
+    }
+
+    /// Goes through the local names under a folder, at any depth.
+    pub fn local_under(&self, folder: &Path) -> impl Iterator<Item = (&PathBuf, &Local)> {
+        let later = self.local.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
         later.take_while(move |(found, _)| found.starts_with(folder))
+    }
+
+    /// Returns the drafts under a folder, at any depth.
+    pub fn drafts_under(&self, folder: &Path) -> Vec<(PathBuf, Arc<Draft>)> {
+        let mut drafts = Vec::new();
+        for (path, local) in self.local_under(folder) {
+            if let Local::File(draft) = local {
+                drafts.push((path.clone(), draft.clone()));
+            }
+        }
+        drafts
     }
 }

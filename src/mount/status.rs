@@ -1,18 +1,18 @@
-//! What `relicfs status` and `relicfs unmount` report.
+//! Builds what `relicfs status` and `relicfs unmount` report, and ends a mount.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
-use super::draft::{Draft, Stage};
-use super::names::Local;
-use crate::text::plain;
-use crate::tree::journal::Events;
-use crate::tree::source::has_resource_extension;
+use super::kept::{KeptDraft, is_in_trash};
+use super::names::Names;
+use super::refusals::Refusal;
+use super::reported_options::ReportedOptions;
+use super::workspace::Workspace;
+use crate::ops::why_not_saved;
+use crate::text::escaped;
+use crate::tree::Events;
 
 #[derive(Serialize, Deserialize)]
 pub struct Status {
@@ -23,14 +23,26 @@ pub struct Status {
     pub events: Events,
     #[serde(flatten)]
     pub leftovers: Leftovers,
-    /// One for each picture produced.
+    /// How many saves wait to be packed, under `--batch`.
+    #[serde(default)]
+    pub pending: usize,
+    /// How many times a container has been rewritten.
+    #[serde(default)]
+    pub commits: u64,
+    /// How many saves there were in the latest run of slow ones.
+    #[serde(default)]
+    pub slow_saves: u32,
+    /// How many pictures have been produced from movies.
     pub frames_decoded: u64,
     pub resources_decoded: u64,
     pub cache_bytes: u64,
     pub cache_size: u64,
+    /// This is `None` in the status of a daemon from an earlier release.
+    #[serde(default)]
+    pub options: Option<ReportedOptions>,
 }
 
-/// Bytes that are in the state folder and in no archive.
+/// The files that are in the state folder and in no container.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Leftovers {
     pub refusals: Vec<Refusal>,
@@ -39,107 +51,86 @@ pub struct Leftovers {
     pub scratch: Vec<Kept>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Refusal {
-    pub path: String,
-    pub cause: String,
-    pub kept: Option<String>,
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Kept {
     pub path: String,
     pub kept: String,
     pub should_be: Option<String>,
+    /// Why an unsaved file was not taken as a save, and what to do about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl Leftovers {
-    /// Whether someone's work did not reach an archive.
+    /// Returns whether someone's work did not reach an archive.
     pub fn has_failures(&self) -> bool {
         !self.refusals.is_empty() || !self.unsaved.is_empty()
     }
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "refused {}: {}", self.path, self.cause)?;
-        self.kept.iter().try_for_each(|kept| write!(f, "\n  your file is kept as {kept}"))
-    }
-}
-
 impl fmt::Display for Leftovers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.refusals.iter().try_for_each(|refusal| writeln!(f, "{refusal}"))?;
-        for Kept { path, kept, should_be } in &self.unsaved {
-            write!(f, "unsaved {path}: no resource has this name")?;
-            should_be.iter().try_for_each(|name| write!(f, "; it should be {name}"))?;
-            writeln!(f, "\n  your file is kept as {kept}")?;
+        for refusal in &self.refusals {
+            writeln!(f, "{refusal}")?;
         }
-        self.scratch.iter().try_for_each(|Kept { path, kept, .. }| {
-            writeln!(f, "scratch file {path} is kept as {kept}")
-        })
+        for Kept { path, kept, reason, .. } in &self.unsaved {
+            let reason = reason.as_deref().unwrap_or("its name is not one that takes saves");
+            writeln!(f, "unsaved {path}: {reason}\n  your file is kept as {kept}")?;
+        }
+        for Kept { path, kept, .. } in &self.scratch {
+            writeln!(f, "scratch file {path} is kept as {kept}")?;
+        }
+        Ok(())
     }
 }
 
 impl Workspace {
     pub fn status(&self) -> Status {
-        let shared = &self.source.shared;
+        let shared = self.source.shared();
         Status {
-            source: plain(self.source.root()),
+            source: escaped(self.source.volume().root()),
             pid: std::process::id(),
-            log: plain(self.shelf.log()),
-            leftovers: self.leftovers(),
-            events: shared.journal.events(),
-            frames_decoded: shared.frames_decoded.load(Ordering::Relaxed),
-            resources_decoded: shared.resources_decoded.load(Ordering::Relaxed),
-            cache_bytes: shared.cache.bytes(),
-            cache_size: shared.options.cache_size,
+            log: escaped(self.state_dir.log()),
+            leftovers: self.leftovers(&self.kept_drafts()),
+            pending: self.batch.as_ref().map_or(0, |batch| batch.len()),
+            commits: shared.counter("commits"),
+            slow_saves: self.slow_saves.lock().0,
+            events: shared.journal().events(),
+            frames_decoded: shared.counter("frames_decoded"),
+            resources_decoded: shared.counter("resources_decoded"),
+            cache_bytes: shared.cache().bytes(),
+            cache_size: shared.options().cache_size,
+            options: Some(ReportedOptions::of(&self.source)),
         }
     }
 
-    /// The drafts that hold someone's work, with their files.
-    fn valuable_drafts(&self) -> Vec<(PathBuf, Arc<Draft>, PathBuf)> {
-        let local: Vec<_> = self.names.lock().local.clone().into_iter().collect();
-        let valuable = |(path, local): (PathBuf, Local)| {
-            let Local::File(draft) = local else { return None };
-            draft.settle();
-            let state = draft.state();
-            let is_work =
-                state.base.is_none() && !matches!(state.stage, Stage::Copy | Stage::Saved(_));
-            let is_label =
-                is_in_trash(&path) && path.extension().is_some_and(|end| end == "trashinfo");
-            let file = state.file().filter(|_| is_work && !is_label && state.len > 0)?.to_owned();
-            drop(state);
-            Some((path, draft, file))
-        };
-        local.into_iter().filter_map(valuable).collect()
-    }
-
-    fn leftovers(&self) -> Leftovers {
-        let mut leftovers = Leftovers::default();
-        for (path, _, file) in self.valuable_drafts() {
-            let is_unsaved = has_resource_extension(&path) && !is_in_trash(&path);
-            let should_be = self.source.suggestion(&path).filter(|_| is_unsaved).map(plain);
-            let list = if is_unsaved { &mut leftovers.unsaved } else { &mut leftovers.scratch };
-            list.push(Kept { path: plain(path), kept: plain(file), should_be });
+    fn leftovers(&self, kept: &[KeptDraft]) -> Leftovers {
+        let mut leftovers = Leftovers { refusals: self.refusals.list(), ..Leftovers::default() };
+        for KeptDraft { path, file, .. } in kept {
+            let kept =
+                Kept { path: escaped(path), kept: escaped(file), should_be: None, reason: None };
+            if self.source.formats().has_known_extension(path) && !is_in_trash(path) {
+                let should_be = self.source.suggestion(path).map(escaped);
+                let reason = Some(why_not_saved(&self.source, path));
+                leftovers.unsaved.push(Kept { should_be, reason, ..kept });
+            } else {
+                leftovers.scratch.push(kept);
+            }
         }
-        leftovers.refusals = self.refusals.lock().values().cloned().collect();
         leftovers
     }
 
-    /// Ends the mount: commits what is still open, keeps what is someone's work, and drops the rest.
+    /// Ends the mount. It packs the pending saves, keeps what is someone's work, and drops the rest.
     pub fn finish(&self) -> Leftovers {
         let open: Vec<u64> = self.handles.lock().keys().copied().collect();
-        open.into_iter().for_each(|handle| self.release(handle));
-        let leftovers = self.leftovers();
-        for (_, draft, _) in self.valuable_drafts() {
-            draft.state().keep();
+        for handle in open {
+            self.release(handle);
         }
-        *self.names.lock() = super::Names::new();
-        leftovers
+        // What fails is among the refusals.
+        let _ = self.pack_near(Path::new(""));
+        let kept = self.kept_drafts();
+        self.keep(&kept);
+        *self.names.lock() = Names::new();
+        self.leftovers(&kept)
     }
-}
-
-fn is_in_trash(path: &Path) -> bool {
-    path.iter().next().is_some_and(|top| top.as_encoded_bytes().starts_with(b".Trash"))
 }

@@ -1,17 +1,17 @@
-//! Attributes and errors as the kernel wants them.
+//! Converts attributes and errors to the kernel's forms.
 
 use std::time::Duration;
 
 use fuser::{Errno, FileAttr, FileType, INodeNo};
 
 use crate::error::{Error, ErrorKind};
-use crate::tree::workspace::Attributes;
+use crate::mount::workspace::Attributes;
 
 /// How long the kernel may trust an answer, and so how soon it sees another program's change.
 pub const LIFETIME: Duration = Duration::from_secs(1);
 
 pub fn lifetime(attributes: &Attributes) -> Duration {
-    if attributes.lasting { LIFETIME } else { Duration::ZERO }
+    if attributes.is_cacheable { LIFETIME } else { Duration::ZERO }
 }
 
 pub fn for_kernel(attributes: &Attributes) -> FileAttr {
@@ -40,7 +40,7 @@ pub fn for_kernel(attributes: &Attributes) -> FileAttr {
 pub fn errno(error: &Error) -> Errno {
     Errno::from_i32(match error.kind() {
         // The kernel takes ENOSYS to mean that a call should never be sent again.
-        ErrorKind::Damaged | ErrorKind::System(libc::ENOSYS) => libc::EIO,
+        ErrorKind::Damaged | ErrorKind::Internal | ErrorKind::System(libc::ENOSYS) => libc::EIO,
         ErrorKind::Invalid | ErrorKind::TooLarge | ErrorKind::Unsupported => libc::EINVAL,
         ErrorKind::System(errno) => errno,
     })

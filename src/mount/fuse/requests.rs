@@ -1,95 +1,82 @@
 //! Turns each request into a call on the workspace.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use fuser::{
     BsdFileFlags, Errno, FileHandle, Filesystem, FopenFlags, Generation, INodeNo, InitFlags,
-    KernelConfig, LockOwner, Notifier, OpenAccMode, OpenFlags, Owner, RenameFlags, ReplyAttr,
-    ReplyCreate, ReplyData, ReplyDirectoryPlus, ReplyEmpty, ReplyEntry, ReplyOpen, ReplyStatfs,
-    ReplyWrite, Request, TimeOrNow, WriteFlags,
+    KernelConfig, LockOwner, OpenAccMode, OpenFlags, Owner, RenameFlags, ReplyAttr, ReplyCreate,
+    ReplyData, ReplyDirectoryPlus, ReplyEmpty, ReplyEntry, ReplyOpen, ReplyStatfs, ReplyWrite,
+    Request, TimeOrNow, WriteFlags,
 };
 use parking_lot::Mutex;
 
-use super::STATUS_FILE;
 use super::attributes::{LIFETIME, errno, for_kernel, lifetime};
+use super::process;
+use super::waiting::{WaitingRequests, guarded};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::tree::Workspace;
-use crate::tree::workspace::{Attributes, Caller, Ino, Permissions, ROOT};
+use crate::mount::files::WriteAt;
+use crate::mount::handle::Unsaved;
+use crate::mount::names::{Ino, ROOT};
+use crate::mount::workspace::{Attributes, Workspace};
+use crate::store::{Caller, Permissions};
+
+/// Reading this name at a mount's root gives its status as JSON. It is not listed.
+pub const STATUS_FILE: &str = ".relicfs-status";
 
 const STATUS_INO: Ino = u32::MAX as Ino;
+const UNREADABLE_INO: Ino = STATUS_INO - 1;
 const GENERATION: Generation = Generation(0);
-/// For files of a frame's size, filling the page cache costs more than making them. Smaller ones
-/// gain nothing, and larger ones profit from the kernel's reading ahead.
-const READ_DIRECTLY: std::ops::Range<u64> = 48 << 10..1 << 20;
+/// The numbers of open folders and status files start here, far from the workspace's.
+const FIRST_OWN_HANDLE: u64 = 1 << 63;
 
 pub struct Requests {
     workspace: Arc<Workspace>,
-    notifier: Arc<OnceLock<Notifier>>,
-    /// Open folders and status files, each as it was when it was opened.
+    waiting: Arc<WaitingRequests>,
+    /// The open folders, each as it was when its listing began.
     listings: Mutex<HashMap<u64, Arc<Vec<OsString>>>>,
+    /// The open status files, each as it was when it was opened.
     reports: Mutex<HashMap<u64, Blob>>,
+    /// The handles that were opened with `O_SYNC` or `O_DSYNC`.
+    synchronous: Mutex<HashSet<u64>>,
     next_handle: AtomicU64,
-    /// Whether files can bypass the page cache and still be mapped.
+    /// Whether files can bypass the page cache and still be mapped, as from Linux 6.6.
     has_direct_io: bool,
 }
 
-/// Answers with `$success`, or with the error.
-macro_rules! answer {
-    ($reply:ident, $outcome:expr, |$value:pat_param| $success:expr) => {
-        match $outcome {
-            Ok($value) => $success,
-            Err(errno) => $reply.error(errno),
-        }
-    };
-}
-
 impl Requests {
-    pub fn new(workspace: Arc<Workspace>, notifier: Arc<OnceLock<Notifier>>) -> Self {
+    pub fn new(workspace: Arc<Workspace>, waiting: Arc<WaitingRequests>) -> Self {
         Self {
             workspace,
-            notifier,
+            waiting,
             listings: Mutex::default(),
             reports: Mutex::default(),
-            next_handle: 0.into(),
+            synchronous: Mutex::default(),
+            next_handle: FIRST_OWN_HANDLE.into(),
             has_direct_io: false,
         }
     }
 
-    /// A panic costs one request and not its thread. Whatever the call outdated is withdrawn
-    /// from the kernel before it hears the answer.
-    fn run<T>(&self, call: impl FnOnce(&Workspace) -> Result<T>) -> Result<T, Errno> {
-        let outcome = catch_unwind(AssertUnwindSafe(|| call(&self.workspace)));
-        for ino in self.workspace.take_stale() {
-            // Only attributes: withdrawing data or names would wait for requests like this one.
-            let _ = self.notifier.get().map(|notifier| notifier.inval_inode(INodeNo(ino), -1, 0));
-        }
-        outcome.map_or(Err(Errno::EIO), |outcome| outcome.map_err(|error| errno(&error)))
-    }
-
-    fn keep<T>(&self, table: &Mutex<HashMap<u64, T>>, value: T) -> FileHandle {
+    fn add_handle<T>(&self, table: &Mutex<HashMap<u64, T>>, value: T) -> FileHandle {
         let handle = self.next_handle.fetch_add(1, Ordering::Relaxed);
         table.lock().insert(handle, value);
         FileHandle(handle)
     }
 
-    fn attributes(&self, ino: Ino) -> Result<Attributes> {
-        if ino != STATUS_INO {
-            return self.workspace.attributes(ino);
+    /// Returns the flags for a file's handle. The page cache is shared by all handles of an inode,
+    /// so it would mix the versions that they have opened. Direct I/O goes past it.
+    fn opened(&self, handle: u64, open_flags: i32) -> (FileHandle, FopenFlags) {
+        if open_flags & libc::O_DSYNC != 0 {
+            self.synchronous.lock().insert(handle);
         }
-        Ok(Attributes {
-            ino,
-            is_folder: false,
-            len: 0,
-            modified: SystemTime::now(),
-            permissions: Permissions::ours(0o400),
-            lasting: false,
-        })
+        let mut flags = FopenFlags::empty();
+        flags.set(FopenFlags::FOPEN_DIRECT_IO, self.has_direct_io);
+        (FileHandle(handle), flags)
     }
 
     fn open_file(
@@ -101,37 +88,49 @@ impl Requests {
         let truncate = flags.0 & libc::O_TRUNC != 0;
         let writes = truncate || flags.acc_mode() != OpenAccMode::O_RDONLY;
         if ino == STATUS_INO {
+            if writes {
+                return Err(Error::io(io::ErrorKind::PermissionDenied));
+            }
             let report = serde_json::to_vec_pretty(&self.workspace.status()).unwrap_or_default();
             let flags = FopenFlags::FOPEN_DIRECT_IO | FopenFlags::FOPEN_NOFLUSH;
-            return if writes {
-                Err(Error::os(libc::EACCES))
-            } else {
-                Ok((self.keep(&self.reports, report.into()), flags))
-            };
+            return Ok((self.add_handle(&self.reports, report.into()), flags));
         }
         if writes {
             self.workspace.authorize(caller, ino, None)?;
-            return Ok((
-                FileHandle(self.workspace.open_to_write(ino, truncate)?),
-                FopenFlags::empty(),
-            ));
+            return Ok(self.opened(self.workspace.open_to_write(ino, truncate)?, flags.0));
         }
-        let (found, handle) = self.workspace.open_to_read(ino)?;
-        let mut flags = FopenFlags::FOPEN_NOFLUSH;
-        flags.set(
-            FopenFlags::FOPEN_DIRECT_IO,
-            self.has_direct_io && READ_DIRECTLY.contains(&found.len),
-        );
-        Ok((FileHandle(handle), flags))
+        let (handle, flags) = self.opened(self.workspace.open_to_read(ino)?, 0);
+        Ok((handle, flags | FopenFlags::FOPEN_NOFLUSH))
     }
 
-    fn listed(&self, folder: Ino, name: &OsStr) -> Result<Option<Attributes>> {
-        match name.as_encoded_bytes() {
-            b"." => self.workspace.attributes(folder).map(Some),
-            b".." => self.workspace.attributes(self.workspace.parent(folder)?).map(Some),
-            _ => self.workspace.lookup(folder, name),
+    fn read_file(&self, ino: Ino, handle: u64, offset: u64, len: usize) -> Result<Blob> {
+        if ino == STATUS_INO {
+            return Ok(self.reports.lock().get(&handle).cloned().unwrap_or_default().after(offset));
         }
+        if !self.has_direct_io {
+            // What this handle reads goes into the page cache, for every other to see.
+            self.workspace.check_current(handle)?;
+        }
+        self.workspace.read(handle, offset, len)
     }
+
+    /// Returns the attributes of a name in a listing. One that cannot be looked up gets attributes
+    /// that expire at once, so that whoever uses it meets the error and does not just miss a file.
+    fn listed(&self, folder: Ino, name: &OsStr) -> Attributes {
+        let workspace = &self.workspace;
+        let found = match name.as_encoded_bytes() {
+            b"." => workspace.attributes(folder).ok(),
+            b".." => workspace.parent(folder).and_then(|parent| workspace.attributes(parent)).ok(),
+            _ => workspace.lookup(folder, name).unwrap_or(None),
+        };
+        found.unwrap_or_else(|| placeholder(UNREADABLE_INO))
+    }
+}
+
+/// Returns the attributes of an empty file that the workspace does not know.
+fn placeholder(ino: Ino) -> Attributes {
+    let (modified, permissions) = (SystemTime::now(), Permissions::ours(0o400));
+    Attributes { ino, is_folder: false, len: 0, modified, permissions, is_cacheable: false }
 }
 
 fn caller(request: &Request) -> Caller {
@@ -144,18 +143,35 @@ fn permissions(mode: u32, umask: u32, owner: Owner) -> Permissions {
     Permissions { mode: (mode & !umask & 0o777) as u16, uid: owner.uid, gid: owner.gid }
 }
 
-fn entry(reply: ReplyEntry, found: &Attributes) {
-    reply.entry(&lifetime(found), &for_kernel(found), GENERATION);
+fn answer(reply: ReplyEmpty, outcome: Result<(), Errno>) {
+    match outcome {
+        Ok(()) => reply.ok(),
+        Err(errno) => reply.error(errno),
+    }
+}
+
+fn answer_entry(reply: ReplyEntry, outcome: Result<Attributes, Errno>) {
+    match outcome {
+        Ok(found) => reply.entry(&lifetime(&found), &for_kernel(&found), GENERATION),
+        Err(errno) => reply.error(errno),
+    }
+}
+
+fn answer_attributes(reply: ReplyAttr, outcome: Result<Attributes, Errno>) {
+    match outcome {
+        Ok(found) => reply.attr(&lifetime(&found), &for_kernel(&found)),
+        Err(errno) => reply.error(errno),
+    }
 }
 
 impl Filesystem for Requests {
-    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> std::io::Result<()> {
+    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
         let needed = InitFlags::FUSE_ATOMIC_O_TRUNC
             | InitFlags::FUSE_DO_READDIRPLUS
             | InitFlags::FUSE_AUTO_INVAL_DATA;
         config
             .add_capabilities(needed)
-            .map_err(|missing| std::io::Error::other(format!("the kernel lacks {missing:?}")))?;
+            .map_err(|missing| io::Error::other(format!("the kernel lacks {missing:?}")))?;
         let _ = config.add_capabilities(InitFlags::FUSE_PARALLEL_DIROPS);
         self.has_direct_io = config.add_capabilities(InitFlags::FUSE_DIRECT_IO_ALLOW_MMAP).is_ok();
         // Each thread's buffer grows to the largest write.
@@ -164,30 +180,30 @@ impl Filesystem for Requests {
     }
 
     fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let found = self.run(|workspace| match (parent.0, name.to_str()) {
-            (ROOT, Some(STATUS_FILE)) => self.attributes(STATUS_INO).map(Some),
-            _ => workspace.lookup(parent.0, name),
-        });
-        answer!(reply, found, |found| match found {
-            Some(found) => entry(reply, &found),
+        if parent.0 == ROOT && name == STATUS_FILE {
+            return answer_entry(reply, Ok(placeholder(STATUS_INO)));
+        }
+        match guarded(|| self.workspace.lookup(parent.0, name)) {
             // File managers ask for `.Trash` and `.hidden` thousands of times. Inode 0 lets the
             // kernel remember the "no".
-            None if name.as_encoded_bytes().starts_with(b".") => {
-                answer!(reply, self.run(|_| self.attributes(STATUS_INO)), |any| {
-                    reply.entry(&LIFETIME, &for_kernel(&Attributes { ino: 0, ..any }), GENERATION)
-                })
+            Ok(None) if name.as_encoded_bytes().starts_with(b".") => {
+                reply.entry(&LIFETIME, &for_kernel(&placeholder(0)), GENERATION);
             }
-            None => reply.error(Errno::ENOENT),
-        })
+            outcome => answer_entry(reply, outcome.and_then(|found| found.ok_or(Errno::ENOENT))),
+        }
     }
 
     fn forget(&self, _: &Request, ino: INodeNo, _: u64) {
         self.workspace.forget(ino.0);
     }
 
-    fn getattr(&self, _: &Request, ino: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        answer!(reply, self.run(|_| self.attributes(ino.0)), |found| reply
-            .attr(&lifetime(&found), &for_kernel(&found)))
+    fn getattr(&self, _: &Request, ino: INodeNo, handle: Option<FileHandle>, reply: ReplyAttr) {
+        let found = guarded(|| match handle.and_then(|it| self.workspace.draft_attributes(it.0)) {
+            Some(of_draft) => Ok(of_draft),
+            None if ino.0 == STATUS_INO => Ok(placeholder(STATUS_INO)),
+            None => self.workspace.attributes(ino.0),
+        });
+        answer_attributes(reply, found);
     }
 
     fn setattr(
@@ -209,22 +225,36 @@ impl Filesystem for Requests {
         _kill_suid_gid: bool,
         reply: ReplyAttr,
     ) {
-        let set = self.run(|workspace| {
-            if let Some(len) = size {
-                if handle.is_none() {
-                    workspace.authorize(&caller(request), ino.0, None)?;
-                }
-                workspace.truncate(ino.0, handle.map(|handle| handle.0), len)?;
-            }
-            let modified = mtime.map(|time| {
-                if let TimeOrNow::SpecificTime(time) = time { time } else { SystemTime::now() }
-            });
+        let modified = mtime.map(|time| match time {
+            TimeOrNow::SpecificTime(time) => time,
+            TimeOrNow::Now => SystemTime::now(),
+        });
+        let set = move |workspace: &Workspace| {
             workspace.set_attributes(ino.0, modified, |old| {
                 old.mode = mode.map_or(old.mode, |mode| (mode & 0o777) as u16);
                 (old.uid, old.gid) = (uid.unwrap_or(old.uid), gid.unwrap_or(old.gid));
             })
-        });
-        answer!(reply, set, |set| reply.attr(&lifetime(&set), &for_kernel(&set)))
+        };
+        match (size, handle) {
+            (None, _) => answer_attributes(reply, guarded(|| set(&self.workspace))),
+            (Some(len), Some(handle)) => {
+                let truncate =
+                    || self.workspace.truncate(handle.0, len).and_then(|()| set(&self.workspace));
+                answer_attributes(reply, guarded(truncate));
+            }
+            (Some(len), None) => {
+                let caller = caller(request);
+                self.waiting.spawn(
+                    request.pid(),
+                    move |workspace, interrupt| {
+                        workspace.authorize(&caller, ino.0, None)?;
+                        workspace.truncate_closed(ino.0, len, interrupt)?;
+                        set(workspace)
+                    },
+                    |outcome| answer_attributes(reply, outcome),
+                );
+            }
+        }
     }
 
     fn mkdir(
@@ -237,14 +267,12 @@ impl Filesystem for Requests {
         owner: Owner,
         reply: ReplyEntry,
     ) {
-        let made = self.run(|workspace| {
-            workspace.make_folder(parent.0, name, permissions(mode, umask, owner))
-        });
-        answer!(reply, made, |made| entry(reply, &made))
+        let permissions = permissions(mode, umask, owner);
+        answer_entry(reply, guarded(|| self.workspace.make_folder(parent.0, name, permissions)));
     }
 
     fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        answer!(reply, self.run(|workspace| workspace.remove(parent.0, name)), |()| reply.ok())
+        answer(reply, guarded(|| self.workspace.remove(parent.0, name)));
     }
 
     fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
@@ -265,11 +293,20 @@ impl Filesystem for Requests {
         if !RenameFlags::RENAME_NOREPLACE.contains(flags) {
             return reply.error(Errno::EINVAL);
         }
-        let renamed = self.run(|workspace| {
-            workspace.authorize(&caller(request), new_parent.0, Some(new_name))?;
-            workspace.rename((parent.0, name), (new_parent.0, new_name), flags.is_empty())
-        });
-        answer!(reply, renamed, |()| reply.ok())
+        let (caller, name, new_name) = (caller(request), name.to_owned(), new_name.to_owned());
+        self.waiting.spawn(
+            request.pid(),
+            move |workspace, interrupt| {
+                workspace.authorize(&caller, new_parent.0, Some(&new_name))?;
+                workspace.rename(
+                    (parent.0, &name),
+                    (new_parent.0, &new_name),
+                    flags.is_empty(),
+                    interrupt,
+                )
+            },
+            |outcome| answer(reply, outcome),
+        );
     }
 
     fn open(
@@ -280,12 +317,10 @@ impl Filesystem for Requests {
         _kill_suid_gid: bool,
         reply: ReplyOpen,
     ) {
-        answer!(reply, self.run(|_| self.open_file(&caller(request), ino.0, flags)), |(
-            handle,
-            flags,
-        )| {
-            reply.opened(handle, flags)
-        })
+        match guarded(|| self.open_file(&caller(request), ino.0, flags)) {
+            Ok((handle, flags)) => reply.opened(handle, flags),
+            Err(errno) => reply.error(errno),
+        }
     }
 
     fn create(
@@ -300,25 +335,21 @@ impl Filesystem for Requests {
         owner: Owner,
         reply: ReplyCreate,
     ) {
-        let created = self.run(|workspace| {
-            workspace.authorize(&caller(request), parent.0, Some(name))?;
-            match workspace.create(parent.0, name, permissions(mode, umask, owner)) {
-                // The name has appeared since the kernel looked, so it must look again.
-                Err(error) if error.is_os(libc::EEXIST) && flags & libc::O_EXCL == 0 => {
-                    Err(Error::os(libc::ESTALE))
-                }
-                created => created,
-            }
+        let created = guarded(|| {
+            self.workspace.authorize(&caller(request), parent.0, Some(name))?;
+            self.workspace.create(parent.0, name, permissions(mode, umask, owner))
         });
-        answer!(reply, created, |(made, handle)| {
-            reply.created(
-                &lifetime(&made),
-                &for_kernel(&made),
-                GENERATION,
-                FileHandle(handle),
-                FopenFlags::empty(),
-            )
-        })
+        match created {
+            Ok((made, handle)) => {
+                let (handle, flags) = self.opened(handle, flags);
+                reply.created(&lifetime(&made), &for_kernel(&made), GENERATION, handle, flags);
+            }
+            // The name has appeared since the kernel looked, so it must look again.
+            Err(errno) if errno == Errno::EEXIST && flags & libc::O_EXCL == 0 => {
+                reply.error(Errno::ESTALE)
+            }
+            Err(errno) => reply.error(errno),
+        }
     }
 
     fn read(
@@ -332,17 +363,13 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        let range = self.run(|workspace| match ino.0 {
-            STATUS_INO => {
-                Ok(self.reports.lock().get(&handle.0).cloned().unwrap_or_default().after(offset))
-            }
-            _ => workspace.read(handle.0, offset, size as usize),
-        });
-        answer!(reply, range, |range| {
-            answer!(reply, range.read(0, size as usize).map_err(|error| errno(&error)), |bytes| {
-                reply.data(&bytes)
-            })
-        })
+        match guarded(|| self.read_file(ino.0, handle.0, offset, size as usize)) {
+            Ok(range) => match range.read(0, size as usize) {
+                Ok(bytes) => reply.data(&bytes),
+                Err(error) => reply.error(errno(&error)),
+            },
+            Err(errno) => reply.error(errno),
+        }
     }
 
     fn write(
@@ -357,62 +384,102 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyWrite,
     ) {
-        // The kernel's idea of the end may date from before the last save.
-        let appends =
-            flags.0 & libc::O_APPEND != 0 && !origin.contains(WriteFlags::FUSE_WRITE_CACHE);
-        let written =
-            self.run(|workspace| workspace.write(handle.0, (!appends).then_some(offset), data));
-        answer!(reply, written, |()| reply.written(data.len() as u32))
+        let place = if origin.contains(WriteFlags::FUSE_WRITE_CACHE) {
+            WriteAt::Mapped(offset)
+        } else if flags.0 & libc::O_APPEND != 0 {
+            // The kernel's idea of the end may date from before the last save.
+            WriteAt::End
+        } else {
+            WriteAt::Offset(offset)
+        };
+        match guarded(|| self.workspace.write(handle.0, place, data)) {
+            Ok(()) => reply.written(data.len() as u32),
+            Err(errno) => reply.error(errno),
+        }
     }
 
     fn flush(
         &self,
-        _: &Request,
-        ino: INodeNo,
+        request: &Request,
+        _: INodeNo,
         handle: FileHandle,
         _: LockOwner,
         reply: ReplyEmpty,
     ) {
-        let closed = self
-            .run(|workspace| if ino.0 == STATUS_INO { Ok(()) } else { workspace.close(handle.0) });
-        answer!(reply, closed, |()| reply.ok())
+        if self.workspace.unsaved(handle.0) == Unsaved::Nothing {
+            return reply.ok();
+        }
+        let pid = request.pid();
+        self.waiting.spawn(
+            pid,
+            move |workspace, interrupt| {
+                if process::was_killed(pid) {
+                    workspace.abandon(handle.0);
+                    return Ok(());
+                }
+                workspace.close(handle.0, interrupt)
+            },
+            |outcome| answer(reply, outcome),
+        );
     }
 
     fn fsync(
         &self,
-        _: &Request,
+        request: &Request,
         ino: INodeNo,
         handle: FileHandle,
         _datasync: bool,
         reply: ReplyEmpty,
     ) {
-        let synced = self
-            .run(|workspace| if ino.0 == STATUS_INO { Ok(()) } else { workspace.sync(handle.0) });
-        answer!(reply, synced, |()| reply.ok())
+        if ino.0 == STATUS_INO {
+            return reply.ok();
+        }
+        // With `O_SYNC` the kernel syncs after every write, long before the file is whole.
+        let is_finished = !self.synchronous.lock().contains(&handle.0);
+        self.waiting.spawn(
+            request.pid(),
+            move |workspace, interrupt| {
+                if is_finished {
+                    workspace.close(handle.0, interrupt)?;
+                }
+                workspace.sync_draft(handle.0)
+            },
+            |outcome| answer(reply, outcome),
+        );
     }
 
     fn release(
         &self,
-        _: &Request,
-        ino: INodeNo,
+        request: &Request,
+        _: INodeNo,
         handle: FileHandle,
         _: OpenFlags,
         _: Option<LockOwner>,
         _flush: bool,
         reply: ReplyEmpty,
     ) {
-        let released = self.run(|workspace| {
-            match ino.0 {
-                STATUS_INO => drop(self.reports.lock().remove(&handle.0)),
-                _ => workspace.release(handle.0),
-            }
+        if handle.0 >= FIRST_OWN_HANDLE {
+            self.reports.lock().remove(&handle.0);
+            return reply.ok();
+        }
+        self.synchronous.lock().remove(&handle.0);
+        let release = move |workspace: &Workspace| {
+            workspace.release(handle.0);
             Ok(())
-        });
-        answer!(reply, released, |()| reply.ok())
+        };
+        if self.workspace.unsaved(handle.0) == Unsaved::MappedWrites {
+            self.waiting.spawn(
+                request.pid(),
+                move |workspace, _| release(workspace),
+                |outcome| answer(reply, outcome),
+            );
+        } else {
+            answer(reply, guarded(|| release(&self.workspace)));
+        }
     }
 
     fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        reply.opened(self.keep(&self.listings, Arc::default()), FopenFlags::empty());
+        reply.opened(self.add_handle(&self.listings, Arc::default()), FopenFlags::empty());
     }
 
     fn readdirplus(
@@ -423,30 +490,43 @@ impl Filesystem for Requests {
         offset: u64,
         mut reply: ReplyDirectoryPlus,
     ) {
-        let filled = self.run(|workspace| {
+        let filled = guarded(|| {
             if offset == 0 {
                 let names =
-                    [".", ".."].map(OsString::from).into_iter().chain(workspace.list(ino.0)?);
+                    [".", ".."].map(OsString::from).into_iter().chain(self.workspace.list(ino.0)?);
                 self.listings.lock().insert(handle.0, Arc::new(names.collect()));
             }
             let names = self.listings.lock().get(&handle.0).cloned().unwrap_or_default();
             for (name, next) in names.iter().skip(offset as usize).zip(offset + 1..) {
-                if let Ok(Some(found)) = self.listed(ino.0, name)
-                    && reply.add(
-                        INodeNo(found.ino),
-                        next,
-                        name,
-                        &lifetime(&found),
-                        &for_kernel(&found),
-                        GENERATION,
-                    )
-                {
+                let found = self.listed(ino.0, name);
+                let (ino, attributes) = (INodeNo(found.ino), for_kernel(&found));
+                let is_full =
+                    reply.add(ino, next, name, &lifetime(&found), &attributes, GENERATION);
+                if is_full {
                     break;
                 }
             }
             Ok(())
         });
-        answer!(reply, filled, |()| reply.ok())
+        match filled {
+            Ok(()) => reply.ok(),
+            Err(errno) => reply.error(errno),
+        }
+    }
+
+    fn fsyncdir(
+        &self,
+        request: &Request,
+        ino: INodeNo,
+        _: FileHandle,
+        _datasync: bool,
+        reply: ReplyEmpty,
+    ) {
+        self.waiting.spawn(
+            request.pid(),
+            move |workspace, _| workspace.sync_folder(ino.0),
+            |outcome| answer(reply, outcome),
+        );
     }
 
     fn releasedir(
@@ -462,22 +542,22 @@ impl Filesystem for Requests {
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        answer!(
-            reply,
-            self.run(|workspace| Ok(rustix::fs::statvfs(workspace.source().storage())?)),
-            |disk| {
+        match guarded(|| Ok(rustix::fs::statvfs(self.workspace.source().volume().storage())?)) {
+            Ok(disk) => {
                 let (block, fragment) = (disk.f_bsize as u32, disk.f_frsize as u32);
+                let (blocks, files) = (disk.f_blocks, disk.f_files);
                 reply.statfs(
-                    disk.f_blocks,
+                    blocks,
                     disk.f_bfree,
                     disk.f_bavail,
-                    disk.f_files,
+                    files,
                     disk.f_ffree,
                     block,
                     255,
                     fragment,
-                )
+                );
             }
-        )
+            Err(errno) => reply.error(errno),
+        }
     }
 }
