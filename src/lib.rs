@@ -1,37 +1,98 @@
-//! Mohawk archives and Smacker movies as folders of PNG, WAV, MIDI and JSON.
+//! Reads and writes Broderbund's Mohawk archives and RAD's Smacker movies.
 //!
-//! The `relicfs` command mounts them. [`Game`] gives a program the same tree without a mount:
+//! - [`smacker`] decodes and encodes movies.
+//! - [`mohawk`] lists, decodes and changes the resources of an archive.
+//! - [`Game`] shows both as folders of PNG, WAV, MIDI and JSON, as the `relicfs` command does.
 //!
-//! ```no_run
+//! The features `cli` and `mount` hold that command, and are on by default. A program that uses
+//! only the library can set `default-features = false`.
+//!
+//! # Decoding a movie
+//!
+//! ```
+//! use relicfs::smacker::Decoder;
+//!
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/movies/1.zrb");
+//! let mut decoder = Decoder::open(path)?;
+//! let mut rgb = vec![0; decoder.header().width * decoder.header().height * 3];
+//! while decoder.next_frame_rgb(&mut rgb)? {
+//!     println!("the top left pixel is {:?}", &rgb[..3]);
+//! }
+//! # Ok::<(), relicfs::Error>(())
+//! ```
+//!
+//! # Encoding a movie
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use relicfs::smacker::Encoder;
+//!
+//! let mut encoder = Encoder::new(64, 48, Duration::from_millis(100))?;
+//! for step in 0..10 {
+//!     encoder.push_frame_rgb(&[step * 28, 0, 0].repeat(64 * 48))?;
+//! }
+//! let movie: Vec<u8> = encoder.finish()?;
+//! assert!(movie.starts_with(b"SMK2"));
+//! # Ok::<(), relicfs::Error>(())
+//! ```
+//!
+//! # Editing an archive as files
+//!
+//! ```
 //! use relicfs::{Game, Options};
 //!
-//! let game = Game::open("BASECAMP.MHK", Options::default())?;
-//! let sprite = game.read("tBMP/1100/0002.png")?;
-//! game.save("tBMP/1100/0001.png", sprite)?;
-//! # Ok::<(), relicfs::Error>(())
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("SCENE.MHK");
+//! # std::fs::write(&path, include_bytes!("../tests/data/game/SCENE.MHK"))?;
+//! let mut options = Options::default();
+//! # options.state_folder = folder.path().join("state");
+//! options.strict = true;
+//! let game = Game::open(path, options)?;
+//! let sprite = game.read("tBMP/9000/0002.png")?;
+//! game.save("tBMP/9000/0001.png", sprite)?;
+//! assert_eq!(game.diff()?.len(), 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![warn(missing_docs)]
+// Much of the crate is there for the commands and the mount alone.
+#![cfg_attr(not(feature = "mount"), allow(dead_code, unused_imports))]
+
+#[cfg(all(feature = "mount", not(target_os = "linux")))]
+compile_error!("mounting needs Linux; build with `--no-default-features --features cli`");
 
 mod blob;
 mod bytes;
+#[cfg(feature = "cli")]
 mod cli;
-mod demo;
 mod error;
-mod fuse;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 mod game;
+#[cfg(test)]
+mod imports_test;
 mod limits;
 mod media;
-mod mohawk;
+pub mod mohawk;
+#[cfg(feature = "mount")]
+mod mount;
+mod ops;
 mod parallel;
-mod smacker;
+pub mod smacker;
 mod store;
 #[cfg(test)]
 mod testing;
 mod text;
 mod tree;
+mod views;
 
+#[cfg(feature = "cli")]
 pub use cli::run as run_command_line;
 pub use error::{Error, ErrorKind, Result};
-pub use game::Game;
-pub use tree::Options;
+pub use game::{FileKind, Game, Metadata, Saved};
+pub use media::TextEncoding;
+pub use ops::{Difference, Reverted};
+pub use tree::edit::ChangeKind;
+pub use tree::{Options, Warning};

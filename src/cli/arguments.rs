@@ -1,12 +1,14 @@
-//! Arguments that several commands take.
+//! Defines the arguments that several commands take.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use crate::error::{Result, ensure};
-use crate::text::plain;
+use crate::media::TextEncoding;
+use crate::text::escaped;
 use crate::tree::{Options, Source, tree_path};
+use crate::views;
 
 #[derive(Args, Default)]
 pub struct Overlay {
@@ -23,15 +25,33 @@ pub struct Palette {
 }
 
 #[derive(Args, Default)]
-pub struct Previews {
-    /// Add contact sheets, animations and swatches, under previews/ in each archive and movie
+pub struct KeepPalette {
+    /// Never change a picture's or a movie's palette; other colours take the nearest entry
+    #[arg(long)]
+    pub keep_palette: bool,
+}
+
+#[derive(Args, Default)]
+pub struct Encoding {
+    /// The encoding of the game's text, such as windows-1252, windows-1250 or euc-kr
+    #[arg(long, value_name = "LABEL", default_value_t)]
+    pub encoding: TextEncoding,
+}
+
+#[derive(Args, Default)]
+pub struct ExtraFiles {
+    /// Add contact sheets, animations, swatches and movie.mkv, under previews/ in each archive and movie
     #[arg(long)]
     pub previews: bool,
+
+    /// Add each bank as one picture, such as tBMP/1100.sheet.png, which can be edited and saved
+    #[arg(long)]
+    pub sheets: bool,
 }
 
 #[derive(Args)]
 pub struct SourceArguments {
-    /// An archive, a movie, or a folder that holds some
+    /// A game's folder, a disc image, an archive, a movie, or a mount point of one of those
     source: PathBuf,
 
     #[command(flatten)]
@@ -39,23 +59,67 @@ pub struct SourceArguments {
 }
 
 impl SourceArguments {
-    fn with_overlay(&self, options: Options) -> Options {
-        Options { overlay: self.overlay.overlay.clone(), ..options }
+    pub fn new(source: PathBuf, overlay: Overlay) -> Self {
+        Self { source, overlay }
+    }
+
+    /// Opens the source with `open`. A mount point stands for that mount's source and options.
+    fn open_with(
+        &self,
+        options: Options,
+        open: impl FnOnce(&Path, Options) -> Result<Source>,
+    ) -> Result<Source> {
+        let options = Options { overlay: self.overlay.overlay.clone(), ..options };
+        #[cfg(feature = "mount")]
+        return super::mounted_source::open(&self.source, options, open);
+        #[cfg(not(feature = "mount"))]
+        open(&self.source, options)
     }
 
     pub fn open(&self, options: Options) -> Result<Source> {
-        let source = Source::open(&self.source, self.with_overlay(options))?;
+        self.require_containers(self.open_with(options, views::open)?)
+    }
+
+    /// Opens a source as a complete tree shows it, whatever a mount's options are. It need not hold
+    /// any archive or movie.
+    pub fn open_for_complete_tree(&self, options: Options) -> Result<Source> {
+        self.open_with(options, |path, options| {
+            let plain =
+                Options { raw: false, previews: false, sheets: false, palette: None, ..options };
+            views::open(path, plain)
+        })
+    }
+
+    /// Opens a source as a mod sees it, whatever a mount's options are: converted, and with its text
+    /// in the mod's `encoding` if it has one yet.
+    pub fn open_for_mod(&self, encoding: Option<TextEncoding>) -> Result<Source> {
+        let source = self.open_with(Options::default(), |path, options| {
+            let encoding = encoding.unwrap_or(options.encoding);
+            views::open(path, Options { encoding, raw: false, ..options })
+        })?;
+        self.require_containers(source)
+    }
+
+    fn require_containers(&self, source: Source) -> Result<Source> {
         ensure!(
             source.has_containers(),
             invalid,
-            "found no Mohawk archive or Smacker movie in {}",
-            plain(&self.source)
+            "found no Mohawk archive or Smacker movie in {}; give the folder that holds the game's .MHK or .SMK files, or its disc image",
+            escaped(&self.source)
         );
         Ok(source)
     }
 
-    pub fn unexamined(&self) -> Result<Source> {
-        Source::unexamined(&self.source, self.with_overlay(Options::default()))
+    /// Opens a source that may be too damaged to show.
+    pub fn open_unchecked(&self, options: Options) -> Result<Source> {
+        self.open_with(options, views::open_unchecked)
+    }
+}
+
+/// Warns a command that looks for edits that it will find none, if its source is a bare disc image.
+pub fn warn_if_overlay_is_missing(source: &Source) {
+    if source.volume().is_disc() && source.shared().options().overlay.is_none() {
+        log::warn!("a disc image holds no edits; add the --overlay DIR that you mounted it with");
     }
 }
 

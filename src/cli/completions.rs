@@ -1,10 +1,9 @@
-//! `relicfs completions`.
+//! Implements `relicfs completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
+use super::exit::Exit;
 use super::output::say;
-use super::{Arguments, Ending};
 use crate::error::Result;
 
 /// Print the completions for a shell
@@ -18,9 +17,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Ending> {
+    pub fn run(self, mut command: clap::Command) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "relicfs", &mut script);
-        say(String::from_utf8_lossy(&script)).map(|()| Ending::Done)
+        clap_complete::generate(self.shell, &mut command, "relicfs", &mut script);
+        say(String::from_utf8_lossy(&script)).map(|()| Exit::Done)
     }
 }

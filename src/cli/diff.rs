@@ -1,14 +1,14 @@
-//! `relicfs diff`.
+//! Implements `relicfs diff`.
 
 use serde_json::json;
 
-use super::Ending;
-use super::arguments::SourceArguments;
-use super::output::{say, say_json};
+use super::arguments::{SourceArguments, warn_if_overlay_is_missing};
+use super::exit::Exit;
+use super::output::{Printer, complain};
 use crate::error::Result;
-use crate::text::plain;
+use crate::ops::{self, Difference};
+use crate::text::escaped;
 use crate::tree::Options;
-use crate::tree::batch::Difference;
 
 /// List the paths whose stored data differs from the original's
 #[derive(clap::Args)]
@@ -22,14 +22,28 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn run(self) -> Result<Ending> {
-        let (differences, errors) = self.source.open(Options::default())?.differences();
-        if self.json {
-            let row = |Difference { path, change }: &Difference| json!({"path": path.to_string_lossy(), "change": change});
-            say_json(&differences.iter().map(row).collect::<Vec<_>>())?;
-        } else {
-            differences.iter().try_for_each(|difference| say(plain(&difference.path)))?;
+    pub fn run(self) -> Result<Exit> {
+        let source = self.source.open(Options::default())?;
+        warn_if_overlay_is_missing(&source);
+        let (mut printer, mut has_failed) = (Printer::new(), false);
+        for found in ops::diff_each(&source) {
+            let differences = found.unwrap_or_else(|error| {
+                complain(error);
+                has_failed = true;
+                Vec::new()
+            });
+            for Difference { path, change } in differences {
+                if self.json {
+                    printer.element(&json!({"path": path.to_string_lossy(), "change": change}))?;
+                } else {
+                    printer.line(escaped(&path))?;
+                }
+            }
         }
-        Ok(Ending::after(&errors))
+        if self.json {
+            printer.end_array()?;
+        }
+        printer.finish()?;
+        Ok(Exit::failed_if(has_failed))
     }
 }

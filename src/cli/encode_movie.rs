@@ -1,32 +1,62 @@
-//! `relicfs encode-movie`.
+//! Implements `relicfs encode-movie`.
 
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::Ending;
-use super::output::progress;
+use super::exit::Exit;
+use super::output::frame_counter;
 use crate::error::Result;
-use crate::tree::batch::{NewMovie, Rows, frames_in};
+use crate::ops::{self, MovieRequest, Rows};
 
-/// Make a Smacker 2 movie from PNGs
+/// Make a Smacker movie from PNGs, from another Smacker movie, or from any video
 ///
-/// Frames of at most 256 colours of 6 bits come out exactly, and others are quantised.
-/// A file that is at OUT already is kept as OUT.orig.
+/// A video needs FFmpeg. Indexed PNGs keep their indices, and a Smacker movie keeps its pixels and
+/// its form. Other pictures are reduced to 256 colours for each scene.
+///
+/// A file that is at OUT already is kept as OUT.orig, or in the state folder if that exists too.
 #[derive(clap::Args)]
 pub struct EncodeMovie {
-    /// PNGs of one size, taken in natural order of their names
-    frames_dir: PathBuf,
+    /// A video, a Smacker movie, one PNG, or a folder of PNGs in the natural order of their names
+    input: PathBuf,
 
+    /// The movie to write
     out: PathBuf,
 
-    /// Frames a second, such as 15, 29.97 or 30000/1001 [default: 15]
+    /// Take the size, rate, rows, looping and form of sound from the movie that is being replaced
+    ///
+    /// OLD is a Smacker file, or its folder on a mount. The picture keeps its shape, and black bars
+    /// fill the rest.
+    #[arg(long, value_name = "OLD")]
+    like: Option<PathBuf>,
+
+    /// Take the palette from OLD too, for a game that draws the movie in its own palette
+    #[arg(long, requires = "like")]
+    keep_palette: bool,
+
+    /// Leave out the pictures and the sound before this time, such as 2.5 or 1:30
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    start: Option<u64>,
+
+    /// Leave out what comes after this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    end: Option<u64>,
+
+    /// Frames a second, such as 15, 29.97 or 30000/1001 [default: the input's, or 15 for PNGs]
     #[arg(long, value_parser = parse_rate)]
     fps: Option<f64>,
 
-    /// The soundtrack
+    /// The soundtrack, in place of the input's own; one PNG lasts as long as this
     #[arg(long, value_name = "WAV")]
     audio: Option<PathBuf>,
+
+    /// Hold the last picture until a longer sound ends, instead of cutting the sound
+    #[arg(long)]
+    extend: bool,
+
+    /// Add the ring frame that leads back to the start, which looping portraits need
+    #[arg(long = "loop")]
+    is_looping: bool,
 
     /// Have players double the height, with black or with repeated rows
     #[arg(long, value_parser = PossibleValuesParser::new(["plain", "black", "repeated"]).map(parse_rows))]
@@ -34,18 +64,27 @@ pub struct EncodeMovie {
 }
 
 impl EncodeMovie {
-    pub fn run(self) -> Result<Ending> {
-        let movie = NewMovie {
-            frames: frames_in(&self.frames_dir)?,
-            frames_per_second: self.fps.unwrap_or(15.0),
+    pub fn run(self) -> Result<Exit> {
+        let request = MovieRequest {
+            input: self.input,
+            like: self.like,
+            keep_palette: self.keep_palette,
+            frames_per_second: self.fps,
+            rows: self.rows,
+            is_looping: self.is_looping,
             audio: self.audio,
-            rows: self.rows.unwrap_or_default(),
+            extend: self.extend,
+            start_us: self.start.unwrap_or(0),
+            end_us: self.end,
         };
-        let bar = progress(movie.frames.len());
-        let warnings = movie.encode(&self.out, || bar.inc(1))?;
+        let bar = frame_counter();
+        let warnings = ops::encode_movie(&request, &self.out, |done, total| {
+            bar.set_message(total.map(|total| format!(" of {total}")).unwrap_or_default());
+            bar.set_position(done as u64);
+        })?;
         drop(bar);
         warnings.iter().for_each(|warning| log::warn!("{warning}"));
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }
 
@@ -57,6 +96,18 @@ fn parse_rate(text: &str) -> Result<f64, &'static str> {
         .zip(seconds.parse::<f64>().ok())
         .map(|(frames, seconds)| frames / seconds);
     rate.filter(|rate| (0.01..=1000.0).contains(rate)).ok_or("expected a number from 0.01 to 1000")
+}
+
+/// Parses seconds, which may follow minutes and hours, and returns microseconds.
+fn parse_time(text: &str) -> Result<u64, &'static str> {
+    let mut seconds = 0.0;
+    for part in text.splitn(3, ':') {
+        match part.parse::<f64>() {
+            Ok(number) if (0.0..1e6).contains(&number) => seconds = seconds * 60.0 + number,
+            _ => return Err("expected seconds such as 2.5, or minutes and seconds such as 1:30"),
+        }
+    }
+    Ok((seconds * 1e6).round() as u64)
 }
 
 fn parse_rows(name: String) -> Rows {

@@ -1,13 +1,16 @@
-//! `relicfs extract`.
+//! Implements `relicfs extract`.
 
 use std::path::PathBuf;
 
-use super::Ending;
-use super::arguments::{Palette, Previews, SourceArguments, tree_paths};
-use super::output::progress;
+use super::arguments::{
+    Encoding, ExtraFiles, Palette, SourceArguments, tree_paths, warn_if_overlay_is_missing,
+};
+use super::exit::Exit;
+use super::output::{complain, progress};
 use crate::error::Result;
+use crate::ops::{self, Extraction, Progress};
+use crate::text::counted;
 use crate::tree::Options;
-use crate::tree::batch::Extraction;
 
 /// Write the tree as real files, with no need of FUSE
 ///
@@ -28,6 +31,10 @@ pub struct Extract {
     #[arg(long)]
     changed: bool,
 
+    /// Write the game's other files too, and all that `build` needs to give back every file exactly
+    #[arg(long, conflicts_with_all = ["paths", "changed", "raw", "palette", "previews", "sheets"])]
+    complete: bool,
+
     /// Overwrite files that differ
     #[arg(long)]
     force: bool,
@@ -40,24 +47,57 @@ pub struct Extract {
     palette: Palette,
 
     #[command(flatten)]
-    previews: Previews,
+    encoding: Encoding,
+
+    #[command(flatten)]
+    extra: ExtraFiles,
 }
 
 impl Extract {
-    pub fn run(self) -> Result<Ending> {
-        let source = self.source.open(Options {
+    pub fn run(self) -> Result<Exit> {
+        let options = Options {
             raw: self.raw,
             palette: self.palette.palette,
-            previews: self.previews.previews,
+            previews: self.extra.previews,
+            sheets: self.extra.sheets,
+            encoding: self.encoding.encoding,
             ..Options::default()
-        })?;
-        let extraction = Extraction::new(&source, &tree_paths(&self.paths)?, self.changed);
-        if self.changed && extraction.len() == 0 {
-            log::warn!("no file differs from the originals");
-        }
-        let bar = progress(extraction.len());
-        let errors = extraction.write(&source, &self.dir, self.force, || bar.inc(1));
+        };
+        let source = if self.complete {
+            self.source.open_for_complete_tree(options)?
+        } else {
+            self.source.open(options)?
+        };
+        let paths = tree_paths(&self.paths)?;
+        let is_plain = paths.is_empty() && !self.changed && !self.complete;
+        // The game's files are listed first, since the tree may be written inside the game's folder.
+        let game_files = if is_plain { ops::paths_of_files(&source) } else { Ok(Vec::new()) };
+        let bar = progress(0);
+        let report = |progress| match progress {
+            Progress::Listed(files) => bar.inc_length(files as u64),
+            Progress::Finished => bar.inc(1),
+            Progress::Failed(error) => bar.suspend(|| complain(error)),
+        };
+        let is_whole = if self.complete {
+            ops::extract_complete(&source, &self.dir, self.force, report)?
+        } else if self.changed {
+            Extraction::of_changes(&source, &paths).write(&self.dir, self.force, report)
+        } else {
+            Extraction::of_all(&source, &paths).write(&self.dir, self.force, report)
+        };
+        let is_empty = bar.length() == Some(0);
         drop(bar);
-        Ok(Ending::after(&errors))
+        if self.changed && is_empty {
+            log::warn!("no file differs from the originals");
+            warn_if_overlay_is_missing(&source);
+        }
+        // A folder that cannot be listed has been reported by now.
+        if let Ok(count @ 1..) = game_files.map(|paths| ops::count_other_files(&source, &paths)) {
+            complain(format_args!(
+                "left out {}, since only archives and movies are extracted; --complete copies the rest",
+                counted(count, "other file")
+            ));
+        }
+        Ok(Exit::failed_if(!is_whole))
     }
 }

@@ -1,13 +1,18 @@
-//! `relicfs import`.
+//! Implements `relicfs import`.
 
 use std::path::PathBuf;
 
-use super::Ending;
-use super::arguments::{Palette, SourceArguments};
-use super::output::{complain, say};
-use crate::error::Result;
-use crate::text::{counted, plain};
-use crate::tree::Options;
+use serde::Serialize;
+use serde_json::json;
+
+use super::arguments::{Encoding, KeepPalette, Palette, SourceArguments};
+use super::exit::Exit;
+use super::output::{announce, complain, say};
+use super::problem::Problem;
+use crate::error::{Error, Result};
+use crate::ops;
+use crate::text::{counted, escaped};
+use crate::tree::{Options, Source, Warning};
 
 /// Save every changed file of an extracted folder or a mod, and list them
 ///
@@ -29,34 +34,101 @@ pub struct Import {
     #[arg(long)]
     no_backup: bool,
 
-    /// Refuse colours outside the palette, instead of warning
+    /// Refuse colours outside the palette, and old files that undo later edits, instead of warning
     #[arg(long)]
     strict: bool,
 
+    /// Print JSON, with every warning and error
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    keep_palette: KeepPalette,
+
     #[command(flatten)]
     palette: Palette,
+
+    #[command(flatten)]
+    encoding: Encoding,
+}
+
+/// What `--json` prints.
+#[derive(Default, Serialize)]
+struct Report {
+    dry_run: bool,
+    changed: Vec<String>,
+    /// Where the versions that the import discarded are kept.
+    kept: Vec<String>,
+    warnings: Vec<Warning>,
+    errors: Vec<Problem>,
 }
 
 impl Import {
-    pub fn run(self) -> Result<Ending> {
+    pub fn run(self) -> Result<Exit> {
         let options = Options {
             backup: !self.no_backup,
             strict: self.strict,
-            palette: self.palette.palette,
+            keep_palette: self.keep_palette.keep_palette,
+            palette: self.palette.palette.clone(),
+            encoding: self.encoding.encoding,
             ..Options::default()
         };
-        match self.source.open(options)?.check_import(&self.dir) {
-            Ok(import) if self.dry_run => import.rehearse().iter().map(plain).try_for_each(say)?,
-            Ok(import) => import.commit(|path| say(plain(path)))?,
+        let source = self.source.open(options);
+        if self.json {
+            let report = match source {
+                Ok(source) => source.shared().journal().summarize(|| self.report(&source)),
+                Err(error) => self.failure(&[error]),
+            };
+            // The import may have changed files, so failing to print does not make it a failure.
+            announce(format_args!("{:#}", json!(report)));
+            return Ok(Exit::failed_if(!report.errors.is_empty()));
+        }
+        let source = source?;
+        source.shared().journal().summarize(|| self.import(&source))
+    }
+
+    /// Imports, and gathers what `--json` prints.
+    fn report(&self, source: &Source) -> Report {
+        let text = |path: PathBuf| path.to_string_lossy().into_owned();
+        let mut report = Report { dry_run: self.dry_run, ..Report::default() };
+        match ops::Import::from_folder(source, &self.dir) {
+            Ok(import) if self.dry_run => {
+                report.changed.extend(import.dry_run().into_iter().map(text))
+            }
+            Ok(import) => {
+                let outcome = import.commit(|paths, committed| {
+                    report.changed.extend(paths.into_iter().map(text));
+                    report.kept.extend(committed.discarded.map(text));
+                });
+                if let Err(error) = outcome {
+                    report.errors = self.failure(&[error]).errors;
+                }
+            }
+            Err(errors) => report = self.failure(&errors),
+        }
+        Report { warnings: source.shared().journal().held_warnings(), ..report }
+    }
+
+    /// Prints errors for people, and returns a report that lists them.
+    fn failure(&self, errors: &[Error]) -> Report {
+        errors.iter().for_each(complain);
+        let errors = errors.iter().map(Problem::from).collect();
+        Report { dry_run: self.dry_run, errors, ..Report::default() }
+    }
+
+    fn import(&self, source: &Source) -> Result<Exit> {
+        match ops::Import::from_folder(source, &self.dir) {
+            Ok(import) if self.dry_run => import.dry_run().iter().map(escaped).try_for_each(say)?,
+            Ok(import) => import.commit(|paths, _| paths.iter().map(escaped).for_each(announce))?,
             Err(errors) => {
                 errors.iter().for_each(complain);
                 complain(format_args!(
                     "{}, so nothing was written",
                     counted(errors.len(), "error")
                 ));
-                return Ok(Ending::Failed);
+                return Ok(Exit::Failed);
             }
         }
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }

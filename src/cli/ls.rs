@@ -1,17 +1,22 @@
-//! `relicfs ls`.
+//! Implements `relicfs ls`.
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Ending;
-use super::arguments::{SourceArguments, tree_paths};
-use super::output::{say, say_json};
-use crate::error::Result;
-use crate::media::shape::Detail;
-use crate::text::plain;
+use super::arguments::{Encoding, SourceArguments, tree_paths};
+use super::exit::Exit;
+use super::output::{Printer, complain};
+use crate::error::{ErrorContext, Result};
+use crate::media::file_info::MediaInfo;
+use crate::ops::{self, ListedFile};
+use crate::text::escaped;
 use crate::tree::Options;
-use crate::tree::batch::Listed;
+
+/// This many rows are read ahead to choose the width of the column of paths. A longer path that
+/// comes later widens the column from there on.
+const ROWS_MEASURED: usize = 10_000;
+const WIDEST_COLUMN: usize = 60;
 
 /// List every file, with its dimensions, duration and palette
 #[derive(clap::Args)]
@@ -26,56 +31,94 @@ pub struct Ls {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    encoding: Encoding,
 }
 
 impl Ls {
-    pub fn run(self) -> Result<Ending> {
-        let listing = self.source.open(Options::default())?.listing(&tree_paths(&self.paths)?);
-        let described = listing.files.iter().map(describe);
-        if self.json {
-            say_json(&described.map(|(fields, _)| fields).collect::<Vec<_>>())?;
-        } else {
-            let width = listing
-                .files
-                .iter()
-                .map(|file| file.path.as_os_str().len())
-                .max()
-                .unwrap_or(0)
-                .min(60);
-            for (file, (_, text)) in listing.files.iter().zip(described) {
-                say(format_args!("{:width$}  {text}", plain(&file.path)))?;
+    pub fn run(self) -> Result<Exit> {
+        let source =
+            self.source.open(Options { encoding: self.encoding.encoding, ..Options::default() })?;
+        let mut has_failed = false;
+        let files = ops::list(&source, &tree_paths(&self.paths)?);
+        let rows = files.filter_map(|file| match file.and_then(describe) {
+            Ok(row) => Some(row),
+            Err(error) => {
+                complain(error);
+                has_failed = true;
+                None
             }
+        });
+        let mut printer = Printer::new();
+        if self.json {
+            print_json(rows, &mut printer)?;
+        } else {
+            print_table(rows, &mut printer)?;
         }
-        Ok(Ending::after(&listing.errors))
+        printer.finish()?;
+        Ok(Exit::failed_if(has_failed))
     }
 }
 
-/// As JSON, and as words.
-fn describe(file: &Listed) -> (Value, String) {
-    let shape = &file.shape;
-    let (kind, details, words) = match shape.detail {
-        Detail::Picture { outline, shared_palette } => {
-            let palettes: Vec<String> = file.palettes().iter().map(plain).collect();
-            let palette = match (shared_palette, outline.entries) {
+/// Holds what is printed about one file.
+struct Row {
+    path: PathBuf,
+    fields: Value,
+    words: String,
+}
+
+fn print_json(rows: impl Iterator<Item = Row>, printer: &mut Printer) -> Result<()> {
+    for row in rows {
+        printer.element(&row.fields)?;
+        if !printer.has_reader() {
+            break;
+        }
+    }
+    printer.end_array()
+}
+
+fn print_table(rows: impl Iterator<Item = Row>, printer: &mut Printer) -> Result<()> {
+    let width_of = |path: &PathBuf| path.as_os_str().len().min(WIDEST_COLUMN);
+    let mut rows = rows.map(|row| (row.path, row.words)).fuse();
+    let first: Vec<_> = rows.by_ref().take(ROWS_MEASURED).collect();
+    let mut width = first.iter().map(|(path, _)| width_of(path)).max().unwrap_or(0);
+    for (path, words) in first.into_iter().chain(rows) {
+        width = width.max(width_of(&path));
+        printer.line(format_args!("{:width$}  {words}", escaped(path)))?;
+        if !printer.has_reader() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Describes a file as JSON, and in words.
+fn describe(file: ListedFile) -> Result<Row> {
+    let info = &file.info;
+    let (kind, details, words) = match info.detail {
+        MediaInfo::Picture { picture_info, shared_palette } => {
+            let palettes: Vec<String> = file.palettes()?.iter().map(escaped).collect();
+            let palette = match (shared_palette, picture_info.entries) {
                 (true, _) if palettes.is_empty() => "built-in".into(),
                 (true, _) => palettes.join(" + "),
                 (false, Some(_)) => "own".into(),
                 (false, None) => "none".into(),
             };
-            let (width, height) = (outline.width, outline.height);
+            let (width, height) = (picture_info.width, picture_info.height);
             let words = format!("{width}x{height}, palette {palette}");
-            (
-                if outline.transparent { "sprite" } else { "picture" },
-                json!({"width": width, "height": height, "palette": palette}),
-                words,
-            )
+            let mut details = json!({"width": width, "height": height, "palette": palette});
+            if let Some([x, y]) = file.entry.hot_spot().at(&file.path)? {
+                details["hot_spot"] = json!({"x": x, "y": y});
+            }
+            (if picture_info.transparent { "sprite" } else { "picture" }, details, words)
         }
-        Detail::Sound { form, frames } => {
-            let seconds = frames as f64 / f64::from(form.rate);
-            let details = json!({"seconds": seconds, "rate": form.rate, "bits": form.bits, "channels": form.channels});
-            ("sound", details, format!("{seconds:.2} s, {form}"))
+        MediaInfo::Sound { format, frames } => {
+            let seconds = frames as f64 / f64::from(format.rate);
+            let details = json!({"seconds": seconds, "rate": format.rate, "bits": format.bits, "channels": format.channels});
+            ("sound", details, format!("{seconds:.2} s, {format}"))
         }
-        Detail::Movie { frames, seconds } => {
+        MediaInfo::Movie { frames, seconds } => {
             let duration = seconds.map(|seconds| format!("{seconds:.2} s, ")).unwrap_or_default();
             (
                 "movie",
@@ -83,12 +126,12 @@ fn describe(file: &Listed) -> (Value, String) {
                 format!("{duration}{frames} frames"),
             )
         }
-        Detail::Damaged => ("damaged", json!({}), format!("{} bytes", shape.len)),
-        Detail::None => (shape.extension, json!({}), format!("{} bytes", shape.len)),
+        MediaInfo::Damaged => ("damaged", json!({}), format!("{} bytes", info.len)),
+        MediaInfo::None => (info.extension, json!({}), format!("{} bytes", info.len)),
     };
-    let mut fields = json!({"path": file.path.to_string_lossy(), "type": kind, "size": shape.len});
+    let mut fields = json!({"path": file.path.to_string_lossy(), "type": kind, "size": info.len});
     if let (Value::Object(fields), Value::Object(details)) = (&mut fields, details) {
         fields.extend(details);
     }
-    (fields, format!("{kind:7}  {words}"))
+    Ok(Row { words: format!("{kind:7}  {words}"), fields, path: file.path })
 }

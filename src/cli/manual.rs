@@ -1,38 +1,29 @@
-//! Keeps the generated files current. `UPDATE=1 cargo test manual` writes them again.
+//! Checks that the man page's commands are current. `UPDATE=1 cargo test manual` writes them again.
 
-use std::fmt::Write;
 use std::path::Path;
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
 
 use super::Arguments;
 
 const START: &str = ".\\\" The commands are generated from src/cli.\n";
 const END: &str = ".\\\" End of the generated part.\n";
 
-fn roff(text: impl ToString) -> String {
-    let text = text.to_string().replace('\\', "\\e").replace('-', "\\-").replace('`', "'");
-    text.replace("\n\n", ".\n")
-}
-
-fn usage(argument: &Arg) -> String {
-    let value = argument.get_value_names().filter(|_| argument.get_action().takes_values());
-    let value = value.map(|names| format!("\\fI{}\\fR", names[0]));
-    let short = argument.get_short().map(|short| format!("-{short}"));
-    let flags = [short, argument.get_long().map(|long| format!("--{long}"))];
-    let flags: Vec<_> =
-        flags.iter().flatten().map(|flag| format!("\\fB{}\\fR", roff(flag))).collect();
-    format!("{} {}", flags.join(", "), value.unwrap_or_default()).trim().to_owned()
-}
-
-fn section(command: &mut Command, out: &mut String) {
-    let synopsis = command.render_usage().to_string().replace("Usage: ", "");
-    let about = command.get_long_about().or(command.get_about()).unwrap();
-    writeln!(out, ".SS \"{}\"\n{}.", roff(synopsis), roff(about).trim_end_matches('.')).unwrap();
-    for argument in command.get_arguments().filter(|argument| argument.get_id() != "help") {
-        if let Some(help) = argument.get_help().filter(|_| !argument.is_hide_set()) {
-            writeln!(out, ".TP\n{}\n{}", usage(argument), roff(help)).unwrap();
+/// Renders a command and its subcommands, as subsections in place of pages of their own.
+fn render(command: &Command, out: &mut String) {
+    let (page, mut roff) = (Man::new(command.clone()), Vec::new());
+    page.render_description_section(&mut roff).unwrap();
+    page.render_options_section(&mut roff).unwrap();
+    let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
+    out.push_str(&format!(".SS \"{}\"\n", usage.replace('-', "\\-")));
+    for line in String::from_utf8(roff).unwrap().lines() {
+        if !line.starts_with(".SH") && !line.contains(".ds Aq") {
+            out.push_str(&format!("{}\n", line.replace("\\*(Aq", "\\(aq")));
         }
+    }
+    for subcommand in command.get_subcommands() {
+        render(subcommand, out);
     }
 }
 
@@ -51,10 +42,12 @@ fn check(name: &str, expected: impl FnOnce(&str) -> String) {
 
 #[test]
 fn the_man_page_is_current() {
-    let mut command = Arguments::command().disable_help_subcommand(true);
+    let mut command = Arguments::command().disable_help_subcommand(true).disable_help_flag(true);
     command.build();
     let mut commands = String::new();
-    command.get_subcommands_mut().for_each(|command| section(command, &mut commands));
+    for command in command.get_subcommands() {
+        render(command, &mut commands);
+    }
     check("man/relicfs.1", |page| {
         let (before, after) = (page.split_once(START).unwrap().0, page.split_once(END).unwrap().1);
         [before, START, &commands, END, after].concat()

@@ -1,40 +1,43 @@
-//! The `relicfs` command.
+//! Parses the command line, and runs the command. Each command has a file here.
 
 mod arguments;
+mod build;
 mod completions;
-mod daemon;
-mod demo;
-mod desktop;
 mod diff;
 mod encode_movie;
+mod exit;
 mod extract;
-mod helper;
 mod import;
 mod ls;
-#[cfg(test)]
+#[cfg(all(test, feature = "mount"))]
 mod manual;
-mod mount;
-mod mount_options;
-mod mount_point;
-mod open;
+mod mods;
+#[cfg(feature = "mount")]
+mod mounted_source;
+#[cfg_attr(not(feature = "mount"), path = "no_mounting.rs")]
+mod mounting;
 mod output;
+mod problem;
+mod refs;
 mod revert;
 mod rm;
-mod status;
-mod unmount;
 mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::{Error, Result};
-use helper::Helper;
+use crate::error::Result;
+use crate::store;
+use exit::Exit;
+
+/// The command that the help tells a new user to try. The demo needs a mount.
+const FIRST_COMMAND: &str = if cfg!(feature = "mount") { "demo" } else { "verify GAME" };
 
 /// Mount Mohawk archives and Smacker movies as folders of PNG, WAV, MIDI and JSON, and edit them in place
 #[derive(Parser)]
 #[command(name = "relicfs", version, max_term_width = 100)]
-#[command(after_help = "Start with `relicfs demo`. Exit status: 0 done, 1 failed, 2 bad usage.")]
+#[command(after_help = format!("Start with `relicfs {FIRST_COMMAND}`. Exit status: 0 done, 1 failed, 2 bad usage."))]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -42,14 +45,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Mount(mount::Mount),
-    Unmount(unmount::Unmount),
-    Status(status::Status),
-    Open(open::Open),
-    Demo(demo::Demo),
+    #[command(flatten)]
+    Mounting(mounting::Command),
     Ls(ls::Ls),
+    Refs(refs::Refs),
     Extract(extract::Extract),
     Import(import::Import),
+    Build(build::Build),
+    Mod(mods::Mod),
     Verify(verify::Verify),
     Diff(diff::Diff),
     Revert(revert::Revert),
@@ -58,82 +61,48 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// How a command ended, when it has said all that there is to say.
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    Done,
-    Failed,
-}
-
-impl Ending {
-    /// Reports the errors that a command carried on past.
-    fn after(errors: &[Error]) -> Self {
-        errors.iter().for_each(output::complain);
-        Self::failed_if(!errors.is_empty())
-    }
-
-    fn failed_if(failed: bool) -> Self {
-        if failed { Ending::Failed } else { Ending::Done }
-    }
-}
-
 impl Command {
-    fn run(self) -> Result<Ending> {
+    fn run(self) -> Result<Exit> {
+        if !matches!(&self, Command::Mounting(command) if command.handles_signals()) {
+            store::on_interruption(store::remove_temporary_files)?;
+        }
         match self {
-            Command::Mount(command) => command.run(),
-            Command::Unmount(command) => command.run(),
-            Command::Status(command) => command.run(),
-            Command::Open(command) => command.run(),
-            Command::Demo(command) => command.run(),
+            Command::Mounting(command) => command.run(),
             Command::Verify(command) => command.run(),
             Command::Ls(command) => command.run(),
+            Command::Refs(command) => command.run(),
             Command::Extract(command) => command.run(),
             Command::Import(command) => command.run(),
+            Command::Build(command) => command.run(),
+            Command::Mod(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Revert(command) => command.run(),
             Command::Rm(command) => command.run(),
             Command::EncodeMovie(command) => command.run(),
-            Command::Completions(command) => command.run(),
+            Command::Completions(command) => command.run(Arguments::command()),
         }
     }
 }
 
-/// Runs the command line of this process. It may fork, so call it before starting any thread.
+fn parse_and_run() -> Result<Exit> {
+    #[cfg(feature = "mount")]
+    if mounting::Helper::is_meant(&Vec::from_iter(std::env::args_os()), &Arguments::command()) {
+        return mounting::Helper::parse().run();
+    }
+    Arguments::parse().command.run()
+}
+
+/// Runs the command line of this process. Call it first in `main`: to go into the background, a
+/// mount starts this program again.
 pub fn run() -> ExitCode {
     output::start_logging();
-    allow_many_open_files();
-    keep_the_heap_compact();
-    let outcome = match Helper::is_meant(&Vec::from_iter(std::env::args_os())) {
-        true => Helper::parse().run(),
-        false => Arguments::parse().command.run(),
-    };
-    match outcome {
-        Ok(Ending::Done) => ExitCode::SUCCESS,
-        Ok(Ending::Failed) => ExitCode::FAILURE,
+    store::tune_process();
+    match parse_and_run() {
+        Ok(Exit::Done) => ExitCode::SUCCESS,
+        Ok(Exit::Failed) => ExitCode::FAILURE,
         Err(error) => {
             output::complain(error);
             ExitCode::FAILURE
         }
-    }
-}
-
-/// Each container stays open, and a game can have more of them than the usual soft limit.
-fn allow_many_open_files() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-}
-
-/// Left alone, glibc gives each of a mount's threads a heap of its own and keeps what they free.
-#[allow(unsafe_code)]
-fn keep_the_heap_compact() {
-    #[cfg(target_env = "gnu")]
-    for (setting, value) in [
-        (libc::M_ARENA_MAX, 2),
-        (libc::M_MMAP_THRESHOLD, 1 << 20),
-        (libc::M_TRIM_THRESHOLD, 8 << 20),
-    ] {
-        // SAFETY: this only tunes the allocator.
-        unsafe { libc::mallopt(setting, value) };
     }
 }

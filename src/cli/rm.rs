@@ -1,10 +1,11 @@
-//! `relicfs rm`.
+//! Implements `relicfs rm`.
 
 use std::path::PathBuf;
 
-use super::Ending;
 use super::arguments::SourceArguments;
+use super::exit::Exit;
 use crate::error::Result;
+use crate::ops;
 use crate::tree::{Options, tree_path};
 
 /// Remove a resource from its archive; on a mount, rm only hides it
@@ -18,8 +19,8 @@ pub struct Rm {
 }
 
 impl Rm {
-    pub fn run(self) -> Result<Ending> {
-        self.source.open(Options::default())?.remove(&tree_path(&self.path)?)?;
-        Ok(Ending::Done)
+    pub fn run(self) -> Result<Exit> {
+        ops::remove(&self.source.open(Options::default())?, &tree_path(&self.path)?)?;
+        Ok(Exit::Done)
     }
 }

@@ -1,20 +1,28 @@
-//! `relicfs verify`.
+//! Implements `relicfs verify`.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Ending;
-use super::arguments::SourceArguments;
+use super::arguments::{Encoding, SourceArguments};
+use super::exit::Exit;
 use super::output::{say, say_json};
-use crate::error::Result;
-use crate::text::{counted, plain};
-use crate::tree::{Options, Outcome, Verdict};
+use super::problem::Problem;
+use crate::error::{ErrorKind, Result};
+use crate::text::{counted, escaped};
+use crate::tree::Options;
+use crate::tree::verify::{Outcome, Trial, Verdict};
 
-/// Decode everything, encode it again, and count what matches byte for byte
+/// Test reading and saving on your own copy of a game, without changing it
 ///
-/// This proves on your own copy of a game that saving repacks it exactly. Nothing is written.
-/// Exits 1 on damage or a mismatch.
+/// Every resource, frame and track is decoded. "Reproduced" means that encoding it again also gave
+/// the stored bytes exactly. "Decoded" means only that it was read without error: its original
+/// encoder is unknown, so a save would store the same content in other bytes.
+///
+/// Each archive also has resources grown, shrunk, added and removed, and each movie has a frame
+/// edited. That happens in a copy, which must pass the same check as a real save.
+///
+/// Exits 1 on any problem, and names each by its path.
 #[derive(clap::Args)]
 pub struct Verify {
     #[command(flatten)]
@@ -23,12 +31,28 @@ pub struct Verify {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    encoding: Encoding,
 }
 
 #[derive(Default, Serialize)]
 struct Report {
     types: BTreeMap<String, Tally>,
+    rewrites: Rewrites,
     problems: Vec<Problem>,
+    /// This counts the problems that have been printed, and so have left the list.
+    #[serde(skip)]
+    printed: usize,
+}
+
+/// How the trial changes ended.
+#[derive(Default, Serialize)]
+struct Rewrites {
+    passed: usize,
+    /// A real save would be refused with a reason, as in a full archive or a cut movie.
+    refused: usize,
+    failed: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -39,12 +63,6 @@ struct Tally {
     unconverted: usize,
     mismatched: usize,
     damaged: usize,
-}
-
-#[derive(Serialize)]
-struct Problem {
-    path: Option<String>,
-    message: String,
 }
 
 impl Report {
@@ -60,15 +78,41 @@ impl Report {
                 Some("mismatch: encoding it again gives other bytes".into()),
             ),
             Outcome::Damaged(cause) => (&mut tally.damaged, Some(format!("damaged: {cause}"))),
+            Outcome::Unreadable(error) => {
+                (&mut tally.damaged, Some(format!("cannot be read: {error}")))
+            }
         };
         *count += 1;
-        self.problems.extend(problem.map(|message| Problem { path: Some(plain(path)), message }));
+        self.problems.extend(problem.map(|message| Problem { path: Some(escaped(path)), message }));
     }
 
-    fn print(&self) -> Result<()> {
-        for Problem { path, message } in &self.problems {
-            say(path.as_ref().map_or(message.clone(), |path| format!("{path}: {message}")))?;
+    fn add_trial(&mut self, Trial { action, path, outcome }: Trial) {
+        match outcome {
+            Ok(()) => self.rewrites.passed += 1,
+            Err(error) if matches!(error.kind(), ErrorKind::Internal | ErrorKind::System(_)) => {
+                self.rewrites.failed += 1;
+                self.problems.push(Problem {
+                    path: Some(escaped(path)),
+                    message: format!("{action}: {error}"),
+                });
+            }
+            Err(_) => self.rewrites.refused += 1,
         }
+    }
+
+    /// Prints the problems that have been found so far, and forgets them.
+    fn print_problems(&mut self) -> Result<()> {
+        for Problem { path, message } in self.problems.drain(..) {
+            match path {
+                Some(path) => say(format_args!("{path}: {message}"))?,
+                None => say(message)?,
+            }
+            self.printed += 1;
+        }
+        Ok(())
+    }
+
+    fn print_totals(&self) -> Result<()> {
         for (kind, tally) in &self.types {
             let parts = [
                 (tally.reproduced, "reproduced"),
@@ -77,38 +121,47 @@ impl Report {
                 (tally.mismatched, "different"),
                 (tally.damaged, "damaged"),
             ];
-            let parts = parts
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{count} {what}"));
-            say(format_args!(
-                "{kind:12} {:6}  {}",
-                tally.total,
-                parts.collect::<Vec<_>>().join(", ")
-            ))?;
+            print_row(kind, &parts)?;
         }
-        say(match self.problems.len() {
+        let Rewrites { passed, refused, failed } = self.rewrites;
+        print_row(
+            "trial saves",
+            &[(passed, "passed"), (refused, "not possible"), (failed, "failed")],
+        )?;
+        say(match self.printed {
             0 => "all is well".into(),
             problems => counted(problems, "problem"),
         })
     }
 }
 
+fn print_row(kind: &str, counts: &[(usize, &str)]) -> Result<()> {
+    let total: usize = counts.iter().map(|(count, _)| count).sum();
+    let present = counts.iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<String> = present.map(|(count, what)| format!("{count} {what}")).collect();
+    say(format_args!("{kind:12} {total:6}  {}", parts.join(", ")))
+}
+
 impl Verify {
-    pub fn run(self) -> Result<Ending> {
+    pub fn run(self) -> Result<Exit> {
         // The report names every flaw, so warnings would only say it twice.
         log::set_max_level(log::LevelFilter::Off);
-        let source = self.source.open(Options::default())?;
+        let source =
+            self.source.open(Options { encoding: self.encoding.encoding, ..Options::default() })?;
         let mut report = Report::default();
-        for verdicts in source.verify() {
+        for verdicts in crate::ops::verify(&source) {
             match verdicts {
-                Ok(verdicts) => verdicts.into_iter().for_each(|verdict| report.add(verdict)),
-                Err(error) => {
-                    report.problems.push(Problem { path: None, message: error.to_string() })
+                Ok((verdicts, trials)) => {
+                    verdicts.into_iter().for_each(|verdict| report.add(verdict));
+                    trials.into_iter().for_each(|trial| report.add_trial(trial));
                 }
+                Err(error) => report.problems.push(Problem::from(&error)),
+            }
+            if !self.json {
+                report.print_problems()?;
             }
         }
-        if self.json { say_json(&report) } else { report.print() }?;
-        Ok(Ending::failed_if(!report.problems.is_empty()))
+        if self.json { say_json(&report) } else { report.print_totals() }?;
+        Ok(Exit::failed_if(report.printed + report.problems.len() > 0))
     }
 }

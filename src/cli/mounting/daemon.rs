@@ -1,61 +1,55 @@
-//! Going into the background, while the caller waits to hear that it worked.
+//! Moves a mount into the background, while the command waits to hear that it works.
+//!
+//! The command starts this program again with the same arguments. That process is the daemon.
 
 use std::fs::File;
-use std::io::{PipeWriter, Read, Write};
-use std::os::fd::AsRawFd;
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
 
-use super::Ending;
-use super::output::complain;
-use crate::error::{Error, Result};
+use crate::cli::exit::Exit;
+use crate::error::{Error, ErrorContext, Result};
 
-/// Held by a mount until it is usable.
-pub struct Starter(Option<PipeWriter>);
+/// The environment variable that tells a process that it is the daemon.
+const IS_DAEMON: &str = "RELICFS_DAEMON";
 
-impl Starter {
-    pub fn foreground() -> Self {
-        Self(None)
-    }
-
-    /// Lets go of the terminal and the working folder, and lets the waiting command return.
-    pub fn announce(self) -> Result<()> {
-        let Some(mut caller) = self.0 else { return Ok(()) };
-        let nothing = File::options().read(true).write(true).open("/dev/null")?;
-        rustix::stdio::dup2_stdin(&nothing)?;
-        rustix::stdio::dup2_stdout(&nothing)?;
-        rustix::stdio::dup2_stderr(&nothing)?;
-        std::env::set_current_dir("/")?;
-        Ok(caller.write_all(b"!")?)
-    }
+pub fn is_daemon() -> bool {
+    std::env::var_os(IS_DAEMON).is_some()
 }
 
-/// Runs `daemon` in a new process, and returns once that has announced itself or failed.
+/// Starts the daemon, and returns once its mount is usable or it has failed.
+pub fn spawn() -> Result<Exit> {
+    let mut arguments = std::env::args_os();
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg0(arguments.next().unwrap_or_default()).args(arguments).env(IS_DAEMON, "1");
+    let mut daemon = command.stdout(Stdio::piped()).spawn().within("cannot start the daemon")?;
+    if daemon.stdout.take().expect("it was piped").read(&mut [0])? == 1 {
+        return Ok(Exit::Done);
+    }
+    if daemon.wait()?.code().is_none() {
+        let cause = "the mount was killed while it started";
+        return Err(Error::system(io::ErrorKind::Interrupted, cause));
+    }
+    // The daemon has printed its own error.
+    Ok(Exit::Failed)
+}
+
+/// Leaves the terminal's session, and closes the descriptors that were inherited. Holding one
+/// could keep a pipe open or another filesystem busy.
 #[allow(unsafe_code)]
-pub fn spawn(daemon: impl FnOnce(Starter) -> Result<Ending>) -> Result<Ending> {
-    let (mut news, caller) = std::io::pipe()?;
-    // SAFETY: no other thread is running yet, so the child's memory is consistent.
-    let child = unsafe { libc::fork() };
-    if child < 0 {
-        return Err(std::io::Error::last_os_error().into());
-    }
-    if child == 0 {
-        drop(news);
-        let _ = rustix::process::setsid();
-        let own = caller.as_raw_fd() as libc::c_uint;
-        for (first, last) in [(3, own - 1), (own + 1, libc::c_uint::MAX)] {
-            // SAFETY: nothing of ours owns these. They are inherited, and holding one could keep
-            // a pipe open or another filesystem busy.
-            unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) };
-        }
-        let ending = daemon(Starter(Some(caller))).inspect_err(|error| complain(error));
-        std::process::exit(i32::from(ending.ok() != Some(Ending::Done)));
-    }
-    drop(caller);
-    if news.read(&mut [0])? == 1 {
-        return Ok(Ending::Done);
-    }
-    let child = rustix::process::Pid::from_raw(child);
-    match rustix::process::waitpid(child, rustix::process::WaitOptions::empty())? {
-        Some((_, status)) if status.exited() => Ok(Ending::Failed),
-        _ => Err(Error::system(libc::EINTR, "the mount was killed while it started")),
-    }
+pub fn detach() {
+    let _ = rustix::process::setsid();
+    // SAFETY: the daemon has opened nothing yet, so nothing of ours owns these descriptors.
+    unsafe { libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, 0) };
+}
+
+/// Lets go of the terminal and the working folder, and lets the waiting command return.
+pub fn announce_ready() -> Result<()> {
+    let mut command = File::from(rustix::io::fcntl_dupfd_cloexec(io::stdout(), 0)?);
+    let nothing = File::options().read(true).write(true).open("/dev/null")?;
+    rustix::stdio::dup2_stdin(&nothing)?;
+    rustix::stdio::dup2_stdout(&nothing)?;
+    rustix::stdio::dup2_stderr(&nothing)?;
+    std::env::set_current_dir("/")?;
+    Ok(command.write_all(b"!")?)
 }

@@ -1,13 +1,13 @@
-//! Notifications, for those who have no terminal to look at.
+//! Shows desktop notifications, for users who have no terminal to look at.
 
 use std::process::{Command, Stdio};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
+use crate::mount::Refusal;
 use crate::text::counted;
-use crate::tree::workspace::Refusal;
 
-/// A script that fails on 900 files should not raise 900 notifications.
+/// The least time between notifications. A script that fails on 900 files should not raise 900.
 const PAUSE: Duration = Duration::from_secs(5);
 
 fn is_running() -> bool {
@@ -15,7 +15,7 @@ fn is_running() -> bool {
     signs.iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
 }
 
-/// Does nothing where no desktop is running.
+/// Shows a notification, if a desktop is running.
 pub fn notify(summary: &str, body: &str) {
     if !is_running() {
         return;
@@ -30,7 +30,8 @@ pub fn notify(summary: &str, body: &str) {
     }
 }
 
-/// GIMP ignores a failed `close`, so its user would think that the save had worked.
+/// Notifies the user of each refused save. GIMP ignores a failed `close`, so its user would
+/// otherwise think that the save had worked.
 pub fn announce_refusals(refusals: Receiver<Refusal>) {
     if !is_running() {
         return;
@@ -38,10 +39,13 @@ pub fn announce_refusals(refusals: Receiver<Refusal>) {
     std::thread::spawn(move || {
         while let Ok(Refusal { path, cause, kept }) = refusals.recv() {
             let mut lines = vec![cause];
-            lines.extend(kept.map(|kept| format!("Your file is kept as {kept}")));
-            let more = Some(refusals.try_iter().count()).filter(|&count| count > 0);
-            let more = more.map(|count| counted(count, "further refusal"));
-            lines.extend(more.map(|more| format!("`relicfs status` lists {more}")));
+            if let Some(kept) = kept {
+                lines.push(format!("Your file is kept as {kept}"));
+            }
+            let more = refusals.try_iter().count();
+            if more > 0 {
+                lines.push(format!("`relicfs status` lists {}", counted(more, "further refusal")));
+            }
             notify(&format!("Not saved: {path}"), &lines.join("\n"));
             std::thread::sleep(PAUSE);
         }

@@ -1,13 +1,13 @@
-//! Being called by mount(8), for `mount -t fuse.relicfs` and for fstab.
+//! Mounts on behalf of mount(8), for `mount -t fuse.relicfs` and for fstab.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
 use super::mount::mount;
 use super::mount_options::MountOptions;
-use super::{Arguments, Ending};
+use crate::cli::exit::Exit;
 use crate::error::Result;
 
 const NAME: &str = "mount.fuse.relicfs";
@@ -16,7 +16,7 @@ const NAME: &str = "mount.fuse.relicfs";
 #[derive(Parser)]
 #[command(name = NAME, version, args_override_self = true)]
 pub struct Helper {
-    /// An archive, a movie, or a folder that holds some
+    /// A game's folder, a disc image, an archive or a movie
     source: PathBuf,
 
     /// An empty folder
@@ -43,22 +43,21 @@ pub struct Helper {
 }
 
 impl Helper {
-    /// mount(8) runs us through a link with the helper's name. Where there is none, mount.fuse3
-    /// runs `relicfs SOURCE DIR -o OPTIONS`.
-    pub fn is_meant(arguments: &[OsString]) -> bool {
+    /// Returns whether a command line comes from mount(8), which runs us through a link with the
+    /// helper's name. Where there is no link, mount.fuse3 runs `relicfs SOURCE DIR -o OPTIONS`.
+    pub fn is_meant(arguments: &[OsString], commands: &clap::Command) -> bool {
         match arguments {
             [program, ..] if Path::new(program).ends_with(NAME) => true,
-            [_, source, _, flag, _] if flag == "-o" => {
-                Arguments::command().find_subcommand(source).is_none()
-            }
+            [_, source, _, flag, _] if flag == "-o" => commands.find_subcommand(source).is_none(),
             _ => false,
         }
     }
 
-    pub fn run(mut self) -> Result<Ending> {
-        let parse = |listed: &[String]| MountOptions::default().merge(listed);
-        self.listed.retain(|option| !self.sloppy || parse(std::slice::from_ref(option)).is_ok());
-        let options = parse(&self.listed).unwrap_or_else(|error| error.exit());
-        if self.fake { Ok(Ending::Done) } else { mount(&self.source, &self.mountpoint, &options) }
+    pub fn run(mut self) -> Result<Exit> {
+        if self.sloppy {
+            self.listed.retain(|it| MountOptions::from_list(std::slice::from_ref(it)).is_ok());
+        }
+        let options = MountOptions::from_list(&self.listed).unwrap_or_else(|error| error.exit());
+        if self.fake { Ok(Exit::Done) } else { mount(&self.source, &self.mountpoint, &options) }
     }
 }

@@ -1,32 +1,37 @@
-//! `relicfs mount`.
+//! Implements `relicfs mount`.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use clap::{Args, FromArgMatches};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::daemon::{self, Starter};
-use super::mount_options::MountOptions;
+use super::daemon;
+use super::desktop;
+use super::mount_options::{MountOptions, as_flags};
 use super::mount_point::MountPoint;
-use super::output::{complain, log_to, say};
-use super::{Ending, desktop};
-use crate::error::{Context, Result, ensure};
-use crate::fuse;
-use crate::text::plain;
-use crate::tree::{Source, Workspace};
+use crate::cli::exit::Exit;
+use crate::cli::output::{complain, log_to, say};
+use crate::error::{ErrorContext, Result, ensure};
+use crate::mount::Workspace;
+use crate::mount::fuse;
+use crate::store::filesystem::resolved;
+use crate::text::escaped;
+use crate::tree::Source;
 
 /// How long programs have to let go of a mount that a signal has ended.
-const LAST_CALL: Duration = Duration::from_secs(1);
+const EXIT_DELAY: Duration = Duration::from_secs(1);
 
 /// Show an archive, a movie or a game's folder as ordinary files
 ///
 /// Returns once the mount is usable. A file that is saved there is repacked when it is closed.
 #[derive(clap::Args)]
 pub struct Mount {
-    /// An archive, a movie, or a folder that holds some
+    /// A game's folder, a disc image, an archive or a movie
     source: PathBuf,
 
     /// An empty folder, or one to make and remove afterwards [default: ./NAME.mnt, after SOURCE]
@@ -41,20 +46,32 @@ pub struct Mount {
 }
 
 impl Mount {
-    pub fn run(self) -> Result<Ending> {
-        let options = self.options.merge(&self.listed).unwrap_or_else(|error| error.exit());
+    pub fn run(self) -> Result<Exit> {
+        let options = self.all_options().unwrap_or_else(|error| error.exit());
         let (point, is_given) = match self.mountpoint {
             Some(point) => (point, true),
             None => (default_point(&self.source)?, false),
         };
-        let ending = mount(&self.source, &point, &options)?;
-        if ending == Ending::Done && !is_given && !options.foreground {
-            say(format_args!("mounted at {}", plain(&point)))?;
+        let exit = mount(&self.source, &point, &options)?;
+        if exit == Exit::Done && !is_given && !options.foreground && !daemon::is_daemon() {
+            say(format_args!("mounted at {}", escaped(&point)))?;
         }
-        Ok(ending)
+        Ok(exit)
+    }
+
+    /// Parses the command line again, with the `-o` list added to it as flags.
+    fn all_options(&self) -> Result<MountOptions, clap::Error> {
+        // This reports a mistake in the list's own spelling.
+        MountOptions::from_list(&self.listed)?;
+        let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+        let end = arguments.iter().position(|it| it == "--").unwrap_or(arguments.len());
+        arguments.splice(end..end, as_flags(&self.listed).into_iter().map(OsString::from));
+        let command = Self::augment_args(clap::Command::new("mount").args_override_self(true));
+        MountOptions::from_arg_matches(&command.try_get_matches_from(arguments)?)
     }
 }
 
+/// Returns `NAME.mnt`, where NAME is the name of the source.
 pub fn default_point(source: &Path) -> Result<PathBuf> {
     let resolved = source.canonicalize().at(source)?;
     let mut name = source.file_name().or(resolved.file_name()).unwrap_or_default().to_owned();
@@ -62,71 +79,114 @@ pub fn default_point(source: &Path) -> Result<PathBuf> {
     Ok(name.into())
 }
 
-pub fn mount(source: &Path, point: &Path, options: &MountOptions) -> Result<Ending> {
-    let run = |starter| start(source, &MountPoint::new(point)?, options, starter);
-    if options.foreground { run(Starter::foreground()) } else { daemon::spawn(run) }
+/// Mounts for the command line of this process, in the background unless the options forbid it.
+pub fn mount(source: &Path, point: &Path, options: &MountOptions) -> Result<Exit> {
+    if !options.foreground {
+        if !daemon::is_daemon() {
+            return daemon::spawn();
+        }
+        daemon::detach();
+    }
+    start(source, &MountPoint::new(point)?, options)
 }
 
-fn start(
-    path: &Path,
-    point: &MountPoint,
-    options: &MountOptions,
-    starter: Starter,
-) -> Result<Ending> {
-    let source = Source::open(path, options.for_tree())?;
-    ensure!(
-        source.root() != point.path,
-        invalid,
-        "the mount point is the source itself; give another folder"
-    );
+/// Returns a command that mounts with previews and sheets, for another command to run.
+pub fn command_with_previews(source: &Path, point: &Path) -> Result<std::process::Command> {
+    let mut command = std::process::Command::new(std::env::current_exe()?);
+    command.args(["mount", "--previews", "--sheets", "--"]).args([source, point]);
+    Ok(command)
+}
+
+fn start(path: &Path, point: &MountPoint, options: &MountOptions) -> Result<Exit> {
+    let source = crate::views::open(path, options.for_tree())?;
+    check_apart(&source, &point.path)?;
     if !source.has_containers() {
         complain(format_args!(
             "warning: found no Mohawk archive or Smacker movie in {}",
-            plain(path)
+            escaped(path)
         ));
     }
     let obstacle = if options.read_only { None } else { source.check_writable().err() };
     if let Some(error) = &obstacle {
-        complain(format_args!("mounting read-only: {error}; to edit, mount with --overlay DIR"));
+        // The error about a disc image names the option itself.
+        let advice =
+            if source.volume().is_disc() { "" } else { "; to edit, mount with --overlay DIR" };
+        complain(format_args!("mounting read-only: {error}{advice}"));
     }
     point.prepare()?;
-    let workspace = Arc::new(Workspace::new(source, point.shelf.clone()));
+    if !options.read_only {
+        source.volume().sweep()?;
+    }
+    let workspace = Workspace::new(source, point.state_dir.clone(), options.batch)?;
     let mut rules = options.for_kernel();
     rules.read_only |= obstacle.is_some();
-    let ending = serve(workspace, point, rules, starter);
+    workspace.recover(rules.read_only);
+    let exit = serve(workspace, point, rules, options.foreground);
     point.tidy();
-    ending
+    exit
+}
+
+/// Fails if the daemon would need a file under its own mount point, and so wait on itself.
+fn check_apart(source: &Source, point: &Path) -> Result<()> {
+    let (root, options) = (source.volume().root(), source.shared().options());
+    ensure!(root != point, invalid, "the mount point is the source itself; give another folder");
+    ensure!(
+        !resolved(&options.state_folder)?.starts_with(point),
+        invalid,
+        "the state folder is inside the mount point; mount elsewhere, or set XDG_STATE_HOME"
+    );
+    if let Some(overlay) = &options.overlay {
+        let overlay = resolved(overlay)?;
+        let mut takes_copies = false;
+        if let Ok(inner) = point.strip_prefix(&overlay) {
+            takes_copies = source.volume().examine(inner)?.is_some();
+        }
+        ensure!(
+            !overlay.starts_with(point) && !takes_copies,
+            invalid,
+            "the overlay and the mount point overlap; give two separate folders"
+        );
+    }
+    Ok(())
 }
 
 fn serve(
     workspace: Arc<Workspace>,
     point: &MountPoint,
     rules: fuse::Rules,
-    starter: Starter,
-) -> Result<Ending> {
-    let log_path = point.shelf.log();
+    is_foreground: bool,
+) -> Result<Exit> {
+    let log_path = point.state_dir.log();
     let log = File::options().create(true).append(true).open(&log_path).at(&log_path)?;
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     let mut mount = fuse::Mount::new(workspace.clone(), &point.path, rules)?;
-    starter.announce()?;
+    if !is_foreground {
+        daemon::announce_ready()?;
+    }
     log_to(log);
-    log::info!("mounted {} at {}", plain(workspace.source().root()), plain(&point.path));
+    log::info!(
+        "mounted {} at {}",
+        escaped(workspace.source().volume().root()),
+        escaped(&point.path)
+    );
 
     desktop::announce_refusals(workspace.subscribe());
     let (mut unmount, (ended, end)) = (mount.unmounter(), std::sync::mpsc::channel());
-    let served = ended.clone();
+    let (served, finish_requests) = (ended.clone(), mount.finisher());
     std::thread::spawn(move || served.send(mount.serve()));
     std::thread::spawn(move || {
         signals.forever().next();
         let unmounted = unmount();
         // The mount is out of sight, but a shell that sits in it would keep it alive for ever.
-        std::thread::sleep(LAST_CALL);
+        std::thread::sleep(EXIT_DELAY);
         ended.send(unmounted)
     });
     let outcome = end.recv().unwrap_or(Ok(()));
 
+    finish_requests();
     let leftovers = workspace.finish();
     leftovers.to_string().lines().for_each(|line| log::warn!("{line}"));
     log::info!("unmounted");
-    outcome.map(|()| Ending::failed_if(leftovers.has_failures()))
+    crate::store::remove_temporary_files();
+    outcome.map(|()| Exit::failed_if(leftovers.has_failures()))
 }

@@ -1,10 +1,12 @@
-//! A mount's options, as flags and after `-o`.
+//! Parses a mount's options, which can be flags or a list after `-o`.
+
+use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, Command, FromArgMatches};
 
-use super::arguments::{Overlay, Palette, Previews};
-use crate::fuse::Rules;
+use crate::cli::arguments::{Encoding, ExtraFiles, KeepPalette, Overlay, Palette};
+use crate::mount::fuse::Rules;
 use crate::tree::Options;
 
 /// These come from fstab and mount(8), and mean nothing to us. A mount is always `nosuid`, `nodev`
@@ -16,10 +18,10 @@ const IGNORED: &[&str] = &[
     "nodiratime", "relatime", "norelatime", "strictatime", "lazytime", "sync", "async", "dirsync",
     "default_permissions",
 ];
-/// Each first one undoes an earlier second one.
+/// The options that only cancel an earlier one, each with the flag that it cancels.
 const OPPOSITES: [(&str, &str); 2] = [("rw", "--ro"), ("exec", "--noexec")];
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct MountOptions {
     /// Stay in the foreground, and log to the terminal too
     #[arg(short, long)]
@@ -28,6 +30,13 @@ pub struct MountOptions {
     /// Refuse every write
     #[arg(long, alias = "ro")]
     pub read_only: bool,
+
+    /// Let a save return before it is packed, and pack many at once; for scripts that save many files
+    ///
+    /// A save is still checked, and safe from a crash, when its close returns. Saves are packed after
+    /// two idle seconds, at `sync MOUNTPOINT`, and at unmount.
+    #[arg(long)]
+    pub batch: bool,
 
     /// Show every resource as .bin, its stored bytes
     #[arg(long)]
@@ -44,6 +53,9 @@ pub struct MountOptions {
     /// Refuse colours outside the palette, and fail on flawed sound, instead of warning
     #[arg(long)]
     strict: bool,
+
+    #[command(flatten)]
+    keep_palette: KeepPalette,
 
     /// Repeat the rows of movies that are shown at double height; their frames become read-only
     #[arg(long)]
@@ -63,43 +75,27 @@ pub struct MountOptions {
     palette: Palette,
 
     #[command(flatten)]
-    pub previews: Previews,
+    encoding: Encoding,
+
+    #[command(flatten)]
+    extra: ExtraFiles,
 }
 
 impl MountOptions {
-    /// Adds options that are spelled `name` or `name=value`.
-    pub fn merge(self, listed: &[String]) -> Result<Self, clap::Error> {
+    /// Parses options that are spelled `name` or `name=value`.
+    pub fn from_list(listed: &[String]) -> Result<Self, clap::Error> {
         let command = Command::new("relicfs mount").no_binary_name(true).args_override_self(true);
-        let matches = Self::augment_args(command.disable_help_flag(true))
-            .try_get_matches_from(as_flags(listed))
-            .map_err(|error| {
-                let cause = error
-                    .to_string()
-                    .lines()
-                    .next()
-                    .unwrap_or_default()
-                    .replace("error: ", "")
-                    .replace("--", "");
-                clap::Error::raw(
-                    ErrorKind::InvalidValue,
-                    format!("in -o: {cause}; see `relicfs mount --help`\n"),
-                )
-            })?;
-        let other = Self::from_arg_matches(&matches)?;
-        Ok(Self {
-            foreground: self.foreground || other.foreground,
-            read_only: self.read_only || other.read_only,
-            raw: self.raw || other.raw,
-            cache_size: other.cache_size.or(self.cache_size),
-            no_backup: self.no_backup || other.no_backup,
-            allow_other: self.allow_other || other.allow_other,
-            noexec: self.noexec || other.noexec,
-            strict: self.strict || other.strict,
-            display_size: self.display_size || other.display_size,
-            previews: Previews { previews: self.previews.previews || other.previews.previews },
-            overlay: Overlay { overlay: other.overlay.overlay.or(self.overlay.overlay) },
-            palette: Palette { palette: other.palette.palette.or(self.palette.palette) },
-        })
+        let command = Self::augment_args(command.disable_help_flag(true));
+        match command.try_get_matches_from(as_flags(listed)) {
+            Ok(matches) => Self::from_arg_matches(&matches),
+            Err(error) => {
+                // The user typed no dashes, so the message should show none.
+                let text = error.to_string().replace("error: ", "").replace("--", "");
+                let cause = text.lines().next().unwrap_or_default();
+                let message = format!("in -o: {cause}; see `relicfs mount --help`\n");
+                Err(clap::Error::raw(ErrorKind::InvalidValue, message))
+            }
+        }
     }
 
     pub fn for_kernel(&self) -> Rules {
@@ -108,22 +104,29 @@ impl MountOptions {
 
     pub fn for_tree(&self) -> Options {
         let usual = Options::default();
+        // Commands that run in other folders read these paths from the mount's status.
+        let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or_else(|_| path.clone());
         Options {
             raw: self.raw,
             cache_size: self.cache_size.unwrap_or(usual.cache_size),
             backup: !self.no_backup,
             strict: self.strict,
+            keep_palette: self.keep_palette.keep_palette,
             allow_other: self.allow_other,
+            read_only: self.read_only,
             display_size: self.display_size,
-            previews: self.previews.previews,
-            overlay: self.overlay.overlay.clone(),
-            palette: self.palette.palette.clone(),
+            previews: self.extra.previews,
+            sheets: self.extra.sheets,
+            overlay: self.overlay.overlay.as_ref().map(absolute),
+            palette: self.palette.palette.as_ref().map(absolute),
+            encoding: self.encoding.encoding,
             ..usual
         }
     }
 }
 
-fn as_flags(listed: &[String]) -> Vec<String> {
+/// Spells a list of options as flags.
+pub fn as_flags(listed: &[String]) -> Vec<String> {
     let mut flags: Vec<String> = Vec::new();
     for option in listed {
         let (name, value) = option.split_at(option.find('=').unwrap_or(option.len()));
@@ -138,19 +141,6 @@ fn as_flags(listed: &[String]) -> Vec<String> {
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
-    let (number, unit) =
-        text.split_at(text.find(|c: char| c.is_alphabetic()).unwrap_or(text.len()));
-    let shift = match unit.to_ascii_uppercase().as_str() {
-        "" | "B" => Some(0),
-        "K" | "KB" | "KIB" => Some(10),
-        "M" | "MB" | "MIB" => Some(20),
-        "G" | "GB" | "GIB" => Some(30),
-        _ => None,
-    };
-    let bytes = number
-        .parse::<u64>()
-        .ok()
-        .zip(shift)
-        .and_then(|(number, shift)| number.checked_mul(1 << shift));
-    bytes.ok_or("expected a whole number with K, M or G after it, such as 64M")
+    let bytes = parse_size::Config::new().with_binary().parse_size(text);
+    bytes.map_err(|_| "expected a number with K, M or G after it, such as 64M")
 }

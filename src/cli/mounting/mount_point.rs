@@ -1,56 +1,63 @@
-//! Making a mount point ready, and clearing it afterwards.
+//! Makes a mount point ready, and clears it afterwards.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rustix::mount::UnmountFlags;
 
-use crate::error::{Context, Error, Result, ensure};
-use crate::fuse::STATUS_FILE;
+use crate::error::{Error, ErrorContext, ErrorKind, Result, ensure};
+use crate::mount::Status;
+use crate::mount::fuse::STATUS_FILE;
 use crate::store::mounts;
-use crate::store::state::{self, Shelf};
-use crate::text::plain;
-use crate::tree::workspace::Status;
+use crate::store::state::{self, StateDir};
+use crate::text::escaped;
 
-/// In the state folder, so that it is known even after a daemon has been killed.
+/// The file that says that we made the mount point. It is in the state folder, so that the fact
+/// outlasts a daemon that is killed.
 const MADE_BY_US: &str = "made-mount-point";
 
 pub struct MountPoint {
     pub path: PathBuf,
-    pub shelf: Shelf,
+    pub state_dir: StateDir,
 }
 
 impl MountPoint {
-    /// Works on a path that does not exist, and on a dead mount, which cannot be examined.
+    /// Resolves a path. It need not exist, and may be a dead mount, which cannot be examined.
     pub fn new(given: &Path) -> Result<Self> {
-        let path = crate::store::resolved(given)?;
-        Ok(Self { shelf: Shelf::new(&state::home(), &path), path })
+        let path = crate::store::filesystem::resolved(given)?;
+        Ok(Self { state_dir: StateDir::new(&state::home(), &path), path })
     }
 
-    pub fn is_mounted(&self) -> bool {
-        mounts::list().iter().any(|mount| mount.point == self.path)
+    pub fn is_mounted(&self) -> Result<bool> {
+        Ok(mounts::list()?.iter().any(|mount| mount.point == self.path))
     }
 
     pub fn is_alive(&self) -> bool {
         self.status().is_ok_and(|status| status.is_some())
     }
 
-    /// `None` if the daemon is dead.
+    /// Asks the daemon for its status. Returns `None` if the daemon is dead.
     pub fn status(&self) -> Result<Option<Status>> {
-        let name = plain(&self.path);
-        if !self.is_mounted() {
+        let name = escaped(&self.path);
+        if !self.is_mounted()? {
             let error = Error::invalid(format_args!("{name} is not a relicfs mount point"));
             let is_related = |mount: &mounts::Mount| {
                 mount.source == self.path || self.path.starts_with(&mount.point)
             };
-            return Err(match mounts::list().into_iter().find(is_related) {
-                Some(mount) => error.advise(format_args!("give {}", plain(mount.point))),
+            return Err(match mounts::list()?.into_iter().find(is_related) {
+                Some(mount) => error.advise(format_args!("give {}", escaped(mount.point))),
                 None => error,
             });
         }
         match fs::read(self.path.join(STATUS_FILE)).map_err(Error::from) {
-            Err(error) if error.is_os(libc::ENOTCONN) || error.is_os(libc::ECONNABORTED) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::System(libc::ENOTCONN | libc::ECONNABORTED)
+                ) =>
+            {
                 Ok(None)
             }
             report => serde_json::from_slice(&report.at(&self.path)?)
@@ -61,8 +68,8 @@ impl MountPoint {
 
     /// Makes sure that there is an empty folder with nothing mounted on it.
     pub fn prepare(&self) -> Result<()> {
-        let name = plain(&self.path);
-        if self.is_mounted() {
+        let name = escaped(&self.path);
+        if self.is_mounted()? {
             let is_alive = self.status()?.is_some();
             ensure!(
                 !is_alive,
@@ -71,8 +78,8 @@ impl MountPoint {
             );
             self.clear_dead_mount()?;
         }
-        let marker = self.shelf.prepare(MADE_BY_US)?;
-        if !self.path.exists() {
+        let marker = self.state_dir.prepare(MADE_BY_US)?;
+        if !self.path.try_exists().at(&self.path)? {
             fs::create_dir_all(&self.path)
                 .within(format_args!("cannot make the mount point {name}"))?;
             return Ok(File::create(marker).map(drop)?);
@@ -89,7 +96,7 @@ impl MountPoint {
             invalid,
             "the mount point {name} is not empty; give an empty or a new folder"
         );
-        let is_busy = mounts::is_mount_point(&self.path);
+        let is_busy = mounts::is_mount_point(&self.path)?;
         ensure!(
             !is_busy,
             invalid,
@@ -100,7 +107,9 @@ impl MountPoint {
 
     /// Removes the folder if a mount made it.
     pub fn tidy(&self) {
-        if !self.is_mounted() && fs::remove_file(self.shelf.path.join(MADE_BY_US)).is_ok() {
+        if matches!(self.is_mounted(), Ok(false))
+            && fs::remove_file(self.state_dir.path.join(MADE_BY_US)).is_ok()
+        {
             let _ = fs::remove_dir(&self.path);
         }
     }
@@ -109,18 +118,20 @@ impl MountPoint {
         self.unmount(true)?;
         self.tidy();
         log::warn!(
-            "cleared {}, whose daemon had died; any unsaved files are in {}",
-            plain(&self.path),
-            plain(&self.shelf.path)
+            "cleared {}, whose daemon had died; any unsaved files are in {}, and the next mount packs the saves of --batch",
+            escaped(&self.path),
+            escaped(&self.state_dir.path)
         );
         Ok(())
     }
 
     pub fn unmount(&self, even_if_busy: bool) -> Result<()> {
         let busy = || {
-            Error::system(libc::EBUSY, format_args!("{} is busy", plain(&self.path))).advise(
-                "close the programs and leave the shells that use it (`fuser -vm` lists them)",
+            Error::system(
+                io::ErrorKind::ResourceBusy,
+                format_args!("{} is busy", escaped(&self.path)),
             )
+            .advise("close the programs and leave the shells that use it (`fuser -vm` lists them)")
         };
         match rustix::mount::unmount(
             &self.path,
@@ -140,7 +151,7 @@ impl MountPoint {
         match String::from_utf8_lossy(&output.stderr).trim() {
             _ if output.status.success() => Ok(()),
             message if message.ends_with("busy") => Err(busy()),
-            message => Err(Error::system(libc::EPERM, plain(message))),
+            message => Err(Error::system(io::ErrorKind::PermissionDenied, escaped(message))),
         }
     }
 }

@@ -1,15 +1,16 @@
-//! `relicfs open`.
+//! Implements `relicfs open`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::mount::default_point;
+use super::desktop;
+use super::mount::{command_with_previews, default_point};
 use super::mount_point::MountPoint;
-use super::output::say;
-use super::{Ending, desktop};
-use crate::error::{Context, Error, Result};
+use crate::cli::exit::Exit;
+use crate::cli::output::say;
+use crate::error::{Error, ErrorContext, Result};
 use crate::store::mounts;
-use crate::text::plain;
+use crate::text::escaped;
 
 /// Mount with previews, and show the folder in the file manager
 ///
@@ -17,49 +18,53 @@ use crate::text::plain;
 /// already.
 #[derive(clap::Args)]
 pub struct Open {
-    /// An archive, a movie, or a folder that holds some
+    /// A game's folder, a disc image, an archive or a movie
     source: PathBuf,
 }
 
 impl Open {
-    pub fn run(self) -> Result<Ending> {
-        let summary = format!("Cannot open {}", plain(self.source.file_name().unwrap_or_default()));
+    pub fn run(self) -> Result<Exit> {
+        let summary =
+            format!("Cannot open {}", escaped(self.source.file_name().unwrap_or_default()));
         self.open().inspect_err(|error| desktop::notify(&summary, &error.to_string()))
     }
 
-    fn open(&self) -> Result<Ending> {
+    fn open(&self) -> Result<Exit> {
         let source = self.source.canonicalize().at(&self.source)?;
-        let known = mounts::own().find(|mount| mount.source == source).map(|mount| mount.point);
+        let known = mounts::own()?
+            .into_iter()
+            .find(|mount| mount.source == source)
+            .map(|mount| mount.point);
         let point = MountPoint::new(&known.map_or_else(|| free_point(&source), Ok)?)?;
         if !point.is_alive() {
             mount(&source, &point.path)?;
         }
-        say(format_args!("mounted at {}", plain(&point.path)))?;
+        say(format_args!("mounted at {}", escaped(&point.path)))?;
         let shown = Command::new("xdg-open").arg(&point.path).status();
         let shown = shown.within("cannot run xdg-open, from the xdg-utils package")?;
-        Ok(Ending::failed_if(!shown.success()))
+        Ok(Exit::failed_if(!shown.success()))
     }
 }
 
-/// An empty folder is free: a power cut leaves one behind.
+/// Returns an unused mount point in the home folder. An empty folder counts as unused, because a
+/// power cut leaves one behind.
 fn free_point(source: &Path) -> Result<PathBuf> {
     let usual = std::env::home_dir().unwrap_or_default().join(default_point(source)?);
-    let is_taken = |point: &Path| {
+    let is_taken = |point: &Path| -> Result<bool> {
         let is_empty = || point.read_dir().is_ok_and(|mut names| names.next().is_none());
-        mounts::is_mount_point(point) || point.exists() && !is_empty()
+        Ok(mounts::is_mount_point(point)? || point.try_exists()? && !is_empty())
     };
     let (mut point, mut number) = (usual.clone(), 1);
-    while is_taken(&crate::store::resolved(&point)?) {
+    while is_taken(&crate::store::filesystem::resolved(&point)?)? {
         number += 1;
         point = usual.with_extension(format!("{number}.mnt"));
     }
     Ok(point)
 }
 
-/// In a process of its own, so that its message can go to the desktop.
+/// Mounts in another process, so that its messages can be passed to the desktop.
 fn mount(source: &Path, point: &Path) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
-    let output = command.args(["mount", "--previews"]).args([source, point]).output()?;
+    let output = command_with_previews(source, point)?.output()?;
     let said = String::from_utf8_lossy(&output.stderr).replace("relicfs: ", "");
     match said.trim_end() {
         said if !output.status.success() => return Err(Error::invalid(said)),

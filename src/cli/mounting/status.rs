@@ -1,22 +1,25 @@
-//! `relicfs status`.
+//! Implements `relicfs status`.
 
 use std::path::PathBuf;
 
-use super::Ending;
 use super::mount_point::MountPoint;
-use super::output::{say, say_json};
+use crate::cli::exit::Exit;
+use crate::cli::output::{say, say_json};
 use crate::error::{Error, Result};
 use crate::limits::MIB;
 use crate::store::mounts;
-use crate::text::{counted, plain};
+use crate::text::{counted, escaped};
 
 const SAVES_SHOWN: usize = 10;
+/// After this many slow saves in a row, `--batch` is suggested.
+const SLOW_RUN: u32 = 5;
 
 /// Show a mount's saves, warnings and refusals, and where its log is
 ///
 /// Without MOUNTPOINT, lists your mounts.
 #[derive(clap::Args)]
 pub struct Status {
+    /// The folder that was given to `mount`
     mountpoint: Option<PathBuf>,
 
     /// Print JSON, with the daemon's pid and counters
@@ -25,18 +28,18 @@ pub struct Status {
 }
 
 impl Status {
-    pub fn run(self) -> Result<Ending> {
-        let Some(point) = &self.mountpoint else { return list(self.json).map(|()| Ending::Done) };
+    pub fn run(self) -> Result<Exit> {
+        let Some(point) = &self.mountpoint else { return list(self.json).map(|()| Exit::Done) };
         let point = MountPoint::new(point)?;
         let dead = || {
             Error::invalid("its daemon has died; `relicfs unmount` clears it")
-                .within(plain(&point.path))
+                .within(escaped(&point.path))
         };
         let status = point.status()?.ok_or_else(dead)?;
         if self.json {
-            return say_json(&status).map(|()| Ending::Done);
+            return say_json(&status).map(|()| Exit::Done);
         }
-        say(format_args!("{} is mounted at {}", status.source, plain(&point.path)))?;
+        say(format_args!("{} is mounted at {}", status.source, escaped(&point.path)))?;
         say(format_args!("log: {}", status.log))?;
         say(format_args!(
             "cache: {} of {} MiB",
@@ -50,6 +53,15 @@ impl Status {
             (refusals, "refusal"),
         ];
         say(counts.map(|(count, noun)| counted(count, noun)).join(", "))?;
+        if status.pending > 0 {
+            say(format_args!("{} not packed yet", counted(status.pending, "more save")))?;
+        }
+        if status.slow_saves >= SLOW_RUN {
+            say(format_args!(
+                "{} saves in a row were slow, since each rewrites a whole file; mount with --batch to pack many at once",
+                status.slow_saves
+            ))?;
+        }
         for path in events.saved.iter().skip(events.saved.len().saturating_sub(SAVES_SHOWN)) {
             say(format_args!("saved {path}"))?;
         }
@@ -57,14 +69,16 @@ impl Status {
             say(format_args!("warning {}: {}", warning.path, warning.message))?;
         }
         status.leftovers.to_string().lines().try_for_each(say)?;
-        Ok(Ending::Done)
+        Ok(Exit::Done)
     }
 }
 
-/// Asks no daemon, so a dead or busy one cannot hold the list up.
+/// Lists this user's mounts. It asks no daemon, so a dead or busy one cannot hold the list up.
 fn list(json: bool) -> Result<()> {
-    let own: Vec<_> =
-        mounts::own().map(|mount| (plain(mount.source), plain(mount.point))).collect();
+    let own: Vec<_> = mounts::own()?
+        .into_iter()
+        .map(|mount| (escaped(mount.source), escaped(mount.point)))
+        .collect();
     if json {
         let row = |(source, point)| serde_json::json!({"source": source, "mountpoint": point});
         return say_json(&own.into_iter().map(row).collect::<Vec<_>>());

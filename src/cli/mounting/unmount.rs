@@ -1,16 +1,18 @@
-//! `relicfs unmount`.
+//! Implements `relicfs unmount`.
 
+use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::Ending;
 use super::mount_point::MountPoint;
-use super::output::complain;
+use crate::cli::exit::Exit;
+use crate::cli::output::complain;
 use crate::error::{Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long to wait for the daemon to end.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long to wait for an ended daemon's parent to collect it.
-const BURIAL: Duration = Duration::from_millis(50);
+const REAP_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// End a mount, and name any work that did not reach an archive
 ///
@@ -18,15 +20,21 @@ const BURIAL: Duration = Duration::from_millis(50);
 #[derive(clap::Args)]
 #[command(alias = "umount")]
 pub struct Unmount {
+    /// The folder that was given to `mount`
     mountpoint: PathBuf,
 }
 
 impl Unmount {
-    pub fn run(self) -> Result<Ending> {
+    pub fn run(self) -> Result<Exit> {
         let point = MountPoint::new(&self.mountpoint)?;
-        let Some(status) = point.status()? else {
-            return point.clear_dead_mount().map(|()| Ending::Done);
+        let Some(mut status) = point.status()? else {
+            return point.clear_dead_mount().map(|()| Exit::Done);
         };
+        if status.pending > 0 {
+            // Syncing the folder packs the saves. Those that fail are in the next status.
+            let _ = std::fs::File::open(&point.path).and_then(|folder| folder.sync_all());
+            status = point.status()?.unwrap_or(status);
+        }
         point.unmount(false)?;
         let left = status.leftovers.to_string();
         if !left.is_empty() {
@@ -36,26 +44,25 @@ impl Unmount {
             ));
         }
         wait_for(status.pid)?;
-        Ok(Ending::failed_if(status.leftovers.has_failures()))
+        Ok(Exit::failed_if(status.leftovers.has_failures()))
     }
 }
 
+/// Waits until a process that is not our child has gone.
 fn wait_for(pid: u32) -> Result<()> {
-    let mut deadline = Instant::now() + PATIENCE;
+    let mut deadline = Instant::now() + EXIT_TIMEOUT;
     while let Ok(report) = std::fs::read_to_string(format!("/proc/{pid}/status")) {
         let has_ended = report.contains("\nState:\tZ");
         if has_ended {
-            deadline = deadline.min(Instant::now() + BURIAL);
+            deadline = deadline.min(Instant::now() + REAP_TIMEOUT);
         }
-        match Instant::now() > deadline {
-            true if has_ended => break,
-            true => {
-                return Err(Error::system(
-                    libc::EBUSY,
-                    format_args!("unmounted, but process {pid} is still serving it elsewhere"),
-                ));
-            }
-            false => std::thread::sleep(Duration::from_millis(1)),
+        if Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        } else if has_ended {
+            break;
+        } else {
+            let cause = format!("unmounted, but process {pid} is still serving it elsewhere");
+            return Err(Error::system(io::ErrorKind::ResourceBusy, cause));
         }
     }
     Ok(())

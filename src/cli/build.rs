@@ -1,0 +1,71 @@
+//! Implements `relicfs build`.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::arguments::{Overlay, SourceArguments};
+use super::exit::Exit;
+use super::output::{announce, complain, percent_progress};
+use crate::error::Result;
+use crate::media::TextEncoding;
+use crate::ops::{self, BuildProgress, GameRecord};
+use crate::text::{counted, escaped};
+use crate::tree::Options;
+
+/// Write a whole game, with its edits, into a new folder that an emulator can run
+///
+/// Every file is written but backups. From a tree that `extract --complete` wrote, each archive and
+/// movie is made from its folder, and compared with its recorded digest. A folder NAME.MHK with no
+/// record becomes a new archive.
+#[derive(clap::Args)]
+pub struct Build {
+    /// A game's folder, a disc image, or a complete tree
+    from: PathBuf,
+
+    /// A folder that is new or empty
+    out: PathBuf,
+
+    #[command(flatten)]
+    overlay: Overlay,
+
+    /// The encoding of the text in new archives [default: the tree's, or Mac Roman]
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<TextEncoding>,
+}
+
+impl Build {
+    pub fn run(self) -> Result<Exit> {
+        let recorded = GameRecord::read(&self.from)?.map(|record| record.encoding);
+        let encoding = self.encoding.or(recorded).unwrap_or_default();
+        let source = SourceArguments::new(self.from, self.overlay)
+            .open_unchecked(Options { encoding, ..Options::default() })?;
+        let build = ops::Build::new(&source, &self.out)?;
+
+        let (bar, failures) = (percent_progress(build.work()), AtomicUsize::new(0));
+        let report = |progress: BuildProgress| match progress {
+            BuildProgress::Advanced(bytes) => bar.inc(bytes),
+            BuildProgress::Rebuilt(path, matches) => {
+                let verdict = match matches {
+                    Some(true) => "matches its digest",
+                    Some(false) => "edited",
+                    None => "new",
+                };
+                bar.suspend(|| announce(format_args!("{}: {verdict}", escaped(path))));
+            }
+            BuildProgress::Failed(error) => {
+                failures.fetch_add(1, Ordering::Relaxed);
+                bar.suspend(|| complain(error));
+            }
+        };
+        source.shared().journal().summarize(|| build.write(report))?;
+        drop(bar);
+
+        let (failures, out) = (failures.into_inner(), escaped(&self.out));
+        if failures > 0 {
+            complain(format_args!("{}, so {out} lacks some files", counted(failures, "error")));
+            return Ok(Exit::Failed);
+        }
+        announce(format_args!("wrote {} to {out}", counted(build.file_count(), "file")));
+        Ok(Exit::Done)
+    }
+}

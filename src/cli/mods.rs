@@ -1,0 +1,317 @@
+//! Implements `relicfs mod create`, `relicfs mod install` and `relicfs mod remove`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::arguments::{SourceArguments, warn_if_overlay_is_missing};
+use super::exit::Exit;
+use super::output::{announce, complain, say_json};
+use crate::error::{Error, Result};
+use crate::media::TextEncoding;
+use crate::ops::mods::{self, Details, Installation, Manifest, Outcome, Package, State};
+use crate::text::{counted, escaped};
+use crate::tree::Source;
+
+/// Make a mod from your edits, or install or remove somebody else's
+#[derive(Args)]
+pub struct Mod {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    Create(Create),
+    Install(Install),
+    Remove(Remove),
+}
+
+/// Write all that `diff` lists as a mod
+///
+/// Over an existing mod, it drops the edits that you have withdrawn, and leaves other files, such as
+/// a README, alone.
+#[derive(Args)]
+struct Create {
+    #[command(flatten)]
+    source: SourceArguments,
+
+    /// A name that ends in .zip, or a folder
+    #[arg(value_name = "MOD")]
+    path: PathBuf,
+
+    /// The name that players see [default: as it is]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// The mod's version, in any form [default: as it is]
+    #[arg(long)]
+    version: Option<String>,
+
+    /// What the mod does [default: as it is]
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+
+    /// The encoding of the game's text [default: as it is, or Mac Roman]
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<TextEncoding>,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+struct ModAndGame {
+    /// The mod's zip or folder
+    #[arg(value_name = "MOD")]
+    path: PathBuf,
+
+    #[command(flatten)]
+    source: SourceArguments,
+
+    /// Say what would happen and whether the mod is installed, and write nothing
+    #[arg(short = 'n', long)]
+    dry_run: bool,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Put a mod into a game
+///
+/// Each of its paths must hold the original or the mod's own version. Otherwise the conflicts are
+/// listed, and nothing is written.
+#[derive(Args)]
+struct Install {
+    #[command(flatten)]
+    arguments: ModAndGame,
+
+    /// Go on in spite of conflicts, and keep a copy of what is replaced
+    #[arg(long)]
+    force: bool,
+}
+
+/// Take a mod out of a game
+///
+/// Only the paths that still hold the mod's version go back. The others are named.
+#[derive(Args)]
+struct Remove {
+    #[command(flatten)]
+    arguments: ModAndGame,
+}
+
+impl Mod {
+    pub fn run(self) -> Result<Exit> {
+        match self.action {
+            Action::Create(command) => command.run(),
+            Action::Install(command) => command.run(),
+            Action::Remove(command) => command.run(),
+        }
+    }
+}
+
+impl Create {
+    fn run(self) -> Result<Exit> {
+        let encoding = match self.encoding {
+            Some(encoding) => Some(encoding),
+            None => mods::existing_manifest(&self.path)?.map(|it| it.encoding),
+        };
+        let source = self.source.open_for_mod(encoding)?;
+        let Self { name, version, description, .. } = self;
+        let created = mods::create(&source, &self.path, Details { name, version, description })?;
+        let manifest = &created.manifest;
+        if manifest.originals.is_empty() {
+            source.shared().journal().warn(&self.path, "no file differs from the originals");
+            warn_if_overlay_is_missing(&source);
+        }
+        if self.json {
+            let mut report = describe(manifest, &source);
+            report["files"] = json!(Vec::from_iter(manifest.saved_paths()));
+            report["removals"] = json!(manifest.removals);
+            report["withdrawn"] = json!(created.withdrawn);
+            report["kept"] = json!(Vec::from_iter(created.kept.iter().map(escaped)));
+            return say_json(&report).map(|()| Exit::Done);
+        }
+        for path in &created.withdrawn {
+            announce(format_args!("withdrew {}", escaped(path)));
+        }
+        if let Some(kept) = &created.kept {
+            complain(format_args!("the mod's earlier files are kept in {}", escaped(kept)));
+        }
+        let changes = counted(manifest.originals.len(), "change");
+        announce(format_args!("wrote {} to {}: {changes}", title(manifest), escaped(&self.path)));
+        Ok(Exit::Done)
+    }
+}
+
+impl Install {
+    fn run(self) -> Result<Exit> {
+        let (mut package, manifest, source) = self.arguments.open()?;
+        let installation = Installation::survey(&source, &mut package, &manifest)?;
+        let mut report = Report::new(&installation);
+        let conflicts = report.states.iter().filter(|(_, state)| state.is_conflict()).count();
+        let is_blocked = conflicts > 0 && !self.force;
+        if !is_blocked {
+            report.errors = installation.errors();
+        }
+        let can_install = !is_blocked && report.errors.is_empty();
+        if can_install && !self.arguments.dry_run {
+            let journal = source.shared().journal();
+            let done = journal.summarize(|| installation.install(&mut report.outcome));
+            report.errors.extend(done.err());
+        }
+        let exit = Exit::failed_if(is_blocked || !report.errors.is_empty());
+        if self.arguments.json {
+            return report.print_json(&manifest, &source).map(|()| exit);
+        }
+
+        for (path, state) in report.states.iter().filter(|(_, state)| state.is_conflict()) {
+            complain(format_args!("conflict: {}: {}", escaped(path), explain(*state)));
+        }
+        report.print_outcome();
+        let title = title(&manifest);
+        if self.arguments.dry_run {
+            for (path, _) in report.states.iter().filter(|(_, state)| *state == State::Original) {
+                announce(escaped(path));
+            }
+            announce(format_args!("{title} is {}", report.status().replace('_', " ")));
+        } else if is_blocked {
+            complain(format_args!(
+                "{}, so nothing was written; --force installs {title} all the same",
+                counted(conflicts, "conflict")
+            ));
+        } else if !can_install {
+            let errors = counted(report.errors.len(), "error");
+            complain(format_args!("{errors}, so nothing was written"));
+        } else if report.status() == "installed" {
+            announce(format_args!("{title} is installed already"));
+        } else if report.outcome.changed.is_empty() && report.errors.is_empty() {
+            complain(format_args!("nothing of {title} could be installed"));
+            return Ok(Exit::Failed);
+        } else if report.errors.is_empty() {
+            announce(format_args!("installed {title}"));
+            for line in manifest.description.iter().flat_map(|text| text.lines()) {
+                announce(format_args!("  {}", escaped(line)));
+            }
+        }
+        Ok(exit)
+    }
+}
+
+impl Remove {
+    fn run(self) -> Result<Exit> {
+        let (mut package, manifest, source) = self.arguments.open()?;
+        let installation = Installation::survey(&source, &mut package, &manifest)?;
+        let mut report = Report::new(&installation);
+        if !self.arguments.dry_run {
+            report.errors.extend(installation.remove(&mut report.outcome).err());
+        }
+        let exit = Exit::failed_if(!report.errors.is_empty());
+        if self.arguments.json {
+            return report.print_json(&manifest, &source).map(|()| exit);
+        }
+
+        report.print_outcome();
+        let (title, status) = (title(&manifest), report.status());
+        for (path, state) in &report.states {
+            if *state == State::Installed {
+                if self.arguments.dry_run {
+                    announce(escaped(path));
+                }
+            } else if state.is_conflict() || status != "not_installed" {
+                complain(format_args!("left alone: {}: {}", escaped(path), explain(*state)));
+            }
+        }
+        if self.arguments.dry_run || status == "not_installed" {
+            announce(format_args!("{title} is {}", status.replace('_', " ")));
+        } else if report.errors.is_empty() {
+            announce(format_args!("removed {title}"));
+        }
+        Ok(exit)
+    }
+}
+
+impl ModAndGame {
+    fn open(&self) -> Result<(Package, Manifest, Source)> {
+        let mut package = Package::open(&self.path)?;
+        let manifest = package.manifest()?;
+        let source = self.source.open_for_mod(Some(manifest.encoding))?;
+        Ok((package, manifest, source))
+    }
+}
+
+/// What a game held of a mod, and what has been done about it.
+struct Report {
+    states: Vec<(PathBuf, State)>,
+    outcome: Outcome,
+    errors: Vec<Error>,
+}
+
+impl Report {
+    fn new(installation: &Installation) -> Self {
+        Self { states: installation.states(), outcome: Outcome::default(), errors: Vec::new() }
+    }
+
+    /// Says how much of the mod the game held before the command.
+    fn status(&self) -> &'static str {
+        match self.states.iter().filter(|(_, state)| *state == State::Installed).count() {
+            all if all == self.states.len() => "installed",
+            0 => "not_installed",
+            _ => "partly_installed",
+        }
+    }
+
+    fn print_outcome(&self) {
+        self.outcome.changed.iter().map(escaped).for_each(announce);
+        for kept in &self.outcome.kept {
+            complain(format_args!("the replaced version is kept as {}", escaped(kept)));
+        }
+        self.errors.iter().for_each(complain);
+    }
+
+    fn print_json(&self, manifest: &Manifest, source: &Source) -> Result<()> {
+        let changed: HashSet<&Path> = self.outcome.changed.iter().map(PathBuf::as_path).collect();
+        let mut paths = Vec::new();
+        for (path, state) in &self.states {
+            let is_changed = changed.contains(path.as_path());
+            paths.push(json!({"path": escaped(path), "held": state, "changed": is_changed}));
+        }
+        let mut report = describe(manifest, source);
+        report["status"] = json!(self.status());
+        report["paths"] = json!(paths);
+        report["kept"] = json!(Vec::from_iter(self.outcome.kept.iter().map(escaped)));
+        report["errors"] = json!(Vec::from_iter(self.errors.iter().map(Error::to_string)));
+        say_json(&report)
+    }
+}
+
+/// Returns the JSON fields that the three commands have in common.
+fn describe(manifest: &Manifest, source: &Source) -> Value {
+    json!({
+        "name": escaped(&manifest.name),
+        "version": manifest.version.as_ref().map(escaped),
+        "description": manifest.description,
+        "warnings": source.shared().journal().events().warnings,
+    })
+}
+
+fn title(manifest: &Manifest) -> String {
+    match &manifest.version {
+        Some(version) => format!("\"{}\" {}", escaped(&manifest.name), escaped(version)),
+        None => format!("\"{}\"", escaped(&manifest.name)),
+    }
+}
+
+fn explain(state: State) -> &'static str {
+    match state {
+        State::Original => "it holds the original",
+        State::Installed => "it holds the mod's version",
+        State::OtherMod => "it looks like another mod, or an edit of your own, has changed it",
+        State::OtherEdition => "it looks like the mod was made for another edition of the game",
+        State::Missing => "this game lacks the file, so it is another game or another edition",
+    }
+}

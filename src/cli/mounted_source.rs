@@ -1,0 +1,61 @@
+//! Lets a mount point stand for that mount's source and options.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, ErrorContext, Result};
+use crate::media::TextEncoding;
+use crate::mount::Status;
+use crate::mount::fuse::STATUS_FILE;
+use crate::store::{filesystem, mounts};
+use crate::text::escaped;
+use crate::tree::{Options, Source};
+
+/// Opens the source that was typed, or that of the mount if a mount point was.
+pub fn open(
+    given: &Path,
+    options: Options,
+    open: impl FnOnce(&Path, Options) -> Result<Source>,
+) -> Result<Source> {
+    // A path that does not resolve is no mount point, and opening it says what is wrong.
+    let Ok(path) = filesystem::resolved(given) else { return open(given, options) };
+    match mounts::list()?.iter().rfind(|mount| path.starts_with(&mount.point)) {
+        Some(mount) if mount.point == path => {
+            let (source, options) = source_of_mount(&path, options).at(given)?;
+            open(&source, options)
+        }
+        Some(mount) if path.is_dir() => open(given, options).map_err(|error| {
+            let point = escaped(&mount.point);
+            error.advise(format_args!("to use the mount's options too, make {point} the source"))
+        }),
+        _ => open(given, options),
+    }
+}
+
+fn source_of_mount(point: &Path, own: Options) -> Result<(PathBuf, Options)> {
+    let report =
+        fs::read(point.join(STATUS_FILE))
+            .within("cannot ask the mount for its options")
+            .map_err(|error| error.advise("if its daemon has died, `relicfs unmount` clears it"))?;
+    let status: Status = serde_json::from_slice(&report).map_err(Error::invalid)?;
+    let Some(options) = status.options else {
+        let error = Error::unsupported("an earlier release of relicfs made this mount");
+        return Err(error.advise("mount it again, or give its source and options"));
+    };
+    if status.pending > 0 {
+        // Syncing packs the saves of `--batch`, so that the command sees what the mount shows.
+        let synced = File::open(point).and_then(|folder| folder.sync_all());
+        synced
+            .within("cannot pack the saves that wait")
+            .map_err(|error| error.advise("`relicfs status` says why"))?;
+    }
+    let has_own_encoding = own.encoding != TextEncoding::default() || is_encoding_typed();
+    Ok(options.add_to(own, has_own_encoding))
+}
+
+/// Returns whether the command line has `--encoding`. The parsed value does not tell the default
+/// from the same label typed out.
+fn is_encoding_typed() -> bool {
+    let mut words = std::env::args_os().take_while(|word| word != "--");
+    words.any(|word| word == "--encoding" || word.as_encoded_bytes().starts_with(b"--encoding="))
+}
