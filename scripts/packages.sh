@@ -21,7 +21,7 @@ need_packages() {
 build_release() {
     local project
     project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-    (cd "$project" && cargo build --release --locked)
+    (cd "$project" && cargo build --release --locked "$@")
     binaries=$(cd "$project" && cd "${CARGO_TARGET_DIR:-target}/release" && pwd)
     PATH=$binaries:$PATH
 }

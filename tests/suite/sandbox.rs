@@ -16,7 +16,12 @@ pub fn project(name: &str) -> PathBuf {
 }
 
 pub fn rows(name: &str) -> Vec<Value> {
-    let text = std::fs::read_to_string(project("tests/data").join(name)).unwrap();
+    rows_at(&project("tests/data").join(name))
+}
+
+/// Reads a file that has one JSON value on each line.
+pub fn rows_at(path: &Path) -> Vec<Value> {
+    let text = std::fs::read_to_string(path).unwrap();
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -44,7 +49,8 @@ impl Sandbox {
         self.0.path().join(name)
     }
 
-    /// `$F` is [`SPRITE`]. `fails` runs a command that must not succeed.
+    /// Prepares a script to run after `prelude.sh`, which defines `fails` and `same_output`.
+    /// `$F` is [`SPRITE`].
     pub fn command(&self, script: &str) -> Command {
         let binaries = Path::new(env!("CARGO_BIN_EXE_relicfs")).parent().unwrap();
         let path = format!(
@@ -52,12 +58,10 @@ impl Sandbox {
             binaries.display(),
             std::env::var("PATH").unwrap()
         );
-        let prelude =
-            "fails() { if \"$@\"; then echo \"should have failed: $*\" >&2; exit 99; fi; }";
         let mut command = Command::new("bash");
-        command
-            .args(["-euo", "pipefail", "-c", &format!("{prelude}\n{script}")])
-            .current_dir(self.0.path());
+        // The prelude shares the script's first line, so that a failure has the right line number.
+        command.args(["-c", &format!("source \"$PRELUDE\"; {script}")]).current_dir(self.0.path());
+        command.env("PRELUDE", project("tests/suite/prelude.sh"));
         command.env("PATH", path).env("LC_ALL", "C").env("XDG_STATE_HOME", self.path("state"));
         command.env("DATA", project("tests/data")).env("F", SPRITE);
         command
@@ -67,16 +71,35 @@ impl Sandbox {
         command
     }
 
+    /// Runs a script, and returns its output and the prelude's notes of the commands that failed.
+    /// The notes have a file of their own, so that no test takes them for what a command said.
+    #[track_caller]
+    fn run_with_notes(&self, script: &str) -> (Output, String) {
+        let folder = TempDir::new().unwrap();
+        let file = folder.path().join("failures");
+        std::fs::write(&file, "").unwrap();
+        let output = self.command(script).env("FAILURES", &file).output().unwrap();
+        let notes = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+        assert!(
+            notes.is_empty() || !output.status.success(),
+            "{script}\ncarried on after a failure:\n{notes}{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        (output, notes)
+    }
+
+    /// Runs a script that may fail, but may not carry on past a failure and then succeed.
+    #[track_caller]
     pub fn run(&self, script: &str) -> Output {
-        self.command(script).output().unwrap()
+        self.run_with_notes(script).0
     }
 
     #[track_caller]
     pub fn bytes(&self, script: &str) -> Vec<u8> {
-        let output = self.run(script);
-        let said = [&output.stdout[..output.stdout.len().min(2000)], &output.stderr]
+        let (output, notes) = self.run_with_notes(script);
+        let [printed, said] = [&output.stdout[..output.stdout.len().min(2000)], &output.stderr]
             .map(String::from_utf8_lossy);
-        assert!(output.status.success(), "{script}\n{}: {}{}", output.status, said[0], said[1]);
+        assert!(output.status.success(), "{script}\n{notes}{}: {printed}{said}", output.status);
         output.stdout
     }
 
@@ -89,11 +112,11 @@ impl Sandbox {
     /// Runs a script that must exit with `code`, and checks that it said each of `expected`.
     #[track_caller]
     pub fn expect(&self, script: &str, code: i32, expected: &[&str]) {
-        let output = self.run(script);
+        let (output, notes) = self.run_with_notes(script);
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert_eq!(output.status.code(), Some(code), "{script}\n{said}");
+        assert_eq!(output.status.code(), Some(code), "{script}\n{notes}{said}");
         for part in expected {
-            assert!(said.contains(part), "{script}\ndid not say {part:?}, but:\n{said}");
+            assert!(said.contains(part), "{script}\ndid not say {part:?}, but:\n{said}{notes}");
         }
     }
 
