@@ -11,16 +11,23 @@ fn text<'a>(row: &'a Value, field: &str) -> &'a str {
 }
 
 pub fn check_archives(sandbox: &Sandbox, root: &str, answers: &str) {
-    let rows = rows(answers);
-    let listed = sandbox.sh(&format!("cd {root}; find . -type f -printf '%P\\n'"));
+    check_files(sandbox, root, &rows(answers));
+}
+
+/// Checks that `root` holds the files that the rows name, with their content, and no others.
+pub fn check_files(sandbox: &Sandbox, root: &str, rows: &[Value]) {
+    let listed =
+        sandbox.sh(&format!("cd {root}; find . -type f ! -path './.relicfs/*' -printf '%P\\n'"));
     let expected: BTreeSet<&str> = rows.iter().map(|row| text(row, "path")).collect();
     assert_eq!(listed.lines().collect::<BTreeSet<_>>(), expected);
 
     let (pictures, others): (Vec<_>, Vec<_>) =
         rows.iter().partition(|row| text(row, "path").ends_with(".png"));
     let names: Vec<&str> = pictures.iter().map(|row| text(row, "path")).collect();
-    let mut pixels =
-        sandbox.bytes(&format!("cd {root}; convert {} -depth 8 rgba:-", names.join(" ")));
+    let mut pixels = Vec::new();
+    if !names.is_empty() {
+        pixels = sandbox.bytes(&format!("cd {root}; convert {} -depth 8 rgba:-", names.join(" ")));
+    }
     pixels.chunks_mut(4).filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.fill(0));
     let mut pixels = &pixels[..];
     for row in pictures {
@@ -54,10 +61,13 @@ fn check_sound(sandbox: &Sandbox, path: &str, row: &Value) {
         "{path}"
     );
     let format = if row["bits"] == 8 { "u8" } else { "s16le" };
-    assert_eq!(
-        sha256(&sandbox.bytes(&format!("ffmpeg -v error -i {path} -f {format} -"))),
-        row["samples_sha256"]
-    );
+    let samples = sandbox.bytes(&format!("ffmpeg -v error -i {path} -f {format} -"));
+    // A sound that no outside decoder can read has only its length as an answer.
+    if row["samples_sha256"].is_null() {
+        assert_eq!(samples.len(), row["sample_bytes"], "{path}");
+    } else {
+        assert_eq!(sha256(&samples), row["samples_sha256"], "{path}");
+    }
     assert_eq!(serde_json::json!(loop_of(&sandbox.read(path))), row["loop"], "{path}");
 }
 
@@ -82,22 +92,28 @@ pub fn frame_digests(sandbox: &Sandbox, input: &str) -> Vec<String> {
 
 pub fn check_movies(sandbox: &Sandbox, root: &str) {
     for row in rows("movies.expected.jsonl") {
-        let movie = format!("{root}/{}", text(&row, "file"));
-        assert_eq!(
-            serde_json::json!(frame_digests(sandbox, &format!("{movie}/frames/%05d.png"))),
-            row["rgb24_md5"]
-        );
-        let info = sandbox.json(&format!("cat {movie}/info.json"));
-        assert_eq!((&info["width"], &info["height"]), (&row["width"], &row["height"]));
-        for (n, track) in row["audio"].as_array().unwrap().iter().enumerate() {
-            let name = if n == 0 {
-                "soundtrack.wav".into()
-            } else {
-                format!("soundtrack-{}.wav", track["track"])
-            };
-            assert_eq!(info["audio"][n]["file"], name);
-            check_sound(sandbox, &format!("{movie}/{name}"), track);
-        }
-        sandbox.sh(&format!("cmp {movie}/movie.smk $DATA/movies/{}", text(&row, "file")));
+        check_movie(sandbox, root, "$DATA/movies", &row);
     }
+}
+
+/// Checks the folder under `root` of the movie that the row names. Its file is in `sources`.
+pub fn check_movie(sandbox: &Sandbox, root: &str, sources: &str, row: &Value) {
+    let file = text(row, "file");
+    let movie = format!("{root}/{file}");
+    let frames = frame_digests(sandbox, &format!("{movie}/frames/%05d.png"));
+    assert_eq!(serde_json::json!(frames), row["rgb24_md5"], "{movie}");
+    let info = sandbox.json(&format!("cat {movie}/info.json"));
+    assert_eq!((&info["width"], &info["height"]), (&row["width"], &row["height"]), "{movie}");
+    let tracks = row["audio"].as_array().unwrap();
+    assert_eq!(info["audio"].as_array().unwrap().len(), tracks.len(), "{movie}");
+    for (n, track) in tracks.iter().enumerate() {
+        let name = if n == 0 {
+            "soundtrack.wav".into()
+        } else {
+            format!("soundtrack-{}.wav", track["track"])
+        };
+        assert_eq!(info["audio"][n]["file"], name);
+        check_sound(sandbox, &format!("{movie}/{name}"), track);
+    }
+    sandbox.sh(&format!("cmp {movie}/movie.smk {sources}/{file}"));
 }

@@ -59,9 +59,23 @@ pub fn archive(resources: &[Resource]) -> Vec<u8> {
 
 impl Sandbox {
     /// Writes `a.mhk`, mounts it at `mnt`, and checks that an extract of it imports as no edit.
+    #[track_caller]
     pub fn mount_archive(&self, resources: &[Resource]) {
+        self.mount_damaged_archive(resources, &[]);
+    }
+
+    /// Does the same for an archive in which `extract` must report these paths as damaged.
+    /// The extract must still hold every file, or importing it would prove little.
+    #[track_caller]
+    pub fn mount_damaged_archive(&self, resources: &[Resource], damaged: &[&str]) {
         self.write("a.mhk", archive(resources));
-        self.sh("relicfs extract a.mhk out 2> /dev/null || true; relicfs import out a.mhk; test ! -e a.mhk.orig; relicfs mount a.mhk mnt");
+        let code = if damaged.is_empty() { 0 } else { 1 };
+        self.expect("relicfs extract a.mhk out", code, damaged);
+        self.sh("relicfs import out a.mhk
+            test ! -e a.mhk.orig
+            relicfs mount a.mhk mnt
+            names() { find $1 -type f ! -path '*/.relicfs/*' -printf '%P\\n' | sort; }
+            same_output 'names out' 'names mnt'");
     }
 
     /// A resource of `a.mhk`, as ScummVM's extractor finds it.
@@ -74,6 +88,9 @@ impl Sandbox {
     /// Checks with ImageMagick that two files show the same picture.
     #[track_caller]
     pub fn assert_alike(&self, one: &str, other: &str) {
-        self.sh(&format!("cmp <(convert {one} -depth 8 rgb:-) <(convert {other} -depth 8 rgb:-); test $(identify -format %w {one}) = $(identify -format %w {other})"));
+        self.sh(&format!(
+            "same_output 'convert {one} -depth 8 rgb:-' 'convert {other} -depth 8 rgb:-'
+            same_output 'identify -format %w {one}' 'identify -format %w {other}'"
+        ));
     }
 }

@@ -32,7 +32,7 @@ fn extract_is_careful_with_what_is_there_and_carries_on_past_damage() {
     sandbox.sh("relicfs extract game out ./SCENE.MHK/NODE/ MUSIC.MHK/tMID/30001.mid; relicfs extract game out SCENE.MHK/NODE");
     assert_eq!(
         sandbox.sh("find out -type f | sort"),
-        "out/MUSIC.MHK/tMID/30001.mid\nout/SCENE.MHK/NODE/1000.json"
+        "out/.relicfs/extracted.json\nout/MUSIC.MHK/tMID/30001.mid\nout/SCENE.MHK/NODE/1000.json"
     );
     sandbox.sh("mkdir elsewhere; echo mine > elsewhere/file; ln -sf $PWD/elsewhere/file out/SCENE.MHK/NODE/1000.json; ln -s $PWD/elsewhere out/SCENE.MHK/PATH");
     sandbox.expect("relicfs extract game out SCENE.MHK/NODE", 1, &["--force overwrites"]);
@@ -98,10 +98,9 @@ fn a_mod_carries_a_palette_with_one_of_its_sprites_and_says_what_it_cannot() {
         relicfs extract game mod --changed; cp -r $DATA/game fresh; relicfs import mod fresh > /dev/null
         cmp {game,fresh}/SCENE.MHK; find mod -type f | sort");
     assert_eq!(files, "mod/SCENE.MHK/SHPL/1000.json\nmod/SCENE.MHK/tBMP/1100/0001.png");
-    sandbox.expect(
-        "cp edits/sprite-rgba.png mod/${F#mnt/}; cp $DATA/game/* fresh; relicfs import mod fresh",
-        1,
-        &["import the pictures first"],
+    sandbox.sh(
+        "cp edits/sprite-rgba.png mod/${F#mnt/}; cp $DATA/game/* fresh; relicfs import mod fresh
+        cmp {game,fresh}/SCENE.MHK",
     );
     sandbox.sh("relicfs rm game SCENE.MHK/PATH/1000.json; relicfs mount game raw --raw
         printf '\\7' | dd of=raw/SHARED.MHK/CURS/1.bin bs=1 seek=67 conv=notrunc");
@@ -153,7 +152,7 @@ fn rm_takes_a_resource_a_bank_or_its_last_image_and_revert_brings_it_back() {
         1,
         &["only its last can go, which is 0003.png"],
     );
-    sandbox.expect("relicfs revert game SCENE.MHK/tBMP/7.png", 1, &["no resource has this name"]);
+    sandbox.expect("relicfs revert game SCENE.MHK/tBMP/7.png", 1, &["has nothing named 7.png"]);
     let changes =
         sandbox.json("relicfs rm game/SCENE.MHK SND/1100.wav; relicfs diff game/SCENE.MHK --json");
     assert_eq!(changes, json!([{"path": "SND/1100.wav", "change": "removed"}]));
@@ -231,7 +230,8 @@ fn a_chosen_palette_colours_pictures_and_keeps_their_indices() {
         relicfs extract game again $P --palette out/$P; cmp {out,again}/$P
         ffmpeg -v error -i again/$P -vf vflip -y out/$P; relicfs import out game --palette chosen.json
         relicfs extract game new $P; relicfs extract $DATA/game old $P
-        indices() { ffmpeg -nostdin -v error -i $1 -vf $2 -f rawvideo -; }; cmp <(indices new/$P vflip) <(indices old/$P null)");
+        indices() { ffmpeg -nostdin -v error -i $1 -vf $2 -f rawvideo -; }
+        same_output 'indices new/$P vflip' 'indices old/$P null'");
     sandbox.expect(
         "relicfs extract game out --palette edits/backdrop-rgb.png",
         1,

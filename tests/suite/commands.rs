@@ -110,7 +110,8 @@ fn verify_reproduces_the_game_and_names_what_is_damaged() {
 fn the_demo_mounts_a_game_that_other_programs_read() {
     let sandbox = Sandbox::new();
     sandbox.sh("relicfs demo d; relicfs demo d; relicfs verify d/game; extract_mohawk d/game/ISLAND.MHK; test -s *tBMP_1100.bin
-        ffmpeg -v error -i d/game/INTRO.SMK -f u8 - | cmp - <(ffmpeg -nostdin -v error -i d/mnt/INTRO.SMK/soundtrack.wav -f u8 -)");
+        samples() { ffmpeg -nostdin -v error -i $1 -f u8 -; }
+        same_output 'samples d/game/INTRO.SMK' 'samples d/mnt/INTRO.SMK/soundtrack.wav'");
     let frames = frame_digests(&sandbox, "d/game/INTRO.SMK");
     assert_eq!(
         (frames.len(), &frames),
@@ -131,10 +132,9 @@ fn a_path_at_the_wrong_level_is_refused_with_the_right_one() {
     let sandbox = Sandbox::mounted();
     sandbox.sh("relicfs extract game out SCENE.MHK/NODE");
     let cases = [
-        ("diff mnt", "/game as the source"),
+        ("diff mnt/SCENE.MHK", "/mnt the source"),
         ("verify mnt/SCENE.MHK", "/game as the source, and SCENE.MHK as a path in it"),
         ("revert mnt/SCENE.MHK/tBMP/100.png", "and SCENE.MHK/tBMP/100.png as a path in it"),
-        ("import out mnt", "mnt is part of a mount"),
         ("mount mnt new", "mnt is part of a mount"),
         ("revert game/SCENE.MHK/NODE", "give game/SCENE.MHK as the source, and NODE as a path"),
         ("revert game mnt/SCENE.MHK/NODE", "it should be SCENE.MHK/NODE"),

@@ -62,7 +62,9 @@ fn text_editors_save_json_and_find_it_as_they_left_it() {
             "132 130",
             "{route}"
         );
-        assert_eq!(sandbox.status()["scratch"], serde_json::json!([]), "{route}");
+        // vim's backup holds the first of its two edits, which is stored nowhere else.
+        let backups = usize::from(route.contains("set backup"));
+        assert_eq!(sandbox.status()["scratch"].as_array().unwrap().len(), backups, "{route}");
         sandbox.start_afresh();
     }
 }

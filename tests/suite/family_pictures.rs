@@ -53,9 +53,9 @@ fn pictures_with_their_own_colours_read_and_save_in_the_same_form() {
     sandbox.expect(
         "cp many.png mnt/tBMP/1.png; relicfs status mnt",
         0,
-        &["over 256 colours; it was matched to its old palette"],
+        &["beyond the 256 that its palette can hold"],
     );
-    assert_eq!(sandbox.extracted("tBMP", 1)[8..780], palette);
+    assert_ne!(sandbox.extracted("tBMP", 1)[8..780], palette);
     sandbox.sh("relicfs verify a.mhk");
 }
 
@@ -65,7 +65,8 @@ fn a_tbmh_is_a_folder_of_images_and_keeps_its_header() {
     let bank = hex(
         "0002 1234 5678 0012  00000010 0000001a  0002 0001 0002 0002 0102  0001 0001 0002 0002 0300",
     );
-    sandbox.mount_archive(&[(b"tBMH", 1, bank), (b"tBMH", 2, hex("0001 0001 0002 0002 0300"))]);
+    let resources = [(b"tBMH", 1, bank), (b"tBMH", 2, hex("0001 0001 0002 0002 0300"))];
+    sandbox.mount_damaged_archive(&resources, &["tBMH/2.bin"]);
     assert_eq!(sandbox.sh("cd mnt/tBMH; echo */* *.*"), "1/0001.png 1/0002.png 2.bin");
     sandbox.sh("mogrify -flop mnt/tBMH/1/0001.png");
     assert_eq!(
@@ -108,13 +109,14 @@ fn a_wdib_holds_a_bmp_that_imagemagick_reads_before_and_after_a_save() {
     sandbox.sh("convert rose: -colors 100 -compress none BMP3:8.bmp; convert rose: BMP3:24.bmp
         convert logo: -resize 33x -colors 250 PNG24:8.png; convert logo: -resize 33x PNG24:24.png");
     let (indexed, direct) = (sandbox.read("8.bmp"), sandbox.read("24.bmp"));
-    sandbox.mount_archive(&[
+    let resources = [
         (b"WDIB", 1, wdib(&indexed)),
         (b"WDIB", 2, wdib(&direct)),
         (b"WDIB", 3, [&[0; 4], &indexed[..]].concat()),
         (b"WDIB", 4, wdib(&indexed[..2000])),
         (b"PICT", 5, wdib(&indexed)),
-    ]);
+    ];
+    sandbox.mount_damaged_archive(&resources, &["WDIB/4.bin"]);
     sandbox.sh("test -e mnt/WDIB/4.bin; convert 8.bmp mnt/WDIB/1.png; convert 24.bmp mnt/WDIB/2.png; test ! -e a.mhk.orig");
     for (tag, id, bits) in
         [("WDIB", 1, 8), ("WDIB", 2, 24), ("WDIB", 3, 8), ("PICT", 5, 8), ("WDIB", 9, 8)]

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use crate::archives::hex;
 use crate::sandbox::Sandbox;
 
-const CARD: &str = "0003 0001  0002  0006 0002  0008 0002 0009 0001 ffff 0001 0027 0001 0002  0063 0000   000b 0000";
+const CARD: &str = "0003 0001  0002  0006 0002  0008 0002 0009 0001 ffff 0001 0027 0001 0002  002a 0000   000b 0000";
 
 pub fn samples() -> Vec<(&'static [u8; 4], &'static str, Value)> {
     let switch = json!({"command": "switch", "variable": 9, "cases": [{"value": 65535, "commands": [{"command": "use_picture", "args": [2]}]}]});
-    let handlers = json!([{"event": "card_load", "commands": [switch, {"command": 99, "args": []}]}, {"event": 11, "commands": []}]);
+    let handlers = json!([{"event": "card_load", "commands": [switch, {"command": 42, "args": []}]}, {"event": 11, "commands": []}]);
     vec![
         (b"CARD", CARD, json!({"name": 3, "zip": 1, "handlers": handlers})),
         (
@@ -66,14 +66,18 @@ pub fn samples() -> Vec<(&'static [u8; 4], &'static str, Value)> {
 }
 
 #[test]
-fn each_record_is_its_json_and_back_and_inexact_ones_stay_bin() {
+fn each_record_is_its_json_and_back_and_padding_is_kept_and_cut_ones_stay_bin() {
     let sandbox = Sandbox::new();
     let samples = samples();
     let resources = samples.iter().flat_map(|(tag, bytes, _)| {
-        [(*tag, 1, hex(bytes)), (*tag, 2, hex(&format!("{bytes} 00")))]
+        let cut = hex(bytes)[..hex(bytes).len() - 1].to_vec();
+        [(*tag, 1, hex(bytes)), (*tag, 2, cut), (*tag, 4, hex(&format!("{bytes} 00")))]
     });
-    sandbox.mount_archive(&resources.collect::<Vec<_>>());
-    sandbox.sh("for type in mnt/*; do cp $type/{1,3}.json; test -e $type/2.bin; done");
+    let damaged: Vec<String> =
+        samples.iter().map(|(tag, ..)| format!("{}/2.bin", tag.escape_ascii())).collect();
+    let damaged: Vec<&str> = damaged.iter().map(String::as_str).collect();
+    sandbox.mount_damaged_archive(&resources.collect::<Vec<_>>(), &damaged);
+    sandbox.sh("for type in mnt/*; do cp $type/{1,3}.json; test -e $type/2.bin; cmp $type/{1,4}.json; done");
     for (tag, bytes, expected) in samples {
         let tag = str::from_utf8(tag).unwrap();
         assert_eq!(sandbox.json(&format!("cat mnt/{tag}/1.json")), expected);
@@ -100,11 +104,9 @@ fn script_mistakes_are_named_and_endless_nesting_is_refused() {
     let nested = |depth| {
         hex(&format!("0000 0000 0001 0000 {} 0000", "0001 0008 0002 0000 0001 0000".repeat(depth)))
     };
-    sandbox.mount_archive(&[
-        (b"CARD", 1, hex(CARD)),
-        (b"CARD", 2, nested(28)),
-        (b"CARD", 3, nested(50_000)),
-    ]);
+    let resources =
+        [(b"CARD", 1, hex(CARD)), (b"CARD", 2, nested(28)), (b"CARD", 3, nested(50_000))];
+    sandbox.mount_damaged_archive(&resources, &["CARD/3.bin"]);
     sandbox.sh("cp mnt/CARD/{2,4}.json; test -e mnt/CARD/3.bin");
     let script = "fails sed -i s/use_picture/use_pitcure/ mnt/CARD/1.json; relicfs status mnt";
     sandbox.expect(

@@ -114,11 +114,12 @@ fn unreliable_lengths_give_the_same_samples() {
 fn loops_and_cues_are_shown_and_saved() {
     let sandbox = Sandbox::new();
     let marked = sound(CUE, 4, "08 01 0000 ffff 00000001 00000003", &hex("80 ff 80 00"));
-    sandbox.mount_archive(&[
+    let resources = [
         (b"MSND", 1, marked.clone()),
         (b"MSND", 2, sound("", 2, "08 01 0000", &[1, 2])),
         (b"MSND", 3, sound("4a554e4b 00000000", 2, "08 01", &[1, 2])),
-    ]);
+    ];
+    sandbox.mount_damaged_archive(&resources, &["MSND/3.bin"]);
     assert_eq!(loop_of(&sandbox.read("mnt/MSND/1.wav")), Some([1, 3]));
     assert_eq!(
         sandbox.sh(
@@ -136,11 +137,12 @@ fn a_riff_sound_stays_riff_and_mpeg_frames_are_served_untouched() {
     sandbox.sh("ffmpeg -v error -f lavfi -i sine=d=9:r=22050 -b:a 64k tone.mp2 -t 1 tone.wav; sox -n -r 44100 -c 2 new.wav synth 0.5 sine 200");
     let (mp2, riff) = (sandbox.read("tone.mp2"), sandbox.read("tone.wav"));
     let cut = [&mp2[..], &mp2[..100]].concat();
-    sandbox.mount_archive(&[
+    let resources = [
         (b"tWAV", 1, sound("", 198_450, "10 01 0002", &cut)),
         (b"tWAV", 2, sound("", 9, "10 01 0002", &[9; 900])),
         (b"MSND", 3, riff.clone()),
-    ]);
+    ];
+    sandbox.mount_damaged_archive(&resources, &["tWAV/2.bin"]);
     assert_eq!((sandbox.read("mnt/tWAV/1.mp2"), sandbox.read("mnt/MSND/3.wav")), (mp2, riff));
     assert_eq!(pcm(&sandbox, "mnt/tWAV/1.mp2"), pcm(&sandbox, "tone.mp2"));
     assert_eq!(sandbox.sh("cd mnt/tWAV; stat -c '%n %a' *"), "1.mp2 444\n2.bin 644");
@@ -153,7 +155,7 @@ fn a_riff_sound_stays_riff_and_mpeg_frames_are_served_untouched() {
 }
 
 #[test]
-fn a_loose_sound_or_tune_mounts_alone_and_an_older_container_is_named() {
+fn a_loose_sound_or_tune_is_a_folder_and_an_older_container_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("game/bell.mhk", sound("", 4, "08 01 0000", &hex("80 ff 80 00")));
     sandbox.write("game/page", hex("00000006 0010 0000"));
@@ -164,8 +166,9 @@ fn a_loose_sound_or_tune_mounts_alone_and_an_older_container_is_named() {
     assert_eq!(sandbox.sh("relicfs mount game/bell.mhk mnt; ls mnt"), "bell.wav");
     assert_eq!(sandbox.sh("sox -D mnt/bell.wav new.wav reverse; cp new.wav mnt/bell.wav; relicfs diff game/bell.mhk"), "bell.wav");
     assert!(sandbox.read("game/bell.mhk").ends_with(&hex("00 80 ff 80")));
-    sandbox.sh("relicfs revert game/bell.mhk; cmp game/bell.mhk{,.orig}; relicfs ls game | fails grep -e bell -e page -e dos
+    sandbox.sh("relicfs revert game/bell.mhk; cmp game/bell.mhk{,.orig}; relicfs ls game | fails grep -e page -e dos
         relicfs mount --raw game/MUSIC.MHK raw; cp raw/tMID/30000.bin tune; relicfs extract tune one; relicfs extract game/MUSIC.MHK all; cmp one/tune.mid all/tMID/30000.mid");
+    assert_eq!(sandbox.sh("relicfs extract game loose bell.mhk; ls loose/bell.mhk"), "bell.wav");
     sandbox.expect(
         "relicfs mount game/page other",
         1,

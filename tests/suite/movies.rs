@@ -35,7 +35,11 @@ fn a_saved_frame_changes_that_frame_alone_and_reverts_to_the_same_bytes() {
             assert_eq!(frame_digests(&sandbox, "m.smk"), expected, "{name}, frame {number}");
         }
         sandbox.sh(&format!(
-            "{PCM}; for ((n = 0; n < {tracks}; n++)); do cmp <(pcm m.smk $n) <(pcm old.smk $n); done; cmp -n 24 m.smk old.smk
+            "{PCM}
+            for ((n = 0; n < {tracks}; n++)); do
+                same_output 'pcm m.smk $n' 'pcm old.smk $n'
+            done
+            cmp -n 24 m.smk old.smk
             test $(relicfs diff m.smk | wc -l) = 3; relicfs extract m.smk mod --changed; cp old.smk other; relicfs import mod other"
         ));
         assert_eq!(frame_digests(&sandbox, "other"), expected, "{name}");
@@ -79,10 +83,18 @@ fn a_dub_gives_the_new_samples_and_the_old_frames_in_every_form_of_track() {
     for (stream, name) in
         ["soundtrack", "soundtrack-3", "soundtrack-4", "soundtrack-6"].iter().enumerate()
     {
-        sandbox.sh(&format!("{PCM}; sox -D mnt/{name}.wav new.wav reverse; cp new.wav mnt/{name}.wav; cmp <(pcm m.smk {stream}) <(pcm new.wav)"));
+        sandbox.sh(&format!(
+            "{PCM}
+            sox -D mnt/{name}.wav new.wav reverse
+            cp new.wav mnt/{name}.wav
+            same_output 'pcm m.smk {stream}' 'pcm new.wav'"
+        ));
     }
     assert_eq!(frame_digests(&sandbox, "m.smk"), frame_digests(&sandbox, "old.smk"));
-    sandbox.sh("shares() { ffprobe -v error -select_streams a -show_entries frame=nb_samples -of csv $1; }; cmp <(shares m.smk) <(shares old.smk)");
+    sandbox.sh("shares() {
+            ffprobe -v error -select_streams a -show_entries frame=nb_samples -of csv $1
+        }
+        same_output 'shares m.smk' 'shares old.smk'");
     sandbox.expect(
         "sox -n -r 8000 mnt/soundtrack.wav synth 0.01 sine 300; relicfs status mnt",
         0,
@@ -102,7 +114,8 @@ fn a_dub_gives_the_new_samples_and_the_old_frames_in_every_form_of_track() {
 fn a_silent_movie_gains_a_track_with_a_true_size_hint() {
     let sandbox = with_movie("version4.SMK");
     sandbox.sh(&format!("{PCM}; sox -n -r 10000 -b 16 -c 2 new.wav synth 1.32 sine 300; cp new.wav mnt/soundtrack.wav
-        cmp <(pcm m.smk) <(pcm new.wav); grep -q soundtrack.wav mnt/info.json"));
+        same_output 'pcm m.smk' 'pcm new.wav'
+        grep -q soundtrack.wav mnt/info.json"));
     assert_eq!(header_word(&sandbox.read("m.smk"), 24), (10_000 + 660) * 4);
     assert_eq!(frame_digests(&sandbox, "m.smk"), frame_digests(&sandbox, "old.smk"));
     sandbox.sh("relicfs revert m.smk soundtrack.wav; cmp m.smk old.smk");
@@ -144,7 +157,8 @@ fn encode_movie_is_exact_where_the_frames_fit() {
     let sandbox = with_movie("1.zrb");
     sandbox.sh(&format!(
         "{PCM}; mkdir in; for n in {{0..11}}; do convert mnt/frames/$(printf %05d $n).png PNG$((n % 2 ? 24 : 64)):in/Shot$n.PNG; done
-        relicfs encode-movie in new.smk --fps 30 --audio mnt/soundtrack.wav --rows black; cmp <(pcm new.smk) <(pcm old.smk)
+        relicfs encode-movie in new.smk --fps 30 --audio mnt/soundtrack.wav --rows black
+        same_output 'pcm new.smk' 'pcm old.smk'
         cmp -n 24 new.smk old.smk; relicfs encode-movie mnt new.smk; test -s new.smk.orig"
     ));
     for movie in ["new.smk", "new.smk.orig"] {

@@ -6,8 +6,7 @@ use crate::sandbox::Sandbox;
 /// `user` runs a command as nobody.
 #[track_caller]
 pub fn in_private_namespace(sandbox: &Sandbox, script: &str) -> String {
-    let prelude = r#"set -euo pipefail
-        fails() { if "$@"; then echo "should have failed: $*" >&2; exit 99; fi; }
+    let prelude = r#"source "$PRELUDE"
         user() { setpriv --reuid 65534 --regid 65534 --clear-groups env XDG_STATE_HOME=$PWD/home/state "$@"; }
         release() { awk '$3 == "fuse.relicfs" {print $2}' /proc/self/mounts | xargs -r -n1 umount -cl 2> /dev/null || true; }
         release; trap 'release; chown -R --reference=script home' EXIT

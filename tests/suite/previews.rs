@@ -133,9 +133,9 @@ fn a_previews_time_moves_exactly_when_its_bytes_do() {
         ("mogrify -sample 150% SCENE.MHK/tBMP/1200/0001.png", 2),
         ("sed -i s/600/601/ SCENE.MHK/NODE/1000.json", 0),
         ("cp SCENE.MHK/SCRB/{1101,1100}.json", 1),
-        (r##"sed -i 's/"#../"#12/g' SCENE.MHK/SHPL/1000.json"##, 11),
-        ("mogrify -flip 1.zrb/frames/00000.png", 1),
-        ("sox -n 1.zrb/soundtrack.wav synth 1 sine 440", 0),
+        (r##"sed -i 's/"#../"#12/g' SCENE.MHK/SHPL/1000.json"##, 12),
+        ("mogrify -flip 1.zrb/frames/00000.png", 2),
+        ("sox -n 1.zrb/soundtrack.wav synth 1 sine 440", 1),
     ] {
         let changed = sandbox.sh(&format!(
             "{survey}; survey md5sum > sums; survey stat -c %.9Y:%n > times; (cd mnt; {edit})

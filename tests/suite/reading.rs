@@ -45,7 +45,13 @@ fn only_what_is_read_is_decoded() {
         (&sandbox.status()["frames_decoded"], &sandbox.status()["resources_decoded"]),
         (&0.into(), &1.into())
     );
-    sandbox.sh("for n in 1 2 3; do cat mnt/tracks.smk/frames/* > /dev/null & done; wait");
+    sandbox.sh("for n in 1 2 3; do
+            cat mnt/tracks.smk/frames/* > /dev/null &
+            readers[n]=$!
+        done
+        for reader in ${readers[@]}; do
+            wait $reader
+        done");
     assert_eq!(sandbox.status()["frames_decoded"], 30);
 }
 

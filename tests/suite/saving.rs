@@ -152,7 +152,7 @@ fn a_palette_edit_recolours_at_once_and_moves_only_those_mtimes() {
         times > ../../before; cp tBMP/2000.png ../../old.png
         sed -i s/92b6e5/ff1234/ SHPL/2000.json; grep -qP '\\xff\\x12\\x34' tBMP/2000.png
         times | grep -vxFf ../../before | cut -d' ' -f1 | cut -d/ -f1,2 | sort -u");
-    assert_eq!(changed, "SHPL/2000.json\ntBMP/2000.png\ntBMP/2100");
+    assert_eq!(changed, "SHPL/2000.json\ntBMP/2000.png\ntBMP/2100\ntBMP/900.png");
     assert_eq!(sandbox.sh("fails cmp -l game/JOURNEY.MHK{,.orig} | wc -l"), "3");
     // A PNG in the palette that was served before still means its indices.
     sandbox.sh("cp old.png mnt/JOURNEY.MHK/tBMP/2000.png");
@@ -186,7 +186,7 @@ fn refusals_fail_the_call_keep_the_bytes_and_say_why() {
         ),
         ("tBMP/7.png", "echo hello", "not a PNG"),
         ("SND/2000.wav", "head -c 900 edits/loop-chunk-dropped.wav", "cut short"),
-        ("SND/2000.wav", "sox edits/loop-chunk-dropped.wav -e u-law -t wav -", "not plain PCM"),
+        ("SND/2000.wav", "sox edits/loop-chunk-dropped.wav -e gsm-full-rate -t wav -", "holds GSM"),
         (
             "NODE/1000.json",
             "sed s/600/40000/ mnt/SCENE.MHK/NODE/1000.json",
@@ -198,11 +198,19 @@ fn refusals_fail_the_call_keep_the_bytes_and_say_why() {
             "line 7, field colors",
         ),
     ];
+    sandbox.sh("mkdir before
+        cp -r mnt/SCENE.MHK before");
     for (path, content, cause) in cases {
         sandbox.sh(&format!("{content} > bad"));
-        for route in ["cp bad $T", "cp bad mnt/staged; mv mnt/staged $T"] {
+        for route in ["fails cp bad $T", "cp bad mnt/staged\nfails mv mnt/staged $T"] {
             let script = format!(
-                "T=mnt/SCENE.MHK/{path}; cp $T before || rm -f before; ({route}) && exit 9; test -e before && cmp before $T || test ! -e $T"
+                "T=mnt/SCENE.MHK/{path}
+                {route}
+                if test -e before/SCENE.MHK/{path}; then
+                    cmp before/SCENE.MHK/{path} $T
+                else
+                    test ! -e $T
+                fi"
             );
             // `mv` has its own words for EINVAL.
             sandbox.expect(

@@ -72,11 +72,13 @@ fn with_allow_other_nobody_changes_an_archive_that_they_could_not_write() {
 
 #[test]
 fn shells_complete_every_commands_options() {
-    Sandbox::new().sh(r#"relicfs completions zsh > zsh; zsh -n zsh; source <(relicfs completions bash)
+    Sandbox::new().sh(r#"relicfs completions zsh > zsh; zsh -n zsh
+        relicfs completions bash > completions
+        source ./completions
         for command in $(relicfs --help | awk '/^  [a-z]/ && $1 != "help" {print $1}'); do
             relicfs $command -h | grep -oP '^ +(-., )?\K--[a-z-]+' > flags
             (set +u; COMP_WORDS=(relicfs $command --); COMP_CWORD=2; _relicfs relicfs -- $command; printf '%s\n' "${COMPREPLY[@]}") > bash
             XDG_DATA_HOME=$PWD fish --no-config -c "relicfs completions fish | source; complete -C 'relicfs $command --'" | cut -f1 > words
-            for flag in $(< flags); do grep -qxe $flag bash; grep -qxe $flag words; grep -qe "'$flag[=[]" zsh; done
+            for flag in $(< flags); do grep -qxe $flag bash; grep -qxe $flag words; grep -qe "[')]$flag[=[]" zsh; done
         done; test $command = completions"#);
 }
