@@ -1,5 +1,6 @@
 """Makes long movies and large games out of small ones."""
 
+import random
 import struct
 from pathlib import Path
 
@@ -11,6 +12,17 @@ TEST_GAME = Path(__file__).parents[2] / "tests/data/game"
 def frame_count(movie: Path) -> int:
     with movie.open("rb") as file:
         return int.from_bytes(file.read(16)[12:], "little")
+
+
+def has_sound(movie: Path) -> bool:
+    with movie.open("rb") as file:
+        return any(file.read(100)[72:])
+
+
+def frame_names(frames: int) -> list[str]:
+    """Returns the path of each frame inside a movie of that length."""
+    digits = max(5, len(str(frames - 1)))
+    return [f"frames/{number:0{digits}}.png" for number in range(frames)]
 
 
 def lengthen(movie: Path, frames: int, out: Path) -> None:
@@ -75,6 +87,13 @@ def make_game(folder: Path, archives: int, fullness: int) -> None:
     folder.mkdir()
     for archive in range(archives):
         write_archive([(tag, n, data) for n, (tag, data) in enumerate(chosen)], folder / f"{archive:03}.MHK")
+
+
+def make_large_archive(out: Path, megabytes: int) -> None:
+    """Writes the test scene, with enough resources of a megabyte each to reach that size."""
+    scene = resources(TEST_GAME / "SCENE.MHK")
+    filler = random.Random(1).randbytes(1_000_000)
+    write_archive(scene + [(b"FILL", number, filler) for number in range(megabytes)], out)
 
 
 def expand(stored: bytes) -> bytes:

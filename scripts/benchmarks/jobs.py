@@ -10,15 +10,24 @@ from .timing import Job
 FFMPEG = "ffmpeg -v quiet -i movie.smk"
 MOUNT = "relicfs mount movie.smk mnt"
 ALL_FRAMES = "cat mnt/frames/*.png"
+EVERY_FRAME = "-an -fps_mode passthrough"
+PNG_PIPE = f"{FFMPEG} {EVERY_FRAME} -c:v png -compression_level 0 -f image2pipe -"
+SPRITE_JOB = "saving a sprite"
+FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
+SUBTITLE = f"drawtext=fontfile={FONT}:text=A line of dialogue:fontcolor=white:fontsize=h/16:x=(w-tw)/2:y=h*7/8"
 
 
-def for_movie(folder: Path) -> list[Job]:
-    """Jobs on `movie.smk` in the folder."""
-    frames = inputs.frame_count(folder / "movie.smk")
-    digits = max(5, len(str(frames - 1)))
-    names = [f"mnt/frames/{n:0{digits}}.png\n" for n in range(frames)]
+def write_orders(folder: Path, frames: int) -> None:
+    """Writes the lists of frames that the jobs of `for_movie` read."""
+    names = [f"mnt/{name}\n" for name in inputs.frame_names(frames)]
     (folder / "backwards").write_text("".join(reversed(names)))
     (folder / "shuffled").write_text("".join(random.Random(1).sample(names, frames)))
+
+
+def for_movie(frames: int, has_sound: bool) -> list[Job]:
+    """Jobs on `movie.smk`, which need not exist yet."""
+    digits = max(5, len(str(frames - 1)))
+    names = inputs.frame_names(frames)
 
     def one_of(numbers: str) -> tuple[str, str]:
         choose = f"numbers=({numbers}); N=${{numbers[RUN % ${{#numbers[@]}}]}}; "
@@ -27,24 +36,22 @@ def for_movie(folder: Path) -> list[Job]:
 
     late, select_late = one_of(" ".join(str(max(0, frames - back)) for back in (58, 1, 23, 41, 77)))
     anywhere = one_of(" ".join(str(frames * share // 100) for share in (51, 13, 88, 34, 69)))
-    pngs = f"{FFMPEG} -an -fps_mode passthrough -c:v png -compression_level 0 -f image2pipe -"
     jobs = [
-        Job("all frames as PNG", f"{MOUNT}; {ALL_FRAMES}", pngs),
-        Job("all frames, --cache-size 32M", f"{MOUNT} --cache-size 32M; {ALL_FRAMES}", pngs),
-        Job("all frames backwards", f"{MOUNT}; xargs cat < backwards", pngs),
-        Job("all frames shuffled", f"{MOUNT}; xargs cat < shuffled", pngs),
-        Job("decoding, no mount", "relicfs verify movie.smk || test $? = 1", f"{FFMPEG} -an -f null -"),
+        Job("all frames as PNG", f"{MOUNT}; {ALL_FRAMES}", PNG_PIPE),
+        Job("all frames, --cache-size 32M", f"{MOUNT} --cache-size 32M; {ALL_FRAMES}", PNG_PIPE),
+        Job("all frames backwards", f"{MOUNT}; xargs cat < backwards", PNG_PIPE),
+        Job("all frames shuffled", f"{MOUNT}; xargs cat < shuffled", PNG_PIPE),
+        Job("decoding, no mount", "decode movie.smk", f"{FFMPEG} -an -f null -"),
         Job("one late frame, fresh mount", f"{MOUNT}; {late}", select_late),
         Job("any frame, once through", *anywhere, before=f"{MOUNT}; {ALL_FRAMES}"),
     ]
-    middle = names[frames // 2].strip()
+    middle = f"mnt/{names[frames // 2]}"
     copy = "cp movie.smk edited.smk; relicfs mount edited.smk mnt"
     paint = f"{copy}; convert {middle} -flip frame.png; sync"
     jobs.append(Job("saving one frame", f"cp frame.png {middle}", f"{FFMPEG} -an -f null -", paint, "rm edited.smk*"))
     count = min(500, frames)
-    batch = "cp movie.smk edited.smk; relicfs extract edited.smk batch " + " ".join(
-        name.strip().removeprefix("mnt/") for name in names[:: frames // count][:count]
-    )
+    chosen = " ".join(names[:: frames // count][:count])
+    batch = f"cp movie.smk edited.smk; relicfs extract edited.smk batch {chosen}"
     batch += "; mogrify -flip batch/frames/*.png; sync"
     jobs.append(
         Job(
@@ -55,11 +62,89 @@ def for_movie(folder: Path) -> list[Job]:
             "rm -r batch edited.smk*",
         )
     )
-    with (folder / "movie.smk").open("rb") as file:
-        has_sound = any(file.read(100)[72:])
     if has_sound:
         jobs.append(Job("soundtrack.wav", f"{MOUNT}; cat mnt/soundtrack.wav", f"{FFMPEG} -vn -f wav -"))
-    return jobs
+    return [*jobs, *against_files(), later_save(names), batched_saves(names)]
+
+
+def against_files() -> list[Job]:
+    """Compares with FFmpeg writing every frame as a file, which is what a user does without a mount."""
+    write = f"mkdir peer; {FFMPEG} {EVERY_FRAME}"
+    return [
+        Job(
+            "all frames, against files and cat",
+            f"{MOUNT}; {ALL_FRAMES}",
+            f"{write} peer/%05d.png; cat peer/*.png",
+            after="rm -r peer",
+        ),
+        Job(
+            "all frames, against uncompressed files",
+            f"{MOUNT}; {ALL_FRAMES}",
+            f"{write} -compression_level 0 peer/%05d.png; cat peer/*.png",
+            after="rm -r peer",
+        ),
+        Job(
+            "extracting every frame",
+            "relicfs extract movie.smk ours frames",
+            f"{write} peer/%05d.png",
+            after="rm -r ours peer",
+            as_cost=True,
+            outputs=("ours", "peer"),
+        ),
+    ]
+
+
+def later_save(names: list[str]) -> Job:
+    """Saves a frame once an earlier save has made the backup and coded the movie again."""
+    first = f"mnt/{names[len(names) // 2]}"
+    others = " ".join(f"mnt/{names[len(names) * share // 100]}" for share in (61, 13, 88, 34, 75))
+    choose = f"others=({others}); frame=${{others[RUN % ${{#others[@]}}]}}"
+    return Job(
+        "saving a later frame, against cp and sync",
+        f"{choose}; cp frame.png $frame",
+        "cp movie.smk copy.smk; sync copy.smk",
+        before=f"cp movie.smk edited.smk; relicfs mount edited.smk mnt; {choose}"
+        f"; ffmpeg -v error -y -i {first} -vf '{SUBTITLE}' frame.png; cp frame.png {first}"
+        f"; ffmpeg -v error -y -i $frame -vf '{SUBTITLE}' frame.png; sync",
+        after="rm edited.smk* copy.smk frame.png",
+        as_cost=True,
+    )
+
+
+def batched_saves(names: list[str]) -> Job:
+    """Saves a run of subtitled frames with `--batch`, and imports the same files into another copy."""
+    count = min(300, len(names))
+    start = (len(names) - count) // 2
+    pattern = f"frames/%0{len(Path(names[0]).stem)}d.png"
+    return Job(
+        f"{count} frames with --batch, against import",
+        # The comparison fails the job if `sync` has returned with nothing packed.
+        "cp subtitled/frames/*.png mnt/frames; sync mnt; if cmp -s movie.smk edited.smk; then exit 1; fi",
+        "relicfs import subtitled imported.smk 2> warnings || { cat warnings >&2; exit 1; }",
+        setup="rm -rf subtitled; mkdir -p subtitled/frames"
+        f"; relicfs extract movie.smk plain {' '.join(names[start : start + count])}"
+        f"; ffmpeg -v error -start_number {start} -i plain/{pattern} -vf '{SUBTITLE}'"
+        f" -start_number {start} subtitled/{pattern}; rm -r plain",
+        before="cp movie.smk edited.smk; cp movie.smk imported.smk; sync; relicfs mount --batch edited.smk mnt",
+        after="rm edited.smk* imported.smk*",
+        as_cost=True,
+    )
+
+
+def for_still_movie(frames: int) -> list[Job]:
+    """Jobs on a `movie.smk` that takes little decoding, so that the kernel's share shows."""
+    size = f"$(stat -c %s mnt/{inputs.frame_names(frames)[0]})"
+    mount_both = f"{MOUNT}; mkdir -p idle; read -r < <(idle_mount idle {frames} {size})"
+    return [
+        Job("still frames, against an idle filesystem", ALL_FRAMES, "cat idle/*.png", mount_both, as_cost=True),
+        Job("still frames, against FFmpeg's pipe", f"{MOUNT}; {ALL_FRAMES}", PNG_PIPE),
+        Job(
+            "still frames, against files and cat",
+            f"{MOUNT}; {ALL_FRAMES}",
+            f"mkdir peer; {FFMPEG} {EVERY_FRAME} peer/%05d.png; cat peer/*.png",
+            after="rm -r peer",
+        ),
+    ]
 
 
 def for_bank(folder: Path, archive: Path) -> list[Job]:
@@ -73,13 +158,14 @@ def for_bank(folder: Path, archive: Path) -> list[Job]:
             sprite = f"mnt/tBMP/{number}*/{count // 2 + 1:04}.png"
             prepare = f"install -m 644 {shlex.quote(str(archive))} bank.mhk; relicfs mount bank.mhk mnt"
             edit = f"{prepare}; convert {sprite} -flop sprite.png; sync"
-            return [Job("saving a sprite", f"cp sprite.png {sprite}", "gzip -6 < expanded", edit, "rm bank.mhk*")]
+            return [Job(SPRITE_JOB, f"cp sprite.png {sprite}", "gzip -6 < expanded", edit, "rm bank.mhk*")]
     return []
 
 
 def for_game(game: Path) -> list[Job]:
-    archives = [shlex.quote(str(path)) for path in sorted(game.rglob("*")) if path.suffix.upper() == ".MHK"]
-    extract = f'for a in {" ".join(archives)}; do mkdir -p out/$((++n)); (cd out/$n; extract_mohawk "$a" 2>&1); done'
+    """Jobs on a game's folder, which need not exist yet."""
+    find = f"find {shlex.quote(str(game))} -iname '*.mhk' | sort"
+    extract = f'{find} | while read -r a; do mkdir -p out/$((++n)); (cd out/$n; extract_mohawk "$a" 2>&1); done'
     mount = f"relicfs mount {shlex.quote(str(game))} mnt"
     return [
         Job("mounting and listing the top", f"{mount}; ls -l mnt", extract, after="rm -r out"),
