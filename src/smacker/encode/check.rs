@@ -9,8 +9,9 @@ use super::trees;
 use crate::blob::Blob;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::parallel;
+use crate::smacker::audio::AudioChunk;
 use crate::smacker::header::Header;
-use crate::smacker::movie::Movie;
+use crate::smacker::movie::{Movie, Packet};
 use crate::smacker::video::Frame;
 
 /// The checksums of the frames that some packets must decode to, by packet number.
@@ -78,21 +79,25 @@ pub fn check_copied(old: &Movie, new: &Movie, packets: Range<usize>) -> Result<(
 
 /// Checks that each frame's chunk of a track decodes to the samples that it should carry.
 pub fn check_track(movie: &Movie, data: &TrackData) -> Result<()> {
-    let check_chunk = |packet: usize| {
-        let mut samples = Vec::new();
-        if let Some(chunk) = movie.audio_chunk(packet, data.number, data.track)? {
-            ensure!(chunk.decode(&mut samples)? == 0, damaged, "its sound runs out");
-        }
-        ensure!(
-            *data.packet_samples(packet).bytes()? == samples,
-            damaged,
-            "its sound has other samples"
-        );
-        Ok(())
-    };
-    let outcomes = parallel::map(movie.frames(), check_chunk);
-    for (packet, outcome) in outcomes.into_iter().enumerate() {
-        outcome.within(format_args!("frame {packet}"))?;
+    for_each_packet(movie.frames(), |number| check_sound(&movie.packet(number)?, number, data))
+}
+
+/// Checks that a track's chunk in packet `number` decodes to the samples that it should carry.
+pub fn check_sound(packet: &Packet, number: usize, data: &TrackData) -> Result<()> {
+    let mut samples = Vec::new();
+    if let Some(body) = &packet.audio[data.number] {
+        let chunk = AudioChunk::read(body.loaded()?, data.track)?;
+        ensure!(chunk.decode(&mut samples)? == 0, damaged, "its sound runs out");
+    }
+    let is_right = *data.packet_samples(number).bytes()? == samples;
+    ensure!(is_right, damaged, "its sound has other samples");
+    Ok(())
+}
+
+/// Runs a check of the first `count` packets on all cores, and names the first frame that fails.
+pub fn for_each_packet(count: usize, check: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+    for (number, outcome) in parallel::map(count, check).into_iter().enumerate() {
+        outcome.within(format_args!("frame {number}"))?;
     }
     Ok(())
 }

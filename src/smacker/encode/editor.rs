@@ -285,9 +285,6 @@ impl Editor {
             return self.with_new_header().check_copy(written);
         }
         self.expected.check(&new, |number| self.old_frame_before(number, old))?;
-        for data in &self.new_tracks {
-            check::check_track(&new, data)?;
-        }
         let is_same_trailer = new.trailer().same_as(&self.movie.trailer())?;
         ensure!(is_same_trailer, damaged, "other bytes follow its last frame");
 
@@ -302,11 +299,9 @@ impl Editor {
         // a quarter to the time that saving a long movie takes.
         let step = (written.len() >> 18).clamp(1, 32) as usize;
         let new_trees = self.trees.as_ref().map(|_| new.trees()).transpose()?;
-        for number in 0..self.header.packets() {
+        check::for_each_packet(self.header.packets(), |number| {
             self.compare_packet(&new, new_trees.as_ref(), number, number % step == 0)
-                .within(format_args!("frame {number}"))?;
-        }
-        Ok(())
+        })
     }
 
     /// Compares the untouched chunks of the recoded packets, and the ranges copied between those.
@@ -320,7 +315,8 @@ impl Editor {
         check::check_copied(&self.movie, new, next..self.header.packets())
     }
 
-    /// Compares the lengths of a packet's untouched chunks, and if `in_full` their content too.
+    /// Checks a packet's new sound. Then it compares the lengths of the packet's untouched chunks,
+    /// and if `in_full` their content too.
     fn compare_packet(
         &self,
         new: &Movie,
@@ -329,6 +325,12 @@ impl Editor {
         in_full: bool,
     ) -> Result<()> {
         let (before, after) = (self.movie.packet(number)?, new.packet(number)?);
+        // New samples are divided among the frames, so the ring packet gets none.
+        if number < new.frames() {
+            for data in &self.new_tracks {
+                check::check_sound(&after, number, data)?;
+            }
+        }
         let is_same = |before: &Option<Blob>, after: &Option<Blob>| match (before, after) {
             (Some(before), Some(after)) if in_full => before.same_as(after),
             _ => Ok(before.as_ref().map(Blob::len) == after.as_ref().map(Blob::len)),
