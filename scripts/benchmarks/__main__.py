@@ -55,7 +55,9 @@ def time_movie(bench: Bench, movie: Path | None, length: int | None) -> None:
     seeking.report(bench, frames)
     quantizing.report(bench, frames)
     frame = "mnt/" + inputs.frame_names(frames)[min(40, frames - 1)]
-    checks.report(bench, "a frame", "movie.smk", f"convert {frame} -flip png:new", frame)
+    # A frame may be blank, and then flipping it would change nothing.
+    marked = f"convert {frame} -flip -fill white -draw 'rectangle 0,0 7,7' png:new"
+    checks.report(bench, "a frame", "movie.smk", marked, frame)
     if has_sound:
         sound = "mnt/soundtrack.wav"
         quieter = f"ffmpeg -v error -i {sound} -af volume=0.9 -f wav new"

@@ -1,5 +1,6 @@
 """Measures how much of a save goes to checking the new file."""
 
+import filecmp
 import re
 import statistics
 
@@ -21,6 +22,9 @@ def report(bench: Bench, name: str, source: str, prepare: str, path: str) -> Non
             save = bench.shell(f"cp new {path}")
         finally:
             bench.unmount()
+        # A save that changes nothing is not checked, and the log would give an earlier save's time.
+        if filecmp.cmp(bench.folder / "checked", bench.folder / "checked.orig", shallow=False):
+            raise RuntimeError(f"saving {name} changed nothing, so there is no check to time")
         logs = (bench.folder / "state/relicfs").glob("mnt-*/log")
         log = max(logs, key=lambda path: path.stat().st_mtime).read_text()
         check = int(re.findall(r"the check took (\d+) us", log)[-1]) / 1e6
