@@ -3,9 +3,9 @@
 //! The one [`Cache`] owns every value and knows none of their types. Each user finds its own values
 //! through a [`CacheMap`], which is typed and refers to them weakly.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use lru::LruCache;
 use parking_lot::{Condvar, Mutex};
@@ -21,7 +21,7 @@ pub fn digest_of(value: &impl Hash) -> u64 {
 }
 
 type EntryId = u64;
-type Value = Arc<dyn Send + Sync>;
+type Value = Box<dyn Send + Sync>;
 
 pub struct Cache {
     budget: u64,
@@ -49,9 +49,8 @@ impl Cache {
         self.state.lock().bytes
     }
 
-    pub fn map<K: Copy + Eq + Hash, V: Send + Sync + 'static>(self: &Arc<Self>) -> CacheMap<K, V> {
-        let index = Index { entries: HashMap::new(), loading: HashSet::new(), prune_at: 0 };
-        CacheMap { cache: self.clone(), index: Mutex::new(index), loaded: Condvar::new() }
+    pub fn map<K, V>(self: &Arc<Self>) -> CacheMap<K, V> {
+        CacheMap { cache: self.clone(), index: OnceLock::new() }
     }
 
     /// Charges the budget for memory that cannot be evicted, for as long as the result lives.
@@ -78,10 +77,14 @@ impl Cache {
         evicted
     }
 
-    fn insert(&self, value: Value, bytes: u64) -> EntryId {
+    fn new_id(&self) -> EntryId {
         let mut state = self.state.lock();
         state.next_id += 1;
-        let id = state.next_id;
+        state.next_id
+    }
+
+    fn insert(&self, id: EntryId, value: Value, bytes: u64) {
+        let mut state = self.state.lock();
         let evicted = if bytes > self.budget {
             Vec::from_iter(state.oversize.replace((id, value)).map(|(_, value)| value))
         } else {
@@ -92,7 +95,6 @@ impl Cache {
         };
         drop(state);
         drop(evicted);
-        id
     }
 
     /// Marks an entry as just used. Returns false if it has been evicted.
@@ -125,46 +127,52 @@ impl Drop for Reservation {
 /// One user's entries in the cache. They go when it does, so an edit frees what it outdates.
 pub struct CacheMap<K, V> {
     cache: Arc<Cache>,
-    index: Mutex<Index<K, V>>,
-    loaded: Condvar,
+    /// This is made on first use. Every resource of a game has maps, and most of them stay empty.
+    index: OnceLock<Arc<Index<K, V>>>,
 }
 
 struct Index<K, V> {
-    entries: HashMap<K, (EntryId, Weak<V>)>,
-    /// The keys whose values some thread is making.
-    loading: HashSet<K>,
-    /// The length at which evicted entries are next cleared out of `entries`.
-    prune_at: usize,
+    state: Mutex<IndexState<K, V>>,
+    loaded: Condvar,
 }
 
-impl<K: Copy + Eq + Hash, V: Send + Sync + 'static> CacheMap<K, V> {
-    pub fn get(&self, key: K) -> Option<Arc<V>> {
-        self.find(&self.index.lock(), key)
+struct IndexState<K, V> {
+    entries: HashMap<K, (EntryId, Weak<V>)>,
+    /// The keys whose values some thread is making. There is at most one for each thread.
+    loading: Vec<K>,
+}
+
+impl<K: Copy + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> CacheMap<K, V> {
+    fn index(&self) -> &Arc<Index<K, V>> {
+        self.index.get_or_init(|| {
+            let state = IndexState { entries: HashMap::new(), loading: Vec::new() };
+            Arc::new(Index { state: Mutex::new(state), loaded: Condvar::new() })
+        })
     }
 
-    fn find(&self, index: &Index<K, V>, key: K) -> Option<Arc<V>> {
-        let (id, value) = index.entries.get(&key)?;
+    pub fn get(&self, key: K) -> Option<Arc<V>> {
+        self.find(&self.index.get()?.state.lock(), key)
+    }
+
+    fn find(&self, state: &IndexState<K, V>, key: K) -> Option<Arc<V>> {
+        let (id, value) = state.entries.get(&key)?;
         if self.cache.touch(*id) { value.upgrade() } else { None }
     }
 
     pub fn put(&self, key: K, value: Arc<V>, bytes: u64) {
         self.remove(key);
-        let weak = Arc::downgrade(&value);
-        let id = self.cache.insert(value, bytes + OVERHEAD);
-        let mut index = self.index.lock();
-        if index.entries.len() >= index.prune_at {
-            index.entries.retain(|_, (_, value)| value.strong_count() > 0);
-            index.prune_at = 2 * index.entries.len() + 16;
-        }
-        let displaced = index.entries.insert(key, (id, weak));
-        drop(index);
+        let (index, id, weak) = (self.index(), self.cache.new_id(), Arc::downgrade(&value));
+        let cached = CachedValue { _value: value, id, key, index: Arc::downgrade(index) };
+        self.cache.insert(id, Box::new(cached), bytes + OVERHEAD);
+        let displaced = index.state.lock().entries.insert(key, (id, weak));
         if let Some((id, _)) = displaced {
             self.cache.remove(id);
         }
     }
 
     pub fn remove(&self, key: K) {
-        let removed = self.index.lock().entries.remove(&key);
+        let Some(index) = self.index.get() else { return };
+        let removed = index.state.lock().entries.remove(&key);
         if let Some((id, _)) = removed {
             self.cache.remove(id);
         }
@@ -177,15 +185,16 @@ impl<K: Copy + Eq + Hash, V: Send + Sync + 'static> CacheMap<K, V> {
         key: K,
         load: impl FnOnce() -> Result<(V, Option<u64>)>,
     ) -> Result<Arc<V>> {
-        let mut index = self.index.lock();
-        self.loaded.wait_while(&mut index, |index| index.loading.contains(&key));
-        if let Some(value) = self.find(&index, key) {
+        let index = self.index();
+        let mut state = index.state.lock();
+        index.loaded.wait_while(&mut state, |state| state.loading.contains(&key));
+        if let Some(value) = self.find(&state, key) {
             return Ok(value);
         }
-        index.loading.insert(key);
-        drop(index);
+        state.loading.push(key);
+        drop(state);
 
-        let _loading = Loading { map: self, key };
+        let _loading = Loading { index, key };
         let (value, bytes) = load()?;
         let value = Arc::new(value);
         if let Some(bytes) = bytes {
@@ -197,22 +206,49 @@ impl<K: Copy + Eq + Hash, V: Send + Sync + 'static> CacheMap<K, V> {
 
 impl<K, V> Drop for CacheMap<K, V> {
     fn drop(&mut self) {
-        for (id, _) in self.index.get_mut().entries.values() {
-            self.cache.remove(*id);
+        let Some(index) = self.index.get() else { return };
+        let entries = std::mem::take(&mut index.state.lock().entries);
+        for (id, _) in entries.into_values() {
+            self.cache.remove(id);
+        }
+    }
+}
+
+/// A value as the cache holds it. Dropping it takes it out of its map's index, because an entry
+/// that stayed there would hold memory that the budget no longer counts.
+struct CachedValue<K: Eq + Hash, V> {
+    _value: Arc<V>,
+    id: EntryId,
+    key: K,
+    index: Weak<Index<K, V>>,
+}
+
+impl<K: Eq + Hash, V> Drop for CachedValue<K, V> {
+    fn drop(&mut self) {
+        let Some(index) = self.index.upgrade() else { return };
+        let entries = &mut index.state.lock().entries;
+        // A newer value may have taken the key.
+        if matches!(entries.get(&self.key), Some((id, _)) if *id == self.id) {
+            entries.remove(&self.key);
+        }
+        if entries.is_empty() {
+            entries.shrink_to_fit();
         }
     }
 }
 
 /// Wakes those who wait for a key, however its load ends.
-struct Loading<'a, K: Eq + Hash, V> {
-    map: &'a CacheMap<K, V>,
+struct Loading<'a, K: Eq, V> {
+    index: &'a Index<K, V>,
     key: K,
 }
 
-impl<K: Eq + Hash, V> Drop for Loading<'_, K, V> {
+impl<K: Eq, V> Drop for Loading<'_, K, V> {
     fn drop(&mut self) {
-        self.map.index.lock().loading.remove(&self.key);
-        self.map.loaded.notify_all();
+        let mut state = self.index.state.lock();
+        state.loading.retain(|key| *key != self.key);
+        state.loading.shrink_to_fit();
+        self.index.loaded.notify_all();
     }
 }
 
@@ -223,6 +259,18 @@ mod tests {
     use super::*;
 
     const ENTRY: u64 = 100 + OVERHEAD;
+
+    #[test]
+    fn an_evicted_value_leaves_nothing_in_its_map() {
+        let cache = Cache::new(1000 + OVERHEAD);
+        let (first, second) = (cache.map(), cache.map());
+        let value = Arc::new("evicted");
+        first.put(1, value.clone(), 1000);
+        second.put(1, Arc::new("kept"), 1000);
+        assert_eq!((Arc::strong_count(&value), Arc::weak_count(&value)), (1, 0));
+        assert_eq!(first.index().state.lock().entries.capacity(), 0);
+        assert_eq!(second.get(1).as_deref(), Some(&"kept"));
+    }
 
     #[test]
     fn the_least_recently_used_goes_first_and_a_map_takes_its_entries_along() {
