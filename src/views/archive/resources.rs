@@ -31,7 +31,7 @@ pub const RAW_EXTENSION: &str = "bin";
 /// Longer files that need no decoding are read from the archive in ranges, and not cached.
 const LONGEST_COPIED: u64 = 2 * MIB;
 /// Roughly what stays in memory of each file that has been listed: its details, name and inode.
-const BYTES_PER_LISTED_FILE: u64 = 400;
+const BYTES_PER_LISTED_FILE: u64 = 600;
 
 /// What a resource is shown as.
 pub enum Shown {
