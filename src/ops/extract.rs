@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -244,7 +244,7 @@ pub(super) fn write_into(root: &Path, relative: &Path, content: &Blob, force: bo
         && let there = store::blob_of(&path)?
         && there.same_as(content)?
     {
-        return copy_with_crc32(&there, &mut io::sink());
+        return there.crc32();
     }
     ensure!(
         existing.is_none() || force,

@@ -3,7 +3,7 @@
 //! An import uses it to tell the files that nobody has touched since. See docs/json.md.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -90,7 +90,7 @@ impl ExtractRecord {
     /// Returns whether `content` is what was extracted at `path`.
     pub fn is_untouched(&self, path: &Path, content: &Blob) -> Result<bool> {
         let Some(recorded) = self.crc32.get(&key(path)) else { return Ok(false) };
-        Ok(*recorded == format!("{:08x}", copy_with_crc32(content, &mut io::sink())?))
+        Ok(*recorded == format!("{:08x}", content.crc32()?))
     }
 
     /// Returns whether the file at `path` came from an archive or a movie that had a backup.
