@@ -32,8 +32,7 @@ struct Batch {
 impl Batch {
     /// Converts the saves for one version of the container.
     fn plan(&self, version: &Version, extract: Option<&ExtractedFolder>) -> Result<Arc<Plan>> {
-        let original = self.container.original_for_saves()?;
-        let mut plan = version.view.editor()?.plan_saves(&self.saves, original.as_ref())?;
+        let mut plan = self.container.plan_saves(version, &self.saves)?;
         if let Some(extract) = extract {
             extract.check(&self.container, version, &self.saves, &self.given_paths, &mut plan)?;
         }

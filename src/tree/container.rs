@@ -278,9 +278,9 @@ impl Container {
     }
 
     /// Plans saves against one version.
-    pub fn plan_saves(&self, version: &Version, saves: &[Save]) -> Result<Arc<Plan>> {
+    pub fn plan_saves(&self, version: &Version, saves: &[Save]) -> Result<Plan> {
         let original = self.original_for_saves()?;
-        Ok(Arc::new(version.view.editor()?.plan_saves(saves, original.as_ref())?))
+        version.view.editor()?.plan_saves(saves, original.as_ref())
     }
 
     /// Returns the view that a plan for `version` would give. Only a spool is written.

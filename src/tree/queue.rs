@@ -135,7 +135,7 @@ impl SaveQueue {
         loop {
             let saves: Vec<Save> = group.values().flat_map(|it| it.saves.clone()).collect();
             let plan = self.container.plan_saves(version, &saves)?;
-            let Some((file, error)) = plan.errors.first() else { return Ok(plan) };
+            let Some((file, error)) = plan.errors.first() else { return Ok(Arc::new(plan)) };
             if group.len() == 1 {
                 let is_one_of_many = saves.len() > 1;
                 return Err(if is_one_of_many {
