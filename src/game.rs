@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorContext, Result};
 use crate::ops::{self, Difference, Import, Reverted};
-use crate::tree::{Entry, Options, Source, Warning, tree_path};
+use crate::tree::{Entry, Options, Source, tree_path};
 use crate::views;
+use crate::warning::Warning;
 
 /// An archive, a movie, or a folder of them, seen as the files that a mount would show.
 ///

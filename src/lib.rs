@@ -87,6 +87,7 @@ mod testing;
 mod text;
 mod tree;
 mod views;
+mod warning;
 
 #[cfg(feature = "cli")]
 pub use cli::run as run_command_line;
@@ -94,5 +95,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use game::{FileKind, Game, Metadata, Saved};
 pub use media::TextEncoding;
 pub use ops::{Difference, Reverted};
+pub use tree::Options;
 pub use tree::edit::ChangeKind;
-pub use tree::{Options, Warning};
+pub use warning::{Warning, WarningKind};

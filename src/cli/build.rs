@@ -57,7 +57,7 @@ impl Build {
                 bar.suspend(|| complain(error));
             }
         };
-        source.shared().journal().summarize(|| build.write(report))?;
+        build.write(report)?;
         drop(bar);
 
         let (failures, out) = (failures.into_inner(), escaped(&self.out));

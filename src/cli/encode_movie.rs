@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::exit::Exit;
 use super::output::frame_counter;
+use super::warnings::print_warnings;
 use crate::error::Result;
 use crate::ops::{self, MovieRequest, Rows};
 
@@ -83,7 +84,7 @@ impl EncodeMovie {
             bar.set_position(done as u64);
         })?;
         drop(bar);
-        warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        print_warnings(&warnings);
         Ok(Exit::Done)
     }
 }

@@ -9,10 +9,12 @@ use super::arguments::{Encoding, KeepPalette, Palette, SourceArguments};
 use super::exit::Exit;
 use super::output::{announce, complain, say};
 use super::problem::Problem;
+use super::warnings::print_warnings;
 use crate::error::{Error, Result};
 use crate::ops;
 use crate::text::{counted, escaped};
-use crate::tree::{Options, Source, Warning};
+use crate::tree::{Options, Source};
+use crate::warning::Warning;
 
 /// Save every changed file of an extracted folder or a mod, and list them
 ///
@@ -76,7 +78,7 @@ impl Import {
         let source = self.source.open(options);
         if self.json {
             let report = match source {
-                Ok(source) => source.shared().journal().summarize(|| self.report(&source)),
+                Ok(source) => self.report(&source),
                 Err(error) => self.failure(&[error]),
             };
             // The import may have changed files, so failing to print does not make it a failure.
@@ -84,7 +86,7 @@ impl Import {
             return Ok(Exit::failed_if(!report.errors.is_empty()));
         }
         let source = source?;
-        source.shared().journal().summarize(|| self.import(&source))
+        self.import(&source)
     }
 
     /// Imports, and gathers what `--json` prints.
@@ -93,11 +95,12 @@ impl Import {
         let mut report = Report { dry_run: self.dry_run, ..Report::default() };
         match ops::Import::from_folder(source, &self.dir) {
             Ok(import) if self.dry_run => {
-                report.changed.extend(import.dry_run().into_iter().map(text))
+                report.changed.extend(import.dry_run(&mut report.warnings).into_iter().map(text))
             }
             Ok(import) => {
                 let outcome = import.commit(|paths, committed| {
                     report.changed.extend(paths.into_iter().map(text));
+                    report.warnings.extend(committed.warnings);
                     report.kept.extend(committed.discarded.map(text));
                 });
                 if let Err(error) = outcome {
@@ -106,7 +109,9 @@ impl Import {
             }
             Err(errors) => report = self.failure(&errors),
         }
-        Report { warnings: source.shared().journal().held_warnings(), ..report }
+        print_warnings(&report.warnings);
+        report.warnings.extend(source.shared().journal().events().warnings);
+        report
     }
 
     /// Prints errors for people, and returns a report that lists them.
@@ -117,9 +122,15 @@ impl Import {
     }
 
     fn import(&self, source: &Source) -> Result<Exit> {
+        let mut warnings = Vec::new();
         match ops::Import::from_folder(source, &self.dir) {
-            Ok(import) if self.dry_run => import.dry_run().iter().map(escaped).try_for_each(say)?,
-            Ok(import) => import.commit(|paths, _| paths.iter().map(escaped).for_each(announce))?,
+            Ok(import) if self.dry_run => {
+                import.dry_run(&mut warnings).iter().map(escaped).try_for_each(say)?
+            }
+            Ok(import) => import.commit(|paths, committed| {
+                paths.iter().map(escaped).for_each(announce);
+                warnings.extend(committed.warnings);
+            })?,
             Err(errors) => {
                 errors.iter().for_each(complain);
                 complain(format_args!(
@@ -129,6 +140,7 @@ impl Import {
                 return Ok(Exit::Failed);
             }
         }
+        print_warnings(&warnings);
         Ok(Exit::Done)
     }
 }

@@ -22,6 +22,7 @@ mod refs;
 mod revert;
 mod rm;
 mod verify;
+mod warnings;
 
 use std::process::ExitCode;
 

@@ -14,6 +14,7 @@ use crate::media::TextEncoding;
 use crate::ops::mods::{self, Details, Installation, Manifest, Outcome, Package, State};
 use crate::text::{counted, escaped};
 use crate::tree::Source;
+use crate::warning::WarningKind;
 
 /// Make a mod from your edits, or install or remove somebody else's
 #[derive(Args)]
@@ -125,7 +126,11 @@ impl Create {
         let created = mods::create(&source, &self.path, Details { name, version, description })?;
         let manifest = &created.manifest;
         if manifest.originals.is_empty() {
-            source.shared().journal().warn(&self.path, "no file differs from the originals");
+            source.shared().journal().warn(
+                &self.path,
+                WarningKind::LeftOut,
+                "no file differs from the originals",
+            );
             warn_if_overlay_is_missing(&source);
         }
         if self.json {
@@ -160,8 +165,7 @@ impl Install {
         }
         let can_install = !is_blocked && report.errors.is_empty();
         if can_install && !self.arguments.dry_run {
-            let journal = source.shared().journal();
-            let done = journal.summarize(|| installation.install(&mut report.outcome));
+            let done = installation.install(&mut report.outcome);
             report.errors.extend(done.err());
         }
         let exit = Exit::failed_if(is_blocked || !report.errors.is_empty());

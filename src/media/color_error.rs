@@ -3,8 +3,8 @@
 use super::picture::Rgb;
 use super::png_read::DecodedPng;
 use super::warnings::Warnings;
-use crate::error::Result;
 use crate::text::counted;
+use crate::warning::{Note, WarningKind};
 
 /// Counts the pixels whose colour has changed, and remembers the largest change.
 #[derive(Clone, Copy, Default)]
@@ -37,42 +37,41 @@ impl ColorError {
         self.worst = self.worst.max(other.worst);
     }
 
-    /// Says how large the worst error is, as the end of a sentence.
-    pub fn worst_in_words(self) -> String {
-        format!("the worst is off by {} of 255", self.worst)
+    /// Warns if any pixel has changed. `which_colors` ends the sentence "N pixels in colours".
+    pub fn report(self, which_colors: &str, warnings: &mut Warnings) {
+        if self.pixels > 0 {
+            let problem = format!("{} in colours {which_colors}", counted(self.pixels, "pixel"));
+            warnings.push(self.note(problem));
+        }
     }
 
-    /// Warns if any pixel has changed. `which_colors` ends the sentence "N pixels in colours".
-    pub fn report(self, which_colors: &str, warnings: &mut Warnings) -> Result<()> {
-        if self.pixels == 0 {
-            return Ok(());
-        }
-        let problem = format!("{} in colours {which_colors}", counted(self.pixels, "pixel"));
-        warnings.approximate(
-            &problem,
-            &format!("the nearest colours were used, and {}", self.worst_in_words()),
-        )
+    /// Returns a warning that states `problem`, and then how large the worst error is.
+    pub fn note(self, problem: String) -> Note {
+        let worst = self.worst;
+        let remedy =
+            format!("the nearest colours were used, and the worst is off by {worst} of 255");
+        Note::new(WarningKind::ApproximatedColors, problem)
+            .with_remedy(remedy)
+            .with_amount(worst.into())
     }
 }
 
 /// Warns of alpha that a picture cannot hold. A sprite's pixel is either clear or solid, and every
 /// other picture's is solid.
-pub fn check_alpha(saved: &DecodedPng, is_sprite: bool, warnings: &mut Warnings) -> Result<()> {
+pub fn check_alpha(saved: &DecodedPng, is_sprite: bool, warnings: &mut Warnings) {
     let is_lost = |alpha: u8| alpha < 255 && (alpha > 0 || !is_sprite);
-    let pixels = saved.rgba.iter().filter(|[.., alpha]| is_lost(*alpha)).count();
-    if pixels == 0 {
-        return Ok(());
+    let count = saved.rgba.iter().filter(|[.., alpha]| is_lost(*alpha)).count();
+    if count == 0 {
+        return;
     }
-    let pixels = counted(pixels, "pixel");
-    if is_sprite {
-        let problem = format!("a sprite cannot hold the partial transparency of {pixels}");
-        warnings
-            .approximate(&problem, "those under half opaque are now clear, and the others solid")
+    let pixels = counted(count, "pixel");
+    let kind = WarningKind::LostTransparency;
+    let note = if is_sprite {
+        Note::new(kind, format!("a sprite cannot hold the partial transparency of {pixels}"))
+            .with_remedy("those under half opaque are now clear, and the others solid")
     } else {
-        let problem = format!("this picture cannot hold the transparency of {pixels}");
-        warnings.approximate(
-            &problem,
-            "they are now solid, so flatten the picture first to choose their colour",
-        )
-    }
+        Note::new(kind, format!("this picture cannot hold the transparency of {pixels}"))
+            .with_remedy("they are now solid, so flatten the picture first to choose their colour")
+    };
+    warnings.push(note.with_amount(count));
 }

@@ -7,8 +7,8 @@ use super::oklab::NearestColor;
 use super::picture::{Palette, Picture, Rgb};
 use super::png_read::{DecodedPng, IndexedPixels};
 use super::warnings::Warnings;
-use crate::error::Result;
 use crate::text::counted;
+use crate::warning::{Note, WarningKind};
 
 /// The palette that a saved picture must be matched to.
 #[derive(Clone)]
@@ -38,8 +38,8 @@ pub fn to_indices(
     target: &MatchTarget,
     old: Option<&Picture>,
     warnings: &mut Warnings,
-) -> Result<Vec<u8>> {
-    check_alpha(saved, target.palette.transparent, warnings)?;
+) -> Vec<u8> {
+    check_alpha(saved, target.palette.transparent, warnings);
     if let Some(indexed) = &saved.indexed {
         let known = || std::iter::once(&target.palette).chain(&target.aliases);
         // In a sprite, entry 0 has a colour of ours that the palettes lack. Two entries are too few
@@ -56,16 +56,16 @@ pub fn to_indices(
             old.is_some_and(|old| old.width == saved.width && old.pixels == indexed.indices);
         if indexed.colors.len() == 256 && is_recolored {
             warnings.warn(
-                "only the PNG's palette differs, which is no edit: this picture shares its palette, \
+                WarningKind::Palette, "only the PNG's palette differs, which is no edit: this picture shares its palette, \
                  so edit the palette's JSON file, which `relicfs ls` names",
             );
-            return Ok(indexed.indices.clone());
+            return indexed.indices.clone();
         }
     }
-    let recolored = follow_edited_entries(saved, target, old, warnings)?;
+    let recolored = follow_edited_entries(saved, target, old, warnings);
     let (indices, error) = by_color(recolored.as_ref().unwrap_or(saved), &target.palette, old);
-    error.report("outside the palette", warnings)?;
-    Ok(indices)
+    error.report("outside the palette", warnings);
+    indices
 }
 
 /// Warns if a PNG that keeps its indices for its palette digest shares few colours with any `known`
@@ -83,6 +83,7 @@ fn warn_of_unlike_palette<'a>(
     };
     if old.is_none_or(|old| old.pixels != indexed.indices) && !known.any(is_alike) {
         warnings.warn(
+            WarningKind::Palette,
             "the PNG keeps its indices, but most of its palette's colours are not the game's; to \
              have it matched by colour, save it as RGB",
         );
@@ -96,13 +97,13 @@ fn follow_edited_entries(
     target: &MatchTarget,
     old: Option<&Picture>,
     warnings: &mut Warnings,
-) -> Result<Option<DecodedPng>> {
+) -> Option<DecodedPng> {
     let palette = &target.palette;
     let mut earlier: Vec<&Palette> = target.aliases.iter().collect();
     let first = usize::from(palette.transparent);
     earlier.retain(|alias| alias.colors.get(first..) != palette.colors.get(first..));
     if earlier.is_empty() {
-        return Ok(None);
+        return None;
     }
     let was_used = old.map_or([false; 256], Picture::used_entries);
     let (mut present, mut replaced_entries) = (HashSet::new(), HashMap::new());
@@ -138,12 +139,14 @@ fn follow_edited_entries(
     if from_earlier_commits > 0 {
         let pixels = counted(from_earlier_commits, "pixel");
         let problem = format!("{pixels} in colours that were edited out of the palette");
-        warnings.approximate(&problem, "they keep their entries, and show the new colours")?;
+        let note = Note::new(WarningKind::OutdatedColors, problem)
+            .with_remedy("they keep their entries, and show the new colours");
+        warnings.push(note.with_amount(from_earlier_commits));
     }
     if rgba == saved.rgba {
-        return Ok(None);
+        return None;
     }
-    Ok(Some(DecodedPng { width: saved.width, height: saved.height, rgba, indexed: None }))
+    Some(DecodedPng { width: saved.width, height: saved.height, rgba, indexed: None })
 }
 
 /// Returns the indices of a PNG that is in `palette`. In a sprite, a pixel is index 0 just if the
@@ -154,7 +157,7 @@ pub fn own_indices(
     palette: &Palette,
     old: Option<&Picture>,
     warnings: &mut Warnings,
-) -> Result<Vec<u8>> {
+) -> Vec<u8> {
     let mut indices = indexed.indices.clone();
     if palette.transparent {
         let (mut nearest, mut error) = (nearest_usable(palette, old), ColorError::default());
@@ -167,7 +170,7 @@ pub fn own_indices(
                 error.add(color, palette.colors[usize::from(*index)]);
             }
         }
-        error.report("outside the palette", warnings)?;
+        error.report("outside the palette", warnings);
     }
 
     let was_used = old.map_or([false; 256], Picture::used_entries);
@@ -176,16 +179,16 @@ pub fn own_indices(
     };
     let mut undefined = indices.iter().filter(|&&index| is_undefined(index.into()));
     if let Some(first) = undefined.next() {
-        let pixels = counted(1 + undefined.count(), "pixel");
+        let count = 1 + undefined.count();
+        let pixels = counted(count, "pixel");
         let problem = format!(
             "the PNG uses palette entries that the game leaves undefined, such as {first}, in {pixels}"
         );
-        warnings.approximate(
-            &problem,
-            "the game may show those as black, so paint them in other entries",
-        )?;
+        let note = Note::new(WarningKind::UndefinedEntries, problem)
+            .with_remedy("the game may show those as black, so paint them in other entries");
+        warnings.push(note.with_amount(count));
     }
-    Ok(indices)
+    indices
 }
 
 /// Returns a search among the entries that a save may choose: the defined ones, and those that
@@ -252,10 +255,10 @@ mod tests {
         DecodedPng { width: rgba.len(), height: 1, rgba: rgba.to_vec(), indexed: None }
     }
 
-    fn matched(saved: &DecodedPng, target: MatchTarget, old: &[u8]) -> (Vec<u8>, Vec<String>) {
+    fn matched(saved: &DecodedPng, target: MatchTarget, old: &[u8]) -> (Vec<u8>, Vec<Note>) {
         let old = Picture::new(old.len(), 1, old.to_vec(), None);
         let mut warnings = Warnings::default();
-        (to_indices(saved, &target, Some(&old), &mut warnings).unwrap(), warnings.messages)
+        (to_indices(saved, &target, Some(&old), &mut warnings), warnings.notes)
     }
 
     #[test]
@@ -277,8 +280,8 @@ mod tests {
         let saved = row(&[[20, 20, 20, 255], [190, 9, 9, 255]]);
         let (indices, warnings) = matched(&saved, palette().into(), &[]);
         assert_eq!(indices, [45, 7]);
-        assert!(warnings[0].starts_with("2 pixels"), "{warnings:?}");
-        assert!(to_indices(&saved, &palette().into(), None, &mut Warnings::new(true)).is_err());
+        assert!(warnings[0].message().starts_with("2 pixels"), "{warnings:?}");
+        assert!(warnings[0].strict_refusal().is_some());
     }
 
     #[test]

@@ -8,7 +8,6 @@ use super::picture::{Palette, Picture, Rgb};
 use super::png_read::{DecodedPng, IndexedPixels};
 use super::warnings::Warnings;
 use super::{matching, palette_search};
-use crate::error::Result;
 
 /// The entries that Windows leaves to programs. It reserves ten at each end.
 const UNRESERVED: Range<usize> = 10..246;
@@ -32,9 +31,9 @@ impl PaletteRules {
 }
 
 /// Converts a saved picture to 24-bit colour.
-pub fn true_color(saved: &DecodedPng, warnings: &mut Warnings) -> Result<Picture> {
-    check_alpha(saved, false, warnings)?;
-    Ok(Picture::new(saved.width, saved.height, saved.colors().flatten().collect(), None))
+pub fn true_color(saved: &DecodedPng, warnings: &mut Warnings) -> Picture {
+    check_alpha(saved, false, warnings);
+    Picture::new(saved.width, saved.height, saved.colors().flatten().collect(), None)
 }
 
 /// Converts a saved picture to one with a palette of 256 entries. Each colour of `old` stays at
@@ -44,8 +43,8 @@ pub fn indexed(
     old: Option<&Picture>,
     rules: PaletteRules,
     warnings: &mut Warnings,
-) -> Result<Picture> {
-    check_alpha(saved, rules.is_sprite, warnings)?;
+) -> Picture {
+    check_alpha(saved, rules.is_sprite, warnings);
     let stored =
         old.and_then(|old| old.palette.clone()).unwrap_or_else(|| Palette::padded(Vec::new()));
     // From here on, an entry is defined if a save may choose it.
@@ -56,16 +55,16 @@ pub fn indexed(
             rules.open_entries().contains(&index) && (*is_defined || !rules.keep || old.is_none());
     }
     let old = old.map(|old| Picture { palette: Some(palette.clone()), ..old.clone() });
-    let pixels = choose_pixels(saved, &mut palette, old.as_ref(), rules, warnings)?;
+    let pixels = choose_pixels(saved, &mut palette, old.as_ref(), rules, warnings);
     if rules.is_sprite {
         palette.colors[0] = stored.colors[0];
     }
-    Ok(Picture::new(
+    Picture::new(
         saved.width,
         saved.height,
         pixels,
         Some(Palette { colors: palette.colors, ..stored }),
-    ))
+    )
 }
 
 /// Returns the index of each pixel, and changes `palette` as far as they need.
@@ -75,7 +74,7 @@ fn choose_pixels(
     old: Option<&Picture>,
     rules: PaletteRules,
     warnings: &mut Warnings,
-) -> Result<Vec<u8>> {
+) -> Vec<u8> {
     let own = saved.indexed.as_ref().filter(|own| own.colors.len() <= 256);
     let may_change = !rules.keep || old.is_none();
     if let Some(own) = own {
@@ -94,7 +93,7 @@ fn choose_pixels(
         for keeps_twins in [true, false] {
             if let Some((pixels, colors)) = fit_exactly(saved, palette, old, rules, keeps_twins) {
                 palette.colors = colors;
-                return Ok(pixels);
+                return pixels;
             }
         }
         let open = rules.open_entries();
@@ -111,8 +110,8 @@ fn choose_pixels(
     }
     let (pixels, error) = matching::by_color(saved, palette, old);
     let too_many = format!("beyond the {} that its palette can hold", rules.open_entries().len());
-    error.report(if may_change { &too_many } else { "outside the palette" }, warnings)?;
-    Ok(pixels)
+    error.report(if may_change { &too_many } else { "outside the palette" }, warnings);
+    pixels
 }
 
 /// Copies into `palette` the entries that were edited in place in the PNG. A colour that an editor
@@ -248,9 +247,8 @@ mod tests {
                 Some(old),
                 PaletteRules { is_sprite, ..PaletteRules::default() },
                 &mut warnings,
-            )
-            .unwrap(),
-            warnings.messages,
+            ),
+            warnings.notes.iter().map(|note| note.message()).collect(),
         )
     }
 
@@ -308,8 +306,9 @@ mod tests {
             rgba,
             indexed: Some(IndexedPixels { colors, indices, transparent: false, written_in: None }),
         };
-        let new =
-            indexed(&saved, Some(&old), PaletteRules::default(), &mut Warnings::new(true)).unwrap();
+        let mut warnings = Warnings::default();
+        let new = indexed(&saved, Some(&old), PaletteRules::default(), &mut warnings);
+        assert_eq!(warnings.notes, []);
         (old.pixels, old.palette.as_mut().unwrap().colors[40]) = (vec![40, 30, 20], [1, 2, 3]);
         assert_eq!(new, old);
     }

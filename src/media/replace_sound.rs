@@ -6,6 +6,7 @@ use super::warnings::Warnings;
 use super::wav_read::ParsedWav;
 use crate::error::Result;
 use crate::limits;
+use crate::warning::WarningKind;
 
 impl ParsedWav {
     /// Converts the WAV to the sample format of `old`. The old loop and cues stay unless the file
@@ -26,7 +27,10 @@ impl ParsedWav {
         };
         let repeat = wanted.and_then(|wanted| wanted.cut_to(frames));
         if wanted.is_some() && repeat.is_none() {
-            warnings.warn("the loop was removed, since none of it lies within the new sound");
+            warnings.warn(
+                WarningKind::SoundMarks,
+                "the loop was removed, since none of it lies within the new sound",
+            );
         }
         if let Some(Loop { end, plays: 0, .. }) = repeat
             && frames > old.frames()
@@ -34,7 +38,7 @@ impl ParsedWav {
             && repeat == old.marks.repeat
         {
             let seconds = |frames: u32| f64::from(frames) / f64::from(format.rate);
-            warnings.warn(format!(
+            warnings.warn(WarningKind::SoundMarks, format!(
                 "the old endless loop was kept, so only the first {:.2} s of {:.2} s will be heard; \
                  set a new loop in an editor that saves loops (a smpl chunk)",
                 seconds(end),
@@ -49,7 +53,10 @@ impl ParsedWav {
         };
         if frames < old.frames() && cues.iter().any(|cue| cue.frame > frames) {
             cues.retain(|cue| cue.frame <= frames);
-            warnings.warn("cues that lay past the end of the new sound were removed");
+            warnings.warn(
+                WarningKind::SoundMarks,
+                "cues that lay past the end of the new sound were removed",
+            );
         }
         Ok(Sound { format, samples, marks: Marks { repeat, cues } })
     }

@@ -12,6 +12,7 @@ use super::wav_read::ParsedWav;
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::warning::WarningKind;
 
 /// The number of sample frames that are produced at a time.
 const PIECE_FRAMES: usize = 4096;
@@ -68,10 +69,10 @@ pub fn convert_start(
     }
     output.bytes.truncate(len as usize);
     if input.lossy || output.lossy || format.rate < wav.format.rate {
-        warnings.warn(format!(
-            "converting from {} to the stored {format} lost some detail",
-            wav.format
-        ));
+        warnings.warn(
+            WarningKind::LostSoundDetail,
+            format!("converting from {} to the stored {format} lost some detail", wav.format),
+        );
     }
     Ok(output.bytes.into())
 }

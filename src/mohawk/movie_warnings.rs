@@ -4,6 +4,7 @@ use super::container::quicktime_tracks::{Track, TrackForm, tracks};
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::Warnings;
+use crate::warning::WarningKind;
 
 /// These are the codecs of the games' time that ScummVM also decodes.
 const VIDEO_CODECS: [&[u8; 4]; 6] = [b"cvid", b"rle ", b"rpza", b"smc ", b"SVQ1", b"jpeg"];
@@ -19,7 +20,7 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
             TrackForm::Sound { .. } => ("sound", &SOUND_CODECS, "-c:a adpcm_ima_qt"),
         };
         if !playable.contains(&&track.codec) && !old.iter().any(|it| it.codec == track.codec) {
-            warnings.warn(format!(
+            warnings.warn(WarningKind::Compatibility, format!(
                 "the game cannot play {kind} in the codec `{}`; encode it with FFmpeg's `{flag}`",
                 track.codec.escape_ascii()
             ));
@@ -28,6 +29,7 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
     let has_long_offsets = |tracks: &[Track]| tracks.iter().any(|track| track.has_long_offsets);
     if has_long_offsets(&new) && !has_long_offsets(&old) {
         warnings.warn(
+            WarningKind::Compatibility,
             "the game cannot read 64-bit chunk offsets (co64); write the movie again with \
              `ffmpeg -i IN.mov -c copy OUT.mov`",
         );
@@ -37,7 +39,7 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
     }
     for ((what, before), (_, after)) in properties(&old).into_iter().zip(properties(&new)) {
         if before != after {
-            warnings.warn(format!(
+            warnings.warn(WarningKind::MovieForm, format!(
                 "the movie's {what} was {before} and is now {after}; the game's scripts were made \
                  for the old one, so convert it to match unless you change them too"
             ));

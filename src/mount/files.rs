@@ -18,6 +18,7 @@ use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, Result};
 use crate::store::Permissions;
 use crate::tree::queue::Interrupt;
+use crate::warning::WarningKind;
 
 /// Says where a write goes.
 #[derive(Clone, Copy)]
@@ -122,7 +123,11 @@ impl Workspace {
         };
         outcome.map_err(|error| {
             let journal = self.source.shared().journal();
-            journal.warn(&self.name_of(handle.ino), format_args!("cannot be read: {error}"));
+            journal.warn(
+                &self.name_of(handle.ino),
+                WarningKind::Unreadable,
+                format_args!("cannot be read: {error}"),
+            );
             if error.is_system() { error } else { Error::system(io::ErrorKind::Other, error) }
         })
     }

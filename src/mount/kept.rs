@@ -12,6 +12,7 @@ use super::workspace::Workspace;
 use crate::error::Result;
 use crate::store::state::printable;
 use crate::tree::{Location, Version};
+use crate::warning::WarningKind;
 
 /// A scratch file that is not to be found in any container.
 pub struct KeptDraft {
@@ -82,11 +83,11 @@ impl Workspace {
             let place = if is_in_folder { Some(self.kept_place(&path)) } else { None };
             match draft.locate(&path, place.as_deref()) {
                 Ok(file) => kept.push(KeptDraft { path, draft, file }),
-                Err(error) => self
-                    .source
-                    .shared()
-                    .journal()
-                    .warn(&path, format_args!("cannot be kept: {error}")),
+                Err(error) => self.source.shared().journal().warn(
+                    &path,
+                    WarningKind::Filesystem,
+                    format_args!("cannot be kept: {error}"),
+                ),
             }
         }
         kept

@@ -10,6 +10,7 @@ use super::names::Local;
 use super::workspace::Workspace;
 use crate::blob::Blob;
 use crate::error::{Error, Result};
+use crate::media::Warnings;
 use crate::text::escaped;
 use crate::tree::edit::{Save, Target};
 use crate::tree::node::{NodeId, NodeRef};
@@ -34,7 +35,12 @@ pub struct SaveTarget {
 impl SaveTarget {
     pub fn check(&self, save: &Save) -> Result<()> {
         let original = self.container.original_for_saves()?;
-        self.version.view.editor()?.check_save(save, original.as_ref())
+        let mut warnings = Warnings::default();
+        self.version.view.editor()?.check_save(save, original.as_ref(), &mut warnings)?;
+        match warnings.notes.iter().find_map(|note| note.strict_refusal()) {
+            Some(error) if self.container.context().options().strict => Err(error),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -174,6 +180,9 @@ impl Workspace {
         commits.dedup_by(|a, b| Arc::ptr_eq(a, b));
         for committed in commits {
             self.invalidate(&committed.stale);
+            for warning in &committed.warnings {
+                self.source.shared().journal().add(warning.clone());
+            }
         }
         self.update_lazy_copies();
         verdicts

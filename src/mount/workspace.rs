@@ -25,6 +25,7 @@ use crate::tree::Source;
 use crate::tree::cache::CacheMap;
 use crate::tree::node::NodeId;
 use crate::tree::queue::SaveQueue;
+use crate::warning::WarningKind;
 
 type Invalidator = Box<dyn Fn(Ino) + Send + Sync>;
 
@@ -184,7 +185,9 @@ impl Workspace {
     pub fn lookup(&self, parent: Ino, name: &OsStr) -> Result<Option<Attributes>> {
         let path = self.child(parent, name)?;
         let journal = self.source.shared().journal();
-        let Some(node) = self.resolve(&path).inspect_err(|error| journal.warn(&path, error))?
+        let Some(node) = self
+            .resolve(&path)
+            .inspect_err(|error| journal.warn(&path, WarningKind::Unreadable, error))?
         else {
             return Ok(None);
         };

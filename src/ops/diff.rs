@@ -56,7 +56,7 @@ pub fn warn_of_doubtful_backup(
 ) -> Result<()> {
     let shared = source.shared();
     if let Some(warning) = store::backup_warning(&shared.options().state_folder, location)? {
-        shared.journal().warn(label, warning);
+        shared.journal().add(warning.at(label));
     }
     Ok(())
 }

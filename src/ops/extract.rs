@@ -21,6 +21,7 @@ use crate::text::escaped;
 use crate::tree::Source;
 use crate::tree::edit::{ChangeKind, Save};
 use crate::tree::node::NodeRef;
+use crate::warning::WarningKind;
 
 /// This many files are listed and then written at a time, so that memory does not grow with the tree.
 const BATCH_FILES: usize = 4096;
@@ -173,7 +174,7 @@ fn changed_files(
         }
         if change == ChangeKind::Removed {
             let warning = "it was removed, which a folder of changed files cannot carry";
-            source.shared().journal().warn(&path, warning);
+            source.shared().journal().warn(&path, WarningKind::LeftOut, warning);
             continue;
         }
         match source.entry(&path).at(&path) {
@@ -307,7 +308,11 @@ pub(super) fn warn_of_hidden_changes(
     plan.check_readable()?;
     let carried: HashSet<&str> = plan.changed.iter().map(|file| &*file.path).collect();
     for path in paths.iter().filter(|path| !carried.contains(&***path)) {
-        context.warn(path, "it has changed in a way that this file cannot carry");
+        context.warn(
+            path,
+            WarningKind::LeftOut,
+            "it has changed in a way that this file cannot carry",
+        );
     }
     Ok(())
 }

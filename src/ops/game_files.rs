@@ -7,6 +7,7 @@ use crate::error::{ErrorContext, ParseResult, Result};
 use crate::store::mounts::{self, Mount};
 use crate::store::{self, FileStatus};
 use crate::tree::{Location, Source};
+use crate::warning::WarningKind;
 
 pub struct GameFile {
     /// Its path in the source. This is empty if the source is one file.
@@ -28,7 +29,11 @@ pub fn list(
     while let Some(path) = pending.pop() {
         let Some(found) = examine(source, &path, &mounts).at(&path)? else { continue };
         if !found.is_folder() && !found.is_file() {
-            source.shared().journal().warn(&path, "left out, since it is no file or folder");
+            source.shared().journal().warn(
+                &path,
+                WarningKind::LeftOut,
+                "left out, since it is no file or folder",
+            );
             continue;
         }
         if let Some(last) = files.last_mut()

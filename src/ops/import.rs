@@ -15,6 +15,7 @@ use crate::text::escaped;
 use crate::tree::edit::{Plan, Save};
 use crate::tree::node::{NodeRef, PREVIEWS};
 use crate::tree::{Committed, Container, Location, Source, Version};
+use crate::warning::{Warning, WarningKind};
 
 /// The names that desktops and archivers leave in folders, besides hidden ones.
 const IGNORED_NAMES: [&str; 3] = ["Thumbs.db", "desktop.ini", "__MACOSX"];
@@ -127,12 +128,12 @@ impl Import {
     }
 
     /// Gives the warnings and returns the paths that would change, without writing anything.
-    pub fn dry_run(self) -> Vec<PathBuf> {
+    pub fn dry_run(self, warnings: &mut Vec<Warning>) -> Vec<PathBuf> {
         let mut changed = Vec::new();
         for (batch, plan) in &self.planned {
             let context = batch.container.context();
             for (file, warning) in &plan.warnings {
-                context.warn(&file.path, warning);
+                warnings.push(warning.at(&context.path_of(&file.path)));
             }
             changed.extend(plan.changed.iter().map(|file| context.path_of(&file.path)));
         }
@@ -207,7 +208,11 @@ fn add_file(source: &Source, folder: &Path, file: &Path, batches: &mut Batches) 
         };
         return Err(Error::invalid(message).at(&path));
     }
-    source.shared().journal().warn(file, "passed over, since it is no resource");
+    source.shared().journal().warn(
+        file,
+        WarningKind::LeftOut,
+        "passed over, since it is no resource",
+    );
     Ok(())
 }
 

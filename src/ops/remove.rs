@@ -9,6 +9,7 @@ use crate::error::{Error, ErrorContext, Result};
 use crate::text::escaped;
 use crate::tree::Source;
 use crate::tree::node::NodeRef;
+use crate::warning::WarningKind;
 
 /// A warning names at most this many of the files that still use what was removed.
 const NAMED_USERS: usize = 3;
@@ -34,7 +35,7 @@ pub fn remove(source: &Source, path: &Path) -> Result<()> {
         let warning = format!(
             "it is still used by {named}; edit those, or put it back with `relicfs revert`"
         );
-        source.shared().journal().warn(path, warning);
+        source.shared().journal().warn(path, WarningKind::StillUsed, warning);
     }
     Ok(())
 }

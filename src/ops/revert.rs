@@ -85,6 +85,9 @@ impl PartialRevert<'_> {
             let plan = version.view.editor()?.plan_revert(&original.file.blob(), &self.paths)?;
             Ok(Arc::new(Plan { discards_edits: true, ..plan }))
         })?;
+        for warning in committed.warnings {
+            source.shared().journal().add(warning);
+        }
         if committed.changed.is_empty() {
             return Ok(None);
         }
@@ -141,7 +144,7 @@ fn revert_file(source: &Source, path: &Path) -> Result<Option<Reverted>> {
     let shared = source.shared();
     let report = store::replace(&lock, shared.safeguards(true)?, &original)?;
     for warning in shared.new_warnings(&report) {
-        shared.journal().warn(&label, warning);
+        shared.journal().add(warning.at(&label));
     }
     Ok(Some(Reverted { container: label, paths: Vec::new(), kept: report.discarded }))
 }

@@ -8,6 +8,7 @@ use crate::error::{Error, ParseResult, Result};
 use crate::tree::edit::{Plan, Save};
 use crate::tree::node::{NodeId, NodeRef};
 use crate::tree::{Container, Version};
+use crate::warning::{Note, WarningKind};
 
 const PROBLEM: &str = "this file is as it was extracted, and importing it undoes a later edit";
 
@@ -72,7 +73,7 @@ impl ExtractedFolder {
                 plan.errors.push((file.clone(), error.advise("remove it, or extract it again")));
                 plan.content = None;
             } else {
-                plan.warnings.push((file.clone(), PROBLEM.into()));
+                plan.warnings.push((file.clone(), Note::new(WarningKind::StaleFile, PROBLEM)));
                 plan.discards_edits = true;
             }
         }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::system;
 use crate::error::{Error, ErrorContext, Result};
 use crate::text::escaped;
+use crate::warning::{Note, WarningKind};
 
 /// A guarantee that a filesystem cannot give. Saves go on without it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -18,8 +19,8 @@ pub enum Weakness {
 }
 
 impl Weakness {
-    pub fn warning(self) -> &'static str {
-        match self {
+    pub fn warning(self) -> Note {
+        let message = match self {
             Self::Locks => {
                 "its filesystem has no locks, so do not let two programs save to it at once"
             }
@@ -29,7 +30,8 @@ impl Weakness {
             Self::Times => {
                 "its filesystem does not let us set times, so a backup has the time of its making"
             }
-        }
+        };
+        Note::new(WarningKind::Filesystem, message)
     }
 }
 

@@ -14,6 +14,7 @@ use super::system;
 use super::temp_file::TempFile;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::text::escaped;
+use crate::warning::{Note, WarningKind};
 
 const FILE_NAME: &str = "last-write.json";
 const FORMAT: u64 = 1;
@@ -129,7 +130,7 @@ impl LastWrite {
     }
 
     /// Returns a warning if the backup may not be the past of a file of this provenance.
-    pub fn warning(&self, provenance: Provenance, original: &OpenFile) -> Result<Option<String>> {
+    pub fn warning(&self, provenance: Provenance, original: &OpenFile) -> Result<Option<Note>> {
         let other = self.record.as_ref().and_then(|record| record.other_version.as_ref());
         match (provenance, other) {
             (Provenance::Foreign, _) => Ok(Some(self.doubt())),
@@ -140,20 +141,20 @@ impl LastWrite {
         }
     }
 
-    fn doubt(&self) -> String {
-        format!(
-            "something other than relicfs has changed it, so {} may belong to another version",
-            escaped(&self.original_path)
-        )
+    fn doubt(&self) -> Note {
+        let backup = escaped(&self.original_path);
+        let message = format!(
+            "something other than relicfs has changed it, so {backup} may belong to another version"
+        );
+        Note::new(WarningKind::DoubtfulBackup, message)
     }
 
     /// Returns the warning for a foreign version that has been kept.
-    pub fn doubt_with_copy(&self, kept: &str) -> String {
-        format!(
-            "{}; the version that we found is kept as {kept}, and if that is the unedited game, \
-             copy it over the backup",
-            self.doubt()
-        )
+    pub fn doubt_with_copy(&self, kept: &str) -> Note {
+        self.doubt().with_remedy(format_args!(
+            "the version that we found is kept as {kept}, and if that is the unedited game, copy \
+             it over the backup"
+        ))
     }
 
     /// Records that `written` is about to replace `current`. `kept` is a copy of `current`.
@@ -205,7 +206,7 @@ fn read_record(path: &Path) -> Result<Option<Record>> {
 }
 
 /// Returns a warning if the backup of a file may belong to another version of it.
-pub fn backup_warning(state_folder: &Path, location: &FileLocation) -> Result<Option<String>> {
+pub fn backup_warning(state_folder: &Path, location: &FileLocation) -> Result<Option<Note>> {
     let Some(original) = location.original()? else { return Ok(None) };
     let last_write = LastWrite::load(state_folder, location)?;
     last_write.warning(last_write.provenance(&location.open()?, &original)?, &original)

@@ -17,6 +17,7 @@ use crate::blob::{Blob, Output};
 use crate::error::{Error, ErrorContext, ParseResult, Result};
 use crate::parallel;
 use crate::text::escaped;
+use crate::warning::{Note, WarningKind};
 
 /// The next version of a file.
 pub trait NewContent: Send + Sync {
@@ -54,7 +55,7 @@ pub struct Report {
     pub discarded: Option<PathBuf>,
     /// The backup, if this replacement made it.
     pub new_backup: Option<PathBuf>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Note>,
     pub weaknesses: Vec<Weakness>,
 }
 
@@ -161,7 +162,8 @@ impl<'a> Staged<'a> {
         if let Some(written) = self.fingerprint.take()
             && let Err(error) = last_write.record(written, (old, provenance), kept.as_deref())
         {
-            self.report.warnings.push(format!("cannot note what was written: {error}"));
+            let message = format!("cannot note what was written: {error}");
+            self.report.warnings.push(Note::new(WarningKind::Filesystem, message));
         }
         Ok(())
     }
@@ -220,9 +222,12 @@ impl Installed {
         match sync_folder(&self.folder) {
             Ok(true) => {}
             Ok(false) => self.report.weaknesses.push(Weakness::FolderSync),
-            Err(error) => self.report.warnings.push(format!(
-                "it was saved, but a power cut may undo that, since syncing failed: {error}"
-            )),
+            Err(error) => {
+                let message = format!(
+                    "it was saved, but a power cut may undo that, since syncing failed: {error}"
+                );
+                self.report.warnings.push(Note::new(WarningKind::Filesystem, message));
+            }
         }
         let _ = system::unlock(self.opened.handle());
         self.report

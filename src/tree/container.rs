@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 
 use super::context::ViewContext;
 use super::edit::{Cause, Plan, Save, Stale};
-use super::journal::Warning;
 use super::node::{Node, NodeRef};
 use super::view::{Format, Formats, View};
 use crate::blob::Blob;
@@ -19,6 +18,7 @@ use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 use crate::store::{FileLocation, Lock, NewContent, OpenFile, Permissions, Spool, Staged};
 use crate::text::escaped;
+use crate::warning::{Note, Warning, WarningKind};
 
 /// How often a commit starts again because a program that takes no lock got in first.
 const ATTEMPTS: usize = 20;
@@ -280,7 +280,11 @@ impl Container {
     /// Plans saves against one version.
     pub fn plan_saves(&self, version: &Version, saves: &[Save]) -> Result<Plan> {
         let original = self.original_for_saves()?;
-        version.view.editor()?.plan_saves(saves, original.as_ref())
+        let mut plan = version.view.editor()?.plan_saves(saves, original.as_ref())?;
+        if self.context.options().strict {
+            plan.apply_strict();
+        }
+        Ok(plan)
     }
 
     /// Returns the view that a plan for `version` would give. Only a spool is written.
@@ -298,8 +302,8 @@ impl Container {
         if let (Some(kept), Some(file)) = (&committed.discarded, committed.changed.first()) {
             let message =
                 format!("this replaced earlier edits; that version is kept as {}", escaped(kept));
-            let warning = Warning::new(&self.context.path_of(&file.path), message);
-            self.context.shared().journal().add(warning.clone());
+            let warning =
+                Note::new(WarningKind::KeptVersion, message).at(&self.context.path_of(&file.path));
             committed.warnings.push(warning);
         }
         Ok(committed)
@@ -354,7 +358,7 @@ impl Container {
         drop(state);
 
         let report = installed.finish();
-        let about_container = |message| Warning::new(self.context.label(), message);
+        let about_container = |note: Note| note.at(self.context.label());
         let warnings = shared.new_warnings(&report).into_iter().map(about_container).collect();
         Ok(Some(Committed { changed: Vec::new(), warnings, stale, discarded: report.discarded }))
     }
@@ -365,11 +369,8 @@ impl Container {
         for file in &plan.changed {
             journal.record_save(&self.context.path_of(&file.path));
         }
-        for (file, message) in &plan.warnings {
-            committed.warnings.push(Warning::new(&self.context.path_of(&file.path), message));
-        }
-        for warning in &committed.warnings {
-            journal.add(warning.clone());
+        for (file, note) in &plan.warnings {
+            committed.warnings.push(note.at(&self.context.path_of(&file.path)));
         }
         Committed { changed: plan.changed.clone(), ..committed }
     }

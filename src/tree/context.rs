@@ -15,6 +15,7 @@ use crate::error::{ErrorContext, Result, ensure};
 use crate::store::filesystem::{Weakness, with_slashes};
 use crate::store::state::StateDir;
 use crate::store::{self, OpenFile, Report, Safeguards, Volume};
+use crate::warning::{Note, WarningKind};
 
 type Observer = Box<dyn Fn(&[PathBuf]) + Send + Sync>;
 
@@ -125,11 +126,11 @@ impl Shared {
     }
 
     /// Returns the warnings in the report of a replacement, without those given before.
-    pub fn new_warnings(&self, report: &Report) -> Vec<String> {
+    pub fn new_warnings(&self, report: &Report) -> Vec<Note> {
         let mut warnings = report.warnings.clone();
         for &weakness in &report.weaknesses {
             if self.weaknesses.lock().insert(weakness) {
-                warnings.push(weakness.warning().into());
+                warnings.push(weakness.warning());
             }
         }
         warnings
@@ -177,11 +178,11 @@ impl ViewContext {
     }
 
     /// Warns about something inside the container.
-    pub fn warn(&self, inner: &str, message: impl Display) {
-        self.shared.journal.warn(&self.path_of(inner), message);
+    pub fn warn(&self, inner: &str, kind: WarningKind, message: impl Display) {
+        self.shared.journal.warn(&self.path_of(inner), kind, message);
     }
 
-    pub fn warn_about_container(&self, message: impl Display) {
-        self.shared.journal.warn(self.label(), message);
+    pub fn warn_about_container(&self, kind: WarningKind, message: impl Display) {
+        self.shared.journal.warn(self.label(), kind, message);
     }
 }

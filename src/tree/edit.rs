@@ -5,6 +5,7 @@ use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Warnings;
 use crate::store::NewContent;
+use crate::warning::Note;
 
 /// Says what a file that is saved under some name would become.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +47,7 @@ pub struct Plan {
     pub changed: Vec<NodeRef>,
     /// Those of the changed files that were saved as part of another, each with that one's node.
     pub changed_through: Vec<(NodeRef, NodeId)>,
-    pub warnings: Vec<(NodeRef, String)>,
+    pub warnings: Vec<(NodeRef, Note)>,
     /// The files that cannot be saved. If there are any, the plan has no content.
     pub errors: Vec<(NodeRef, Error)>,
     /// The whole new container, or `None` if nothing changes.
@@ -62,20 +63,25 @@ impl Plan {
 
     /// Converts one file, and records its warnings or its error. `convert` returns whether the
     /// file changes anything.
-    pub fn convert(
-        &mut self,
-        file: &NodeRef,
-        strict: bool,
-        convert: impl FnOnce(&mut Warnings) -> Result<bool>,
-    ) {
-        let mut warnings = Warnings::new(strict);
+    pub fn convert(&mut self, file: &NodeRef, convert: impl FnOnce(&mut Warnings) -> Result<bool>) {
+        let mut warnings = Warnings::default();
         match convert(&mut warnings) {
             Ok(true) => self.changed.push(file.clone()),
             Ok(false) => {}
             Err(error) => self.errors.push((file.clone(), error)),
         }
-        for message in warnings.messages {
-            self.warnings.push((file.clone(), message));
+        for note in warnings.notes {
+            self.warnings.push((file.clone(), note));
+        }
+    }
+
+    /// Turns the warnings that `--strict` refuses into errors.
+    pub fn apply_strict(&mut self) {
+        for (file, note) in std::mem::take(&mut self.warnings) {
+            match note.strict_refusal() {
+                Some(error) => self.errors.push((file, error)),
+                None => self.warnings.push((file, note)),
+            }
         }
     }
 

@@ -20,7 +20,7 @@ pub mod view;
 
 pub use container::{Committed, Container, Entry, Version};
 pub use context::{Shared, ViewContext};
-pub use journal::{Events, Warning};
+pub use journal::Events;
 pub use options::Options;
 pub use source::{Location, Source};
 pub use source_path::tree_path;

@@ -137,7 +137,7 @@ impl SaveQueue {
             let plan = self.container.plan_saves(version, &saves)?;
             let Some((file, error)) = plan.errors.first() else { return Ok(Arc::new(plan)) };
             if group.len() == 1 {
-                let is_one_of_many = saves.len() > 1;
+                let is_one_of_many = saves.len() > 1 || saves[0].target != *file;
                 return Err(if is_one_of_many {
                     error.clone().within(&file.path)
                 } else {

@@ -18,6 +18,7 @@ use crate::error::{ErrorContext, ErrorKind, Result};
 use crate::store::filesystem::with_slashes;
 use crate::store::mounts::{self, Mount};
 use crate::store::{FileLocation, FileStatus, OpenFile, UnrelatedFiles, Volume};
+use crate::warning::WarningKind;
 
 /// A tree of files. Its paths are relative to its root, which is the path with no names.
 pub struct Source {
@@ -216,7 +217,11 @@ impl Source {
             Ok(entry) => entry.is_some(),
             Err(error) if error.is_io(io::ErrorKind::Other) => true,
             Err(error) => {
-                self.shared.journal().warn(path, format_args!("left out: {error}"));
+                self.shared.journal().warn(
+                    path,
+                    WarningKind::Unreadable,
+                    format_args!("left out: {error}"),
+                );
                 false
             }
         }

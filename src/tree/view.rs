@@ -13,7 +13,7 @@ use super::reference::{Reference, Wanted};
 use super::verify::{Trial, Verdict};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::media::Asset;
+use crate::media::{Asset, Warnings};
 
 /// How many of a file's first bytes [`Format::probe`] is given.
 const HEAD_BYTES: usize = 12;
@@ -171,8 +171,14 @@ pub trait Editable {
     fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan>;
 
     /// Fails if a file cannot be saved. It does as little of the conversion as will show that.
-    fn check_save(&self, save: &Save, original: Option<&Blob>) -> Result<()> {
+    fn check_save(
+        &self,
+        save: &Save,
+        original: Option<&Blob>,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
         let plan = self.plan_saves(std::slice::from_ref(save), original)?;
+        warnings.notes.extend(plan.warnings.into_iter().map(|(_, note)| note));
         plan.errors.into_iter().next().map_or(Ok(()), |(_, error)| Err(error))
     }
 

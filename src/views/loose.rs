@@ -133,7 +133,7 @@ impl Editable for LooseView {
     fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
         let (mut plan, mut stored) = (Plan::default(), self.stored.clone());
         if let Some(save) = saves.last() {
-            plan.convert(&save.target, self.context.options().strict, |warnings| {
+            plan.convert(&save.target, |warnings| {
                 stored = self.encode(save, original, warnings)?;
                 Ok(!stored.same_as(&self.stored)?)
             });

@@ -49,7 +49,7 @@ impl ResourceSave<'_> {
         }
         if self.is_no_edit_to(original, &shown, shared).ok_unless_system()? == Some(true) {
             // Nothing is converted after all, so the conversion's warnings and errors do not hold.
-            context.warnings.messages.clear();
+            context.warnings.notes.clear();
             return Ok(original.clone());
         }
         let converted = converted?;
@@ -70,7 +70,7 @@ impl ResourceSave<'_> {
         let warnings = &mut Warnings::default();
         let mut context = SaveContext { old: Some(original), peers: &[], shared, warnings };
         let stored = self.codec.encode(self.saved, &mut context)?;
-        Ok(warnings.messages.is_empty() && stored.same_as(original)?)
+        Ok(warnings.notes.is_empty() && stored.same_as(original)?)
     }
 
     fn decodes_to(&self, stored: &Blob, expected: &Asset, shared: &MatchTarget) -> Result<bool> {

@@ -133,7 +133,7 @@ impl PictureBlueprint {
             target.replaced = Some(recorded.clone());
             target.aliases.push(recorded);
         }
-        matching::to_indices(saved, &target, old.as_ref(), warnings)
+        Ok(matching::to_indices(saved, &target, old.as_ref(), warnings))
     }
 }
 

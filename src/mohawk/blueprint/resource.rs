@@ -10,6 +10,7 @@ use crate::media::Warnings;
 use crate::media::picture::Palette;
 use crate::mohawk::codec::{Codec, SaveContext, Template};
 use crate::mohawk::picture::bank::{Bank, BankFields};
+use crate::warning::Note;
 
 /// Holds what a resource's files do not say.
 #[derive(Clone, Serialize, Deserialize)]
@@ -59,7 +60,7 @@ pub struct Built {
     pub bytes: Blob,
     pub is_edited: bool,
     /// Each warning comes with the place of its file among the resource's files.
-    pub warnings: Vec<(usize, String)>,
+    pub warnings: Vec<(usize, Note)>,
 }
 
 /// Converts the files of one resource. A bank's files are its images, in order.
@@ -158,7 +159,7 @@ impl Builder<'_> {
         };
         let mut built = Built { bytes, is_edited, warnings: Vec::new() };
         if is_edited {
-            built.warnings.extend(warnings.messages.into_iter().map(|message| (0, message)));
+            built.warnings.extend(warnings.notes.into_iter().map(|message| (0, message)));
         }
         Ok(with_junk(built, blueprint))
     }
@@ -190,7 +191,7 @@ impl Builder<'_> {
             let (bytes, is_image_edited) = built.within(format_args!("image {}", index + 1))?;
             if is_image_edited {
                 bank.set(index, bytes)?;
-                all_warnings.extend(warnings.messages.into_iter().map(|message| (index, message)));
+                all_warnings.extend(warnings.notes.into_iter().map(|message| (index, message)));
                 is_edited = true;
             } else {
                 bank.images.push(bytes);

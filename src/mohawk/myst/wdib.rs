@@ -17,6 +17,7 @@ use crate::mohawk::most_common::most_common;
 use crate::mohawk::picture::bitmap_codec::warn_of_new_size;
 use crate::mohawk::picture::lzss::{self, Ring};
 use crate::mohawk::round_trip::RoundTrip;
+use crate::warning::WarningKind;
 
 /// A picture that is smaller than a card of this size is drawn over another.
 const CARD_WIDTH: usize = 544;
@@ -108,9 +109,9 @@ impl Codec for WdibCodec {
         let picture = if is_indexed {
             let keep = saving.shared.keep_own_palette;
             let rules = PaletteRules { is_sprite: false, has_reserved_ends: true, keep };
-            own_colors::indexed(&saved, old_picture.as_ref(), rules, saving.warnings)?
+            own_colors::indexed(&saved, old_picture.as_ref(), rules, saving.warnings)
         } else {
-            own_colors::true_color(&saved, saving.warnings)?
+            own_colors::true_color(&saved, saving.warnings)
         };
         if let Some(stored) = saving.old
             && old_picture.as_ref() == Some(&picture)
@@ -123,7 +124,7 @@ impl Codec for WdibCodec {
                 && (old.width < CARD_WIDTH || old.height < CARD_HEIGHT)
             {
                 saving.warnings.warn(
-                    "its palette changed, and Myst gives a picture's palette to the whole screen, so \
+                    WarningKind::Palette, "its palette changed, and Myst gives a picture's palette to the whole screen, so \
                      the card behind it may change colour; --keep-palette avoids that",
                 );
             }

@@ -17,6 +17,7 @@ use crate::media::{Asset, Warnings, own_colors};
 use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template};
 use crate::mohawk::most_common::most_common;
 use crate::mohawk::round_trip::RoundTrip;
+use crate::warning::{Note, WarningKind};
 
 /// This codec converts one image of a bank.
 pub const SPRITE: BitmapCodec = BitmapCodec::Sprite;
@@ -26,16 +27,18 @@ const RIVEN_SCREEN_HEIGHT: usize = 392;
 
 /// Warns if a picture's size has changed, since nothing else in the game follows it.
 pub fn warn_of_new_size(old: &Picture, new: &Picture, is_sprite: bool, warnings: &mut Warnings) {
-    if (old.width, old.height) != (new.width, new.height) && !warnings.allows_new_size {
+    if (old.width, old.height) != (new.width, new.height) {
         let result = if is_sprite {
             "the sprite's hot spot may need moving"
         } else {
             "the game may crop it, or leave a gap"
         };
-        warnings.warn(format!(
+        let message = format!(
             "the size changed from {}x{} to {}x{}, so {result}",
             old.width, old.height, new.width, new.height
-        ));
+        );
+        let change = old.width.abs_diff(new.width).max(old.height.abs_diff(new.height));
+        warnings.push(Note::new(WarningKind::SizeChanged, message).with_amount(change));
     }
 }
 
@@ -98,7 +101,7 @@ impl BitmapCodec {
         color_mode: ColorMode,
         old: Option<&Picture>,
         saving: &mut SaveContext,
-    ) -> Result<Picture> {
+    ) -> Picture {
         match color_mode {
             ColorMode::TrueColor => own_colors::true_color(saved, saving.warnings),
             ColorMode::OwnPalette => {
@@ -109,8 +112,8 @@ impl BitmapCodec {
             }
             ColorMode::OneBit => {
                 let target = self.with_sprite_transparency(one_bit_palette()).into();
-                let pixels = matching::to_indices(saved, &target, old, saving.warnings)?;
-                Ok(Picture::new(saved.width, saved.height, pixels, Some(one_bit_palette())))
+                let pixels = matching::to_indices(saved, &target, old, saving.warnings);
+                Picture::new(saved.width, saved.height, pixels, Some(one_bit_palette()))
             }
             ColorMode::SharedPalette => {
                 let MatchTarget { palette, .. } = saving.shared;
@@ -118,8 +121,8 @@ impl BitmapCodec {
                     palette: self.with_sprite_transparency(palette.clone()),
                     ..saving.shared.clone()
                 };
-                let pixels = matching::to_indices(saved, &target, old, saving.warnings)?;
-                Ok(Picture::new(saved.width, saved.height, pixels, Some(palette.clone())))
+                let pixels = matching::to_indices(saved, &target, old, saving.warnings);
+                Picture::new(saved.width, saved.height, pixels, Some(palette.clone()))
             }
         }
     }
@@ -162,10 +165,9 @@ impl Codec for BitmapCodec {
         if layout.format().1 == Packing::Riven && saved.height > max_height {
             let problem =
                 format!("it is taller than Riven's screen of {RIVEN_SCREEN_HEIGHT} pixels");
-            saving.warnings.approximate(
-                &problem,
-                "the game may crash if it draws all of it, so make it shorter",
-            )?;
+            let note = Note::new(WarningKind::TallerThanScreen, problem)
+                .with_remedy("the game may crash if it draws all of it, so make it shorter");
+            saving.warnings.push(note.with_amount(saved.height - RIVEN_SCREEN_HEIGHT));
         }
         let layout = layout.resized(saved.width, saved.height)?;
         // A picture whose pixels are damaged can still be saved over.
@@ -174,7 +176,7 @@ impl Codec for BitmapCodec {
             None => None,
         };
 
-        let picture = self.convert(&saved, layout.color_mode(), old.as_ref(), saving)?;
+        let picture = self.convert(&saved, layout.color_mode(), old.as_ref(), saving);
         if let (Some(stored), Some(old)) = (saving.old, old) {
             if old == picture {
                 return Ok(stored.clone());

@@ -141,9 +141,9 @@ impl Codec for CursorCodec {
             invalid,
             "a cursor is 16x16, not {width}x{height}"
         );
-        color_error::check_alpha(&saved, true, saving.warnings)?;
+        color_error::check_alpha(&saved, true, saving.warnings);
         let (pixels, error) = matching::by_color(&saved, &palette(), None);
-        error.report("outside the palette", saving.warnings)?;
+        error.report("outside the palette", saving.warnings);
         let stored = store(&pixels, saving.old);
         Picture::new(SIDE, SIDE, pixels, Some(palette())).check_read_back(picture(&stored))?;
         Ok(stored)

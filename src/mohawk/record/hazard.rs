@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::{Error, Result};
 use crate::media::Warnings;
+use crate::warning::WarningKind;
 
 /// Describes one thing that an engine cannot use. The message gives no position in the record, so
 /// that a hazard which an edit only moves is still known as an old one.
@@ -27,7 +28,7 @@ pub fn report_new(new: &[Hazard], old: &[Hazard], warnings: &mut Warnings) -> Re
             *count -= 1;
         } else if reported.insert(hazard) {
             match hazard {
-                Hazard::Misbehaves(message) => warnings.warn(message),
+                Hazard::Misbehaves(message) => warnings.warn(WarningKind::Compatibility, message),
                 Hazard::Crashes(message) => return Err(Error::invalid(message)),
             }
         }

@@ -14,6 +14,7 @@ use crate::media::midi::{EventSummary, MidiFile};
 use crate::media::picture::Palette;
 use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template};
 use crate::mohawk::round_trip::RoundTrip;
+use crate::warning::WarningKind;
 
 /// The engine acts on these markers, so a save that drops one gets a warning.
 const MARKERS: [&str; 3] = ["Setup end", "Loop start", "Loop end"];
@@ -156,10 +157,13 @@ impl Codec for TuneCodec {
         let old_events = old_tune.and_then(|old| old.summary().ok()).unwrap_or_default();
         for marker in MARKERS {
             if has_marker(&old_events, marker) && !has_marker(&events, marker) {
-                saving.warnings.warn(format!(
-                    "the marker \"{marker}\", which the game acts on, is gone; add it again in \
+                saving.warnings.warn(
+                    WarningKind::SoundMarks,
+                    format!(
+                        "the marker \"{marker}\", which the game acts on, is gone; add it again in \
                      your MIDI editor"
-                ));
+                    ),
+                );
             }
         }
         let stored = store(&tune, layout.unwrap_or_default())?;

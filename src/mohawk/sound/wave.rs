@@ -11,6 +11,7 @@ use crate::limits;
 use crate::media::Warnings;
 use crate::media::sound::{Cue, Loop, Marks, SampleFormat, Sound};
 use crate::mohawk::container::key::Tag;
+use crate::warning::WarningKind;
 
 /// The audio follows this many bytes of fields in the `Data` chunk.
 const FIELDS_BYTES: u64 = 20;
@@ -302,7 +303,10 @@ impl MohawkWave {
         let channels = self.format.channels.into();
         let (audio, is_exact) = adpcm::encode(samples, channels, &self.audio.bytes()?);
         if !is_exact {
-            warnings.warn("the sound is stored as ADPCM, which lost some detail");
+            warnings.warn(
+                WarningKind::LostSoundDetail,
+                "the sound is stored as ADPCM, which lost some detail",
+            );
         }
         if let Some(old) = self.chunk(SEEK_TABLE) {
             self.set_chunk(
@@ -316,18 +320,19 @@ impl MohawkWave {
 
     fn set_loop(&mut self, repeat: Option<Loop>, warnings: &mut Warnings) {
         self.loop_frames = repeat.map_or((0, 0), |repeat| (repeat.start, repeat.end));
-        self.loop_count = match repeat {
-            None => 0,
-            Some(Loop { plays: 0, .. }) => FOREVER,
-            Some(Loop { plays, .. }) if plays <= u32::from(FOREVER) => (plays - 1) as u16,
-            Some(Loop { plays, .. }) => {
-                warnings.warn(format!(
+        self.loop_count =
+            match repeat {
+                None => 0,
+                Some(Loop { plays: 0, .. }) => FOREVER,
+                Some(Loop { plays, .. }) if plays <= u32::from(FOREVER) => (plays - 1) as u16,
+                Some(Loop { plays, .. }) => {
+                    warnings.warn(WarningKind::SoundMarks, format!(
                     "the loop was made endless, since it cannot play {plays} times; to have it \
                      end, set a count of at most {FOREVER}"
                 ));
-                FOREVER
-            }
-        };
+                    FOREVER
+                }
+            };
         // A looping sound gets an empty list of cues, as all those on the Zoombinis disc have.
         if self.variant == WaveVariant::Zoombinis && repeat.is_some() && self.chunk(CUES).is_none()
         {

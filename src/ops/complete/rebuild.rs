@@ -16,6 +16,7 @@ use crate::tree::node::{NodeRef, PREVIEWS};
 use crate::tree::rebuild::ExtractedFiles;
 use crate::tree::view::View;
 use crate::tree::{Source, ViewContext};
+use crate::warning::WarningKind;
 
 /// A folder that stands for a container.
 pub struct ContainerFolder {
@@ -159,7 +160,7 @@ impl Rebuilder<'_> {
         let (view, mut nodes) = (self.open(&file)?, Vec::new());
         if !view.editor()?.allows_removal() {
             let warning = "some of its files are missing, which changes nothing in it";
-            self.context.warn_about_container(warning);
+            self.context.warn_about_container(WarningKind::LeftOut, warning);
             return Ok(file);
         }
         for &path in paths {
@@ -185,7 +186,11 @@ impl Rebuilder<'_> {
                 let advice = format!("it should be {}", escaped(self.context.path_of(&meant)));
                 self.errors.push(error.advise(advice).at(&self.context.path_of(&path)));
             } else {
-                self.context.warn(&path, "passed over, since it is no resource");
+                self.context.warn(
+                    &path,
+                    WarningKind::LeftOut,
+                    "passed over, since it is no resource",
+                );
             }
         }
         self.carry_out(file, editor.plan_saves(&saves, None)?)
@@ -194,7 +199,7 @@ impl Rebuilder<'_> {
     /// Returns the container as a plan leaves it, once that has passed its check.
     fn carry_out(&mut self, file: Blob, plan: Plan) -> Result<Blob> {
         for (node, warning) in &plan.warnings {
-            self.context.warn(&node.path, warning);
+            self.context.warn(&node.path, warning.kind, warning.message());
         }
         for (node, error) in plan.errors {
             self.errors.push(error.at(&self.context.path_of(&node.path)));

@@ -31,7 +31,7 @@ fn archive() -> Result<Blob> {
         let shared = &palette.clone().into();
         codec.encode(
             &file,
-            &mut SaveContext { old: None, peers: &[], shared, warnings: &mut Warnings::new(true) },
+            &mut SaveContext { old: None, peers: &[], shared, warnings: &mut Warnings::default() },
         )
     };
     let png = |picture: Picture| Blob::from(png_write::stored(&picture));

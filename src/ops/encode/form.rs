@@ -4,6 +4,7 @@ use super::input::Input;
 use super::request::MovieRequest;
 use crate::media::Warnings;
 use crate::smacker::{Header, Rows, TRACKS};
+use crate::warning::WarningKind;
 
 /// A movie made of PNGs has this rate unless another is asked for.
 const USUAL_FRAMES_PER_SECOND: f64 = 15.0;
@@ -65,7 +66,7 @@ impl Form {
         let (own_width, own_height) = picture_size;
         let (width, height) = (own_width.next_multiple_of(4), own_height.next_multiple_of(4));
         if (width, height) != picture_size {
-            notes.warn(format!(
+            notes.warn(WarningKind::MovieForm, format!(
                 "the frames were padded from {own_width}x{own_height} to {width}x{height}, since \
                  players crash unless each side is a multiple of 4"
             ));

@@ -20,6 +20,7 @@ use crate::smacker::{Colors, Frame};
 use crate::store::state::{self, StateDir};
 use crate::store::{self, FileLocation, Lock, NewContent, Safeguards, Spool, TempFile, filesystem};
 use crate::text::{counted, escaped};
+use crate::warning::{Warning, WarningKind};
 
 /// The pictures that are read ahead, to choose a palette for them, may take this much memory.
 const LOOKAHEAD_BYTES: u64 = 40 * MIB;
@@ -45,14 +46,14 @@ pub fn encode_movie(
     request: &MovieRequest,
     out: &Path,
     progress: impl Fn(usize, Option<usize>),
-) -> Result<Vec<String>> {
+) -> Result<Vec<Warning>> {
     let is_in_order = request.end_us.is_none_or(|end_us| end_us > request.start_us);
     ensure!(is_in_order, invalid, "--end must be later than --start");
     let (mut notes, input) = (Warnings::default(), Input::open(&request.input)?);
     if let Input::Smacker(movie) = &input
         && let Err(error) = movie.check_whole()
     {
-        notes.warn(error.at(&request.input).to_string());
+        notes.warn(WarningKind::Damaged, error.at(&request.input).to_string());
     }
     let (mut like, mut palette) = (None, None);
     if let Some(path) = &request.like {
@@ -94,13 +95,14 @@ pub fn encode_movie(
         movie.builder.add_track(new.number, new.track, samples);
     }
     write(out, &EncodedMovie(movie.builder), &mut notes)?;
-    Ok(notes.messages)
+    Ok(notes.notes.iter().map(|note| note.at(out)).collect())
 }
 
 fn first_palette(movie: &MovieFile, notes: &mut Warnings) -> Result<Colors> {
     let (palette, is_changed_later) = movie.palette()?;
     if is_changed_later {
         notes.warn(
+            WarningKind::Palette,
             "the old movie changes its palette as it plays, and the new one keeps only the first",
         );
     }
@@ -175,11 +177,8 @@ impl NewMovie {
             return Err(Error::invalid("the input has no frame between --start and --end"));
         };
         if let (count @ 1.., error) = self.inexact {
-            notes.warn(format!(
-                "the colours of {} did not fit the format, and were approximated; {}",
-                counted(count, "frame"),
-                error.worst_in_words()
-            ));
+            let frames = counted(count, "frame");
+            notes.push(error.note(format!("the colours of {frames} did not fit the format")));
         }
         let needed = shortest_us.div_ceil(frame_duration_us(self.builder.header()));
         check_length(needed)?;
@@ -222,13 +221,13 @@ fn write(out: &Path, content: &EncodedMovie, notes: &mut Warnings) -> Result<()>
     let safeguards =
         Safeguards { state_folder: &state::home(), backup: true, discards_edits: true };
     let report = store::replace(&lock, safeguards, content).at(out)?;
-    let mut warnings = report.warnings;
-    warnings.extend(report.weaknesses.iter().map(|weakness| weakness.warning().to_owned()));
+    notes.notes.extend(report.warnings);
+    notes.notes.extend(report.weaknesses.iter().map(|weakness| weakness.warning()));
     if let Some(kept) = report.discarded.or(report.new_backup) {
-        warnings.push(format!("the file that was there is kept as {}", escaped(kept)));
-    }
-    for warning in warnings {
-        notes.warn(format!("{}: {warning}", escaped(out)));
+        notes.warn(
+            WarningKind::KeptVersion,
+            format!("the file that was there is kept as {}", escaped(kept)),
+        );
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::media::{Warnings, resample};
 use crate::smacker::{Header, TRACKS, Track};
 use crate::store::state::StateDir;
 use crate::store::{self, Spool};
+use crate::warning::WarningKind;
 
 /// A sound that has been trimmed, and is not converted yet.
 pub struct NewTrack {
@@ -52,7 +53,10 @@ pub fn tracks(
     } else if let Input::Smacker(movie) = input {
         for number in (0..TRACKS).filter(|&number| movie.header().has_track(number)) {
             let Some(track) = movie.header().track(number) else {
-                notes.warn(format!("track {number} was left out, since it is in Bink audio"));
+                notes.warn(
+                    WarningKind::LeftOut,
+                    format!("track {number} was left out, since it is in Bink audio"),
+                );
                 continue;
             };
             let kept = request.kept(track.format.rate.into(), 1_000_000);
@@ -68,14 +72,15 @@ pub fn tracks(
         (Some((number, track)), Some(first)) => {
             (first.number, first.track) = (number, track);
             if tracks.drain(1..).count() > 0 {
-                notes.warn("only the input's first sound track was kept");
+                notes.warn(WarningKind::LeftOut, "only the input's first sound track was kept");
             }
         }
-        (Some(_), None) => {
-            notes.warn("the old movie has sound and the new one has none; --audio gives it some")
-        }
+        (Some(_), None) => notes.warn(
+            WarningKind::MovieForm,
+            "the old movie has sound and the new one has none; --audio gives it some",
+        ),
         (None, Some(_)) if like.is_some() && request.audio.is_none() => {
-            notes.warn("the sound was left out, since the old movie has none; --audio adds one all the same");
+            notes.warn(WarningKind::LeftOut, "the sound was left out, since the old movie has none; --audio adds one all the same");
             tracks.clear();
         }
         (None, _) => {}
@@ -99,7 +104,7 @@ impl NewTrack {
         let (format, mut wanted) = (self.track.format, u64::MAX);
         if self.duration_us() > pictures_us + 1_000_000 && !self.is_movies_own {
             let seconds = pictures_us as f64 / 1e6;
-            notes.warn(format!(
+            notes.warn(WarningKind::SoundLength, format!(
                 "the sound was cut to the movie's {seconds:.2} s; --extend holds the last picture instead"
             ));
             wanted = (seconds * f64::from(format.rate)) as u64 * format.frame_bytes() as u64;

@@ -22,6 +22,7 @@ use crate::store::filesystem::{self, folder_of};
 use crate::store::{Spool, TempFile};
 use crate::tree::Source;
 use crate::tree::edit::ChangeKind;
+use crate::warning::{Note, WarningKind};
 
 /// What the author says about a mod. What is `None` stays as the mod has it.
 pub struct Details {
@@ -171,7 +172,8 @@ fn content_of(source: &Source, file: &ListedFile, spool: &mut Spool) -> Result<B
             "the mod holds this whole movie ({:.1} MiB); share it only if you have the right to",
             content.len() as f64 / MIB as f64
         );
-        source.shared().journal().warn(&file.path, warning);
+        let note = Note::new(WarningKind::WholeMovie, warning).with_amount(content.len() as usize);
+        source.shared().journal().add(note.at(&file.path));
     }
     // A picture has been encoded in memory. Anything else is read when it is written.
     if file.info.picture_info().is_some() { spool.push(&content.bytes()?) } else { Ok(content) }

@@ -133,6 +133,9 @@ fn commit(planned: Vec<(Part, Version, Plan)>, outcome: &mut Outcome) -> Result<
         });
         let committed = committed.at(context.label())?;
         outcome.changed.extend(committed.changed.iter().map(|file| context.path_of(&file.path)));
+        for warning in committed.warnings {
+            context.shared().journal().add(warning);
+        }
         outcome.kept.extend(committed.discarded);
     }
     Ok(())

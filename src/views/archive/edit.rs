@@ -39,23 +39,23 @@ pub fn plan_saves(
 
     // Palettes and hot spots come before the pictures that need them, and images in their order.
     let mut editor = ArchiveEditor::new(resources, earlier_palettes, original)?;
-    let (mut plan, strict) = (Plan::default(), resources.context().options().strict);
+    let mut plan = Plan::default();
     for (_, save) in others {
-        plan.convert(&save.target, strict, |warnings| editor.apply(save, warnings));
+        plan.convert(&save.target, |warnings| editor.apply(save, warnings));
     }
     let mut own_files = BTreeMap::from_iter(pictures.iter().copied());
     for (address, png) in sheet_pngs {
         let json = sheet_jsons.get(&address).copied();
         let (sheet, mut warnings) =
-            (SheetSave { resources, sheets, address, png, json }, Warnings::new(strict));
+            (SheetSave { resources, sheets, address, png, json }, Warnings::default());
         if let Err(error) = sheet.apply(&mut editor, &mut own_files, &mut plan, &mut warnings) {
             plan.errors.push((png.target.clone(), error));
         }
-        plan.warnings.extend(warnings.messages.into_iter().map(|it| (png.target.clone(), it)));
+        plan.warnings.extend(warnings.notes.into_iter().map(|it| (png.target.clone(), it)));
     }
     for (address, save) in pictures {
         if own_files.contains_key(&address) {
-            plan.convert(&save.target, strict, |warnings| editor.apply(save, warnings));
+            plan.convert(&save.target, |warnings| editor.apply(save, warnings));
         }
     }
     if plan.needs_content() {
@@ -71,9 +71,7 @@ pub fn check_save(
     earlier_palettes: &[Arc<Palettes>],
     save: &Save,
     original: Option<&Blob>,
+    warnings: &mut Warnings,
 ) -> Result<()> {
-    let mut warnings = Warnings::new(resources.context().options().strict);
-    ArchiveEditor::new(resources, earlier_palettes, original)?
-        .convert(save, &mut warnings)
-        .map(drop)
+    ArchiveEditor::new(resources, earlier_palettes, original)?.convert(save, warnings).map(drop)
 }

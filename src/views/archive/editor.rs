@@ -17,6 +17,7 @@ use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext};
 use crate::store::NewContent;
 use crate::tree::edit::{Plan, Save};
 use crate::views::restoring::ResourceSave;
+use crate::warning::{Note, WarningKind};
 
 /// Fails unless a saved file shows just what a read-only one does.
 pub fn check_unchanged(shown: &Asset, saved: &Blob) -> Result<()> {
@@ -231,7 +232,8 @@ impl<'a> ArchiveEditor<'a> {
         for file in &plan.changed {
             if let ArchiveNode::Resource(address) = file.id.into() {
                 for warning in check.warnings(address.key)? {
-                    plan.warnings.push((file.clone(), warning));
+                    plan.warnings
+                        .push((file.clone(), Note::new(WarningKind::MissingReference, warning)));
                 }
             }
         }

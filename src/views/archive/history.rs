@@ -10,6 +10,7 @@ use crate::error::{Error, Result, ensure};
 use crate::mohawk::{Bank, Change, Key};
 use crate::tree::edit::{ChangeKind, Plan};
 use crate::tree::node::NodeRef;
+use crate::warning::{Note, WarningKind};
 
 pub struct Difference {
     address: Address,
@@ -108,7 +109,7 @@ fn displaced_sprites(
     original: &Resources,
     undone: &[NodeRef],
     kept: &BTreeSet<Key>,
-) -> Result<Vec<(NodeRef, String)>> {
+) -> Result<Vec<(NodeRef, Note)>> {
     let address_of = |file: &NodeRef| ArchiveNode::from(file.id).address();
     let bank_of = |file: &NodeRef| address_of(file).map(|address| address.key);
     let mut warnings = Vec::new();
@@ -132,7 +133,7 @@ fn displaced_sprites(
                      in REGS {} and {}, or revert the bank's sheet to undo all of the bank's edits",
                     now.tables[0].id, now.tables[1].id
                 );
-                warnings.push((file.clone(), warning));
+                warnings.push((file.clone(), Note::new(WarningKind::DisplacedSprite, warning)));
                 break;
             }
         }

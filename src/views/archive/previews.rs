@@ -19,6 +19,7 @@ use crate::mohawk::{Key, Palettes, SpriteShapes, Storyboard, Tag, holds_banks};
 use crate::text::escaped;
 use crate::tree::cache::{CacheMap, digest_of};
 use crate::tree::node::{Node, PREVIEWS};
+use crate::warning::WarningKind;
 
 /// The speed of animations. It is a guess, since the game's program has it and its data does not.
 const FRAMES_PER_SECOND: u16 = 10;
@@ -196,9 +197,11 @@ impl Previews {
         }
         if key.tag == Storyboard::TAG {
             let scene = self.scene(key).inspect_err(|error| {
-                self.resources
-                    .context()
-                    .warn(&self.path(key, format), format_args!("left out: {error}"));
+                self.resources.context().warn(
+                    &self.path(key, format),
+                    WarningKind::LeftOut,
+                    format_args!("left out: {error}"),
+                );
             });
             let scene = scene.ok_unless_system()?;
             return Ok(scene.map(|scene| (Preview::Script(scene.clone()), scene.digest)));
@@ -253,7 +256,11 @@ impl Previews {
             let storyboard = Storyboard::new(self.resources.archive(), script, &shapes)?;
             if let Some(number) = storyboard.missing_image {
                 let warning = format_args!("image {number} is not drawn: {bank} lacks it");
-                self.resources.context().warn(&self.path(script, PreviewFormat::Png), warning);
+                self.resources.context().warn(
+                    &self.path(script, PreviewFormat::Png),
+                    WarningKind::MissingReference,
+                    warning,
+                );
             }
 
             let palette = self.sprite_palette(bank)?;

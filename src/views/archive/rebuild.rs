@@ -233,7 +233,7 @@ fn build(resources: &Resources, job: &Job, files: &[(String, Blob)]) -> Result<O
     }
     .build(job.blueprint)?;
     for (file, warning) in &built.warnings {
-        resources.context().warn(&files[*file].0, warning);
+        resources.context().warn(&files[*file].0, warning.kind, warning.message());
     }
     Ok(Some(built))
 }

@@ -22,6 +22,7 @@ use crate::mohawk::{
 use crate::tree::ViewContext;
 use crate::tree::cache::{CacheMap, Reservation, digest_of};
 use crate::views::naming::sanitize_name;
+use crate::warning::WarningKind;
 
 /// The counter of decoded resources and images.
 pub const RESOURCES_DECODED: &str = "resources_decoded";
@@ -219,7 +220,11 @@ impl Resources {
             None => address.key.to_string(),
         };
         let folder = self.folders.name(address.key.tag);
-        self.context.warn(&folder, format_args!("{what} is {reason}shown as .bin: {error}"));
+        self.context.warn(
+            &folder,
+            WarningKind::Damaged,
+            format_args!("{what} is {reason}shown as .bin: {error}"),
+        );
         Ok(FileInfo { detail, ..FileInfo::new(RAW_EXTENSION, stored.len()) })
     }
 
@@ -284,7 +289,11 @@ impl Resources {
         self.file_name(key.into()).unwrap_or_else(|error| {
             let name = format!("{}.{}", self.stem(key), codec_for(key.tag).extension());
             let path = format!("{}/{name}", self.folders.name(key.tag));
-            self.context.warn(&path, format_args!("cannot be read: {error}"));
+            self.context.warn(
+                &path,
+                WarningKind::Unreadable,
+                format_args!("cannot be read: {error}"),
+            );
             name
         })
     }

@@ -17,6 +17,7 @@ use crate::mohawk::{Codec, HotSpots, SPRITE};
 use crate::text::counted;
 use crate::tree::edit::{Plan, Save};
 use crate::tree::node::NodeRef;
+use crate::warning::{Note, WarningKind};
 
 /// One saved sheet, with the files of the same import that bear on it.
 pub struct SheetSave<'a> {
@@ -32,7 +33,7 @@ struct Converted {
     /// The bytes to store, or `None` if they are there already.
     stored: Option<Blob>,
     checksum: Option<u32>,
-    warnings: Vec<String>,
+    warnings: Vec<Note>,
 }
 
 impl SheetSave<'_> {
@@ -62,7 +63,9 @@ impl SheetSave<'_> {
             let pixels = counted(outside, "painted pixel");
             let problem =
                 format!("the sheet has {pixels} over {MARGIN} pixels away from any sprite");
-            warnings.approximate(&problem, "that paint was not saved")?;
+            warnings.push(
+                Note::new(WarningKind::StrayPaint, problem).with_remedy("that paint was not saved"),
+            );
         }
         if let Some([first, second]) = layout.find_shared_paint(&saved, clear) {
             let problem = format!(
@@ -70,7 +73,10 @@ impl SheetSave<'_> {
                 first + 1,
                 second + 1
             );
-            warnings.approximate(&problem, "each sprite got the part in its own margin")?;
+            warnings.push(
+                Note::new(WarningKind::StrayPaint, problem)
+                    .with_remedy("each sprite got the part in its own margin"),
+            );
         }
 
         let mut moved = BTreeSet::new();
@@ -146,15 +152,15 @@ impl SheetSave<'_> {
     }
 
     fn convert(&self, editor: &ArchiveEditor, save: &Save) -> Result<Converted> {
-        let strict = self.resources.context().options().strict;
-        let mut warnings = Warnings { allows_new_size: true, ..Warnings::new(strict) };
+        let mut warnings = Warnings::default();
         let stored = editor.convert(save, &mut warnings)?.map(|(_, stored)| stored);
         let address = ArchiveNode::from(save.target.id).address().ok_or_else(Error::not_found)?;
         let result = stored.clone().or(self.resources.stored(address)?).unwrap_or_default();
         let picture =
             SPRITE.decode(&result, &Palette::padded(Vec::new())).and_then(|it| it.into_picture());
         let checksum = picture.ok_unless_system()?.map(|picture| aseprite::checksum(&picture));
-        Ok(Converted { stored, checksum, warnings: warnings.messages })
+        warnings.notes.retain(|note| note.kind != WarningKind::SizeChanged);
+        Ok(Converted { stored, checksum, warnings: warnings.notes })
     }
 
     /// Returns whether the sheet's version of a sprite is to be saved, and not its own file. The one
@@ -196,7 +202,9 @@ impl SheetSave<'_> {
         let hot_spots = self.resources.hot_spots(self.address.bank)?;
         let (Some(hot_spots), Some(on_sheet)) = (hot_spots, cell.hot_spot) else {
             if growth != [0, 0] && sprite.stored.is_some() {
-                sprite.warnings.push(displacement_warning(growth));
+                sprite
+                    .warnings
+                    .push(Note::new(WarningKind::DisplacedSprite, displacement_warning(growth)));
             }
             return Ok(false);
         };

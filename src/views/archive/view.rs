@@ -13,6 +13,7 @@ use super::{edit, history, layout, rebuild, stale, target, usage, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
+use crate::media::Warnings;
 use crate::mohawk::{Archive, Palettes};
 use crate::tree::ViewContext;
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
@@ -21,6 +22,7 @@ use crate::tree::rebuild::{ExtractedFiles, Layout, Rebuilt};
 use crate::tree::reference::{Reference, Wanted};
 use crate::tree::verify::{Trial, Verdict};
 use crate::tree::view::{Editable, Format, View};
+use crate::warning::WarningKind;
 
 const REMEMBERED_PALETTES: usize = 256;
 
@@ -143,7 +145,7 @@ impl View for ArchiveView {
         match folder.into() {
             ArchiveNode::Root => {
                 for flaw in &resources.archive().flaws {
-                    resources.context().warn_about_container(flaw);
+                    resources.context().warn_about_container(WarningKind::Damaged, flaw);
                 }
                 names.extend(resources.folders().iter().map(|(name, _)| name.clone()));
                 if self.shows_previews() {
@@ -258,8 +260,13 @@ impl Editable for ArchiveView {
         edit::plan_saves(&self.resources, &self.sheets, &self.earlier_palettes, saves, original)
     }
 
-    fn check_save(&self, save: &Save, original: Option<&Blob>) -> Result<()> {
-        edit::check_save(&self.resources, &self.earlier_palettes, save, original)
+    fn check_save(
+        &self,
+        save: &Save,
+        original: Option<&Blob>,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
+        edit::check_save(&self.resources, &self.earlier_palettes, save, original, warnings)
     }
 
     fn affects_others(&self, node: NodeId) -> bool {

@@ -17,6 +17,7 @@ use crate::smacker::encode::{CHUNK_ALIGNMENT, IndexedFrame, TrackData};
 use crate::smacker::{Frame, Header, TRACKS, Track};
 use crate::text::counted;
 use crate::tree::edit::{Plan, Save};
+use crate::warning::WarningKind;
 
 /// Plans the saves of any files but `movie.smk`.
 pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) -> Result<Plan> {
@@ -25,7 +26,7 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
     let (mut plan, mut editor) = (Plan::default(), MovieEditor::new(files));
     let mut restoration = Restoration::new(files, original)?;
     for save in &saves {
-        plan.convert(&save.target, files.context().options().strict, |warnings| {
+        plan.convert(&save.target, |warnings| {
             let is_changed = apply(files, &mut editor, &mut restoration, save, warnings)?;
             if is_changed && let Err(error) = files.movie().check_whole() {
                 return Err(error.in_saved_file().advise("such a movie is not edited"));
@@ -54,14 +55,13 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
 }
 
 /// Fails if a frame or a track cannot be saved. A frame's colours are fitted only if that can fail.
-pub fn check_save(files: &MovieFiles, save: &Save) -> Result<()> {
+pub fn check_save(files: &MovieFiles, save: &Save, warnings: &mut Warnings) -> Result<()> {
     let is_frame = matches!(save.target.id.into(), MovieNode::Frame(_));
     if is_frame && !files.context().options().strict && files.movie().check_whole().is_ok() {
         return read_frame(files, &save.content).map(drop);
     }
-    let (mut editor, mut warnings) =
-        (MovieEditor::new(files), Warnings::new(files.context().options().strict));
-    if apply(files, &mut editor, &mut Restoration::default(), save, &mut warnings)?
+    let mut editor = MovieEditor::new(files);
+    if apply(files, &mut editor, &mut Restoration::default(), save, warnings)?
         && let Err(error) = files.movie().check_whole()
     {
         return Err(error.in_saved_file().advise("such a movie is not edited"));
@@ -139,7 +139,7 @@ fn new_frame(
     let (saved, header) = (read_frame(files, file)?, files.header());
     let old = files.player().frame(number)?;
     let old = IndexedFrame { indices: old.picture(header).pixels, colors: old.colors };
-    color_error::check_alpha(&saved, false, warnings)?;
+    color_error::check_alpha(&saved, false, warnings);
     if old.error(&saved).pixels == 0 {
         return Ok(None);
     }
@@ -148,7 +148,7 @@ fn new_frame(
     } else {
         (IndexedFrame::replacing(&old, &saved), "that the frame's palette cannot hold")
     };
-    new.error(&saved).report(which_colors, warnings)?;
+    new.error(&saved).report(which_colors, warnings);
     if new.rgb().eq(old.rgb()) {
         return Ok(None);
     }
@@ -178,7 +178,7 @@ fn new_track(
     ensure!(has_room, invalid, "a new track needs samples, and frames to carry them");
     let track_count = (0..TRACKS).filter(|&other| header.has_track(other)).count();
     if track_count == 1 && !header.has_track(number) {
-        warnings.warn(SECOND_TRACK);
+        warnings.warn(WarningKind::Compatibility, SECOND_TRACK);
     }
     let format = match header.bink_track(number) {
         // The game is known to play the form of the track that is replaced.
@@ -211,11 +211,14 @@ fn fit_to_track(
     if whole_len != len && whole_len.checked_next_multiple_of(CHUNK_ALIGNMENT) != Some(len) {
         let seconds = |bytes: u64| format.frames_in(bytes) as f64 / f64::from(format.rate);
         let remedy = if whole_len < len { "padded with silence" } else { "cut" };
-        warnings.warn(format!(
-            "the sound lasts {:.3} s and the track {:.3} s, so it was {remedy}",
-            seconds(whole_len),
-            seconds(len)
-        ));
+        warnings.warn(
+            WarningKind::SoundLength,
+            format!(
+                "the sound lasts {:.3} s and the track {:.3} s, so it was {remedy}",
+                seconds(whole_len),
+                seconds(len)
+            ),
+        );
     }
     let silence = Blob::repeating(format.silence(), len.saturating_sub(samples.len()));
     Ok(Blob::join([samples, silence]))

@@ -11,6 +11,7 @@ use crate::media::Warnings;
 use crate::media::json::{self, Int};
 use crate::smacker::{Header, Movie, Rows, SampleFormat, TRACKS};
 use crate::text::escaped;
+use crate::warning::WarningKind;
 
 /// The fields whose values follow from other fields or other files.
 const DERIVED_FIELDS: [&str; 3] = ["display_height", "audio", "undecoded_audio"];
@@ -105,8 +106,10 @@ pub fn apply(file: &Blob, header: &mut Header, warnings: &mut Warnings) -> Resul
     if let Some(stored) = header.frame_duration_us()
         && Some(stored) != duration
     {
-        warnings
-            .warn(format!("frame_duration_us became {stored}, since the format counts in tens"));
+        warnings.warn(
+            WarningKind::MovieForm,
+            format!("frame_duration_us became {stored}, since the format counts in tens"),
+        );
     }
     warn_if_out_of_step(&before, header, warnings);
     Ok(*header != before)
@@ -118,13 +121,16 @@ fn warn_if_out_of_step(before: &Header, after: &Header, warnings: &mut Warnings)
     let (old, new) = (duration(before), duration(after));
     let drift = old.abs_diff(new) * after.frames as u64;
     if drift >= UNNOTICED_DRIFT_US && (0..TRACKS).any(|track| before.has_track(track)) {
-        warnings.warn(format!(
-            "the pictures now end {:.2} s {} but the sound keeps its speed, so they go out of \
+        warnings.warn(
+            WarningKind::SoundLength,
+            format!(
+                "the pictures now end {:.2} s {} but the sound keeps its speed, so they go out of \
              step; set frame_duration_us back to {old}, or make the movie again with \
              `relicfs encode-movie` and a sound of the new length",
-            drift as f64 / 1e6,
-            if new < old { "sooner" } else { "later" }
-        ));
+                drift as f64 / 1e6,
+                if new < old { "sooner" } else { "later" }
+            ),
+        );
     }
 }
 

@@ -11,6 +11,7 @@ use crate::smacker::Header;
 use crate::store::Spool;
 use crate::tree::edit::{Plan, Save};
 use crate::tree::verify::Outcome;
+use crate::warning::{Note, WarningKind};
 
 /// Plans the saves of any of a movie's files.
 pub fn plan_saves(files: &MovieFiles, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
@@ -47,7 +48,8 @@ fn choose(
         }
         let warning = "the files beside it are all the original movie's, and were passed over; \
                        `relicfs revert` goes back to that";
-        let warnings = vec![(files.node_ref(MovieNode::Movie), warning.into())];
+        let warnings =
+            vec![(files.node_ref(MovieNode::Movie), Note::new(WarningKind::LeftOut, warning))];
         return Ok(Some(Plan { warnings, ..Plan::default() }));
     }
     if is_original && !parts.is_empty() {
@@ -119,11 +121,11 @@ fn plan_replacement(old: &MovieFiles, new: &MovieFiles) -> Result<Plan> {
             _ => continue,
         };
         let name = verdict.path.file_name().unwrap_or_default().to_string_lossy();
-        let is_tolerated = name.ends_with(".wav") && !new.context().options().strict;
+        let is_tolerated = name.ends_with(".wav");
         ensure!(is_tolerated, invalid, "the saved movie is damaged: {name}: {cause}");
-        plan.warnings.push((whole.clone(), cause));
+        plan.warnings.push((whole.clone(), Note::new(WarningKind::DamagedSound, cause)));
     }
-    for warning in compatibility::warnings(old, new)? {
+    for warning in compatibility::warnings(old, new)?.notes {
         plan.warnings.push((whole.clone(), warning));
     }
     Ok(plan)

@@ -66,7 +66,7 @@ impl Restoration {
             && original.header().frame_duration_us() == new.frame_duration_us()
         {
             self.restored.insert(MovieNode::Info);
-            warnings.messages.clear();
+            warnings.notes.clear();
         }
     }
 

@@ -9,6 +9,7 @@ use crate::smacker::encode::{CHUNK_ALIGNMENT, TrackData};
 use crate::smacker::{AudioChunk, Movie, Track};
 use crate::tree::ViewContext;
 use crate::tree::cache::CacheMap;
+use crate::warning::WarningKind;
 use crate::{limits, parallel};
 
 /// Chunks are decoded and cached together until they pass this length.
@@ -132,7 +133,11 @@ impl Soundtrack {
                 if strict {
                     return Err(flaw);
                 }
-                self.context.warn(&self.path, flaw.advise("its last sample is repeated"));
+                self.context.warn(
+                    &self.path,
+                    WarningKind::DamagedSound,
+                    flaw.advise("its last sample is repeated"),
+                );
             }
         }
         Ok(samples)

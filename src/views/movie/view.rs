@@ -8,6 +8,7 @@ use super::node::{FRAMES_FOLDER, MOVIE_FILE, MovieNode};
 use super::{edit, history, info, preview, replace, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
+use crate::media::Warnings;
 use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::{Asset, wav_write};
 use crate::smacker::{Header, TRACKS};
@@ -17,6 +18,7 @@ use crate::tree::node::{Node, NodeId, NodeRef};
 use crate::tree::rebuild::{ExtractedFiles, Layout, Rebuilt};
 use crate::tree::verify::{Trial, Verdict};
 use crate::tree::view::{Editable, Format, View};
+use crate::warning::WarningKind;
 
 pub struct MovieFormat;
 
@@ -107,11 +109,11 @@ impl MovieView {
     fn warn_of_what_is_left_out(&self) {
         let (context, header) = (self.files.context(), self.files.header());
         if let Err(error) = self.files.movie().check_whole() {
-            context.warn_about_container(error);
+            context.warn_about_container(WarningKind::Damaged, error);
         }
         for number in 0..TRACKS {
             if header.has_track(number) && header.track(number).is_none() {
-                context.warn_about_container(format_args!(
+                context.warn_about_container(WarningKind::LeftOut, format_args!(
                     "track {number} is left out: it is not in Smacker's own audio codec; FFmpeg can \
                      extract it from movie.smk"
                 ));
@@ -236,8 +238,8 @@ impl Editable for MovieView {
         replace::plan_saves(&self.files, saves, original)
     }
 
-    fn check_save(&self, save: &Save, _: Option<&Blob>) -> Result<()> {
-        edit::check_save(&self.files, save)
+    fn check_save(&self, save: &Save, _: Option<&Blob>, warnings: &mut Warnings) -> Result<()> {
+        edit::check_save(&self.files, save, warnings)
     }
 
     fn affects_others(&self, node: NodeId) -> bool {
