@@ -1,12 +1,14 @@
 //! Gives other programs the tree of files, with no mount.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorContext, Result};
-use crate::ops::{self, Difference, Import, Reverted};
+use crate::ops::{self, Difference};
+use crate::tree::transaction::{Action, Edit, Outcome, Transaction};
 use crate::tree::{Entry, Options, Source, tree_path};
 use crate::views;
 use crate::warning::Warning;
@@ -45,6 +47,18 @@ pub struct Saved {
     pub warnings: Vec<Warning>,
 }
 
+/// What [`Game::revert`] put back in one archive or movie.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reverted {
+    /// The archive's or the movie's path in the tree, or its file name if it is the whole source.
+    pub container: PathBuf,
+    /// The paths inside it that changed. There are none if the whole file was put back.
+    pub paths: Vec<PathBuf>,
+    /// Where the discarded version is kept.
+    pub kept: Option<PathBuf>,
+}
+
 impl Game {
     /// Opens a source. Nothing is decoded until it is read.
     pub fn open(source: impl AsRef<Path>, options: Options) -> Result<Self> {
@@ -77,7 +91,35 @@ impl Game {
         self.entry(path)?.served().and_then(|file| Ok(file.bytes()?.into_owned())).at(path)
     }
 
-    /// Saves a file, durably, by the rules of a mount. Returns whether that changed anything.
+    /// Makes the edits, durably, with one commit for each archive or movie.
+    ///
+    /// All are converted and checked first. If any has an error, nothing is written. An edit
+    /// overrules the earlier ones at and under its path.
+    ///
+    /// ```
+    /// use relicfs::{Edit, Game, Options};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("SCENE.MHK");
+    /// # std::fs::write(&path, include_bytes!("../tests/data/game/SCENE.MHK"))?;
+    /// # let mut options = Options::default();
+    /// # options.state_folder = folder.path().join("state");
+    /// let game = Game::open(path, options)?;
+    /// let table = br#"{"words": [7]}"#.to_vec();
+    /// let outcome = game.apply([Edit::put("REGS/5.json", table), Edit::remove("NODE/1000.json")]);
+    /// assert!(outcome.errors.is_empty());
+    /// assert_eq!(outcome.changed.len(), 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use = "the outcome holds the errors"]
+    pub fn apply(&self, edits: impl IntoIterator<Item = Edit>) -> Outcome {
+        match without_overruled(edits.into_iter().collect()) {
+            Ok(edits) => Transaction::prepare(&self.0, edits).commit(),
+            Err(error) => error.into(),
+        }
+    }
+
+    /// Saves a file, durably, as `relicfs import` does. Returns whether that changed anything.
     pub fn save(&self, path: impl AsRef<Path>, content: Vec<u8>) -> Result<bool> {
         Ok(!self.save_all([(path, content)])?.changed.is_empty())
     }
@@ -89,17 +131,9 @@ impl Game {
         &self,
         files: impl IntoIterator<Item = (P, Vec<u8>)>,
     ) -> Result<Saved> {
-        let mut contents = std::collections::BTreeMap::new();
-        for (path, content) in files {
-            contents.insert(tree_path(path.as_ref())?, content.into());
-        }
-        let import = Import::from_files(&self.0, contents.into_iter().collect());
-        let mut saved = Saved::default();
-        import.map_err(|mut errors| errors.remove(0))?.commit(|paths, committed| {
-            saved.changed.extend(paths);
-            saved.warnings.extend(committed.warnings);
-        })?;
-        Ok(saved)
+        let edits = files.into_iter().map(|(path, content)| Edit::put(path, content));
+        let Outcome { changed, warnings, .. } = self.apply(edits).into_result()?;
+        Ok(Saved { changed, warnings })
     }
 
     /// Lists the files whose stored data differs from what it was before the first edit.
@@ -110,10 +144,34 @@ impl Game {
 
     /// Puts back what lies at or under a path, as it was before the first edit.
     pub fn revert(&self, path: impl AsRef<Path>) -> Result<Vec<Reverted>> {
-        let mut all = Vec::new();
-        ops::revert(&self.0, &[tree_path(path.as_ref())?], &mut |reverted| all.push(reverted))?;
-        Ok(all)
+        let mut reverted = Vec::new();
+        for commit in self.apply([Edit::restore(path)]).into_result()?.commits {
+            let kept = commit.kept;
+            reverted.push(Reverted { container: commit.label, paths: commit.changed, kept });
+        }
+        Ok(reverted)
     }
+}
+
+/// Checks the paths of the edits, and leaves out those that a later one overrules.
+fn without_overruled(edits: Vec<Edit>) -> Result<Vec<Edit>> {
+    let mut later_paths = HashSet::new();
+    let mut later_folders = HashSet::new();
+    let mut kept = Vec::new();
+    for Edit { path, action } in edits.into_iter().rev() {
+        let path = tree_path(&path)?;
+        let is_in_later_folder = path.ancestors().any(|folder| later_folders.contains(folder));
+        if is_in_later_folder || !later_paths.insert(path.clone()) {
+            continue;
+        }
+        // A saved file never stands for a folder.
+        if !matches!(action, Action::Put { .. }) {
+            later_folders.insert(path.clone());
+        }
+        kept.push(Edit { path, action });
+    }
+    kept.reverse();
+    Ok(kept)
 }
 
 impl fmt::Debug for Game {

@@ -92,9 +92,10 @@ mod warning;
 #[cfg(feature = "cli")]
 pub use cli::run as run_command_line;
 pub use error::{Error, ErrorKind, Result};
-pub use game::{FileKind, Game, Metadata, Saved};
+pub use game::{FileKind, Game, Metadata, Reverted, Saved};
 pub use media::TextEncoding;
-pub use ops::{Difference, Reverted};
+pub use ops::Difference;
 pub use tree::Options;
 pub use tree::edit::ChangeKind;
+pub use tree::transaction::{Edit, Outcome};
 pub use warning::{Warning, WarningKind};

@@ -32,6 +32,13 @@ pub struct KeepPalette {
 }
 
 #[derive(Args, Default)]
+pub struct Strict {
+    /// Refuse a file that would lose colours or paint, or undo a later edit, instead of warning
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args, Default)]
 pub struct Encoding {
     /// The encoding of the game's text, such as windows-1252, windows-1250 or euc-kr
     #[arg(long, value_name = "LABEL", default_value_t)]

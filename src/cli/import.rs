@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::{Encoding, KeepPalette, Palette, SourceArguments};
+use super::arguments::{Encoding, KeepPalette, Palette, SourceArguments, Strict};
 use super::exit::Exit;
-use super::output::{announce, complain, say};
+use super::outcome::{all_warnings, print_findings};
+use super::output::{announce, say};
 use super::problem::Problem;
-use super::warnings::print_warnings;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ops;
-use crate::text::{counted, escaped};
+use crate::text::escaped;
+use crate::tree::transaction::Outcome;
 use crate::tree::{Options, Source};
 use crate::warning::Warning;
 
@@ -36,9 +37,8 @@ pub struct Import {
     #[arg(long)]
     no_backup: bool,
 
-    /// Refuse colours outside the palette, and old files that undo later edits, instead of warning
-    #[arg(long)]
-    strict: bool,
+    #[command(flatten)]
+    strict: Strict,
 
     /// Print JSON, with every warning and error
     #[arg(long)]
@@ -55,7 +55,7 @@ pub struct Import {
 }
 
 /// What `--json` prints.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Report {
     dry_run: bool,
     changed: Vec<String>,
@@ -69,78 +69,46 @@ impl Import {
     pub fn run(self) -> Result<Exit> {
         let options = Options {
             backup: !self.no_backup,
-            strict: self.strict,
+            strict: self.strict.strict,
             keep_palette: self.keep_palette.keep_palette,
             palette: self.palette.palette.clone(),
             encoding: self.encoding.encoding,
             ..Options::default()
         };
-        let source = self.source.open(options);
+        let (outcome, warnings) = match self.source.open(options) {
+            Ok(source) => {
+                let outcome = self.import(&source).unwrap_or_else(Outcome::from);
+                let warnings = all_warnings(&source, &outcome);
+                (outcome, warnings)
+            }
+            Err(error) if self.json => (error.into(), Vec::new()),
+            Err(error) => return Err(error),
+        };
+
+        // The import may have changed files, so failing to print does not make it a failure.
         if self.json {
-            let report = match source {
-                Ok(source) => self.report(&source),
-                Err(error) => self.failure(&[error]),
-            };
-            // The import may have changed files, so failing to print does not make it a failure.
-            announce(format_args!("{:#}", json!(report)));
-            return Ok(Exit::failed_if(!report.errors.is_empty()));
+            announce(format_args!("{:#}", json!(self.report(&outcome, warnings))));
+        } else if self.dry_run {
+            outcome.changed.iter().map(escaped).try_for_each(say)?;
+        } else {
+            outcome.changed.iter().map(escaped).for_each(announce);
         }
-        let source = source?;
-        self.import(&source)
+        Ok(print_findings(&outcome))
     }
 
-    /// Imports, and gathers what `--json` prints.
-    fn report(&self, source: &Source) -> Report {
-        let text = |path: PathBuf| path.to_string_lossy().into_owned();
-        let mut report = Report { dry_run: self.dry_run, ..Report::default() };
-        match ops::Import::from_folder(source, &self.dir) {
-            Ok(import) if self.dry_run => {
-                report.changed.extend(import.dry_run(&mut report.warnings).into_iter().map(text))
-            }
-            Ok(import) => {
-                let outcome = import.commit(|paths, committed| {
-                    report.changed.extend(paths.into_iter().map(text));
-                    report.warnings.extend(committed.warnings);
-                    report.kept.extend(committed.discarded.map(text));
-                });
-                if let Err(error) = outcome {
-                    report.errors = self.failure(&[error]).errors;
-                }
-            }
-            Err(errors) => report = self.failure(&errors),
-        }
-        print_warnings(&report.warnings);
-        report.warnings.extend(source.shared().journal().events().warnings);
-        report
+    fn import(&self, source: &Source) -> Result<Outcome> {
+        let transaction = ops::prepare_import(source, &self.dir)?;
+        Ok(if self.dry_run { transaction.dry_run() } else { transaction.commit() })
     }
 
-    /// Prints errors for people, and returns a report that lists them.
-    fn failure(&self, errors: &[Error]) -> Report {
-        errors.iter().for_each(complain);
-        let errors = errors.iter().map(Problem::from).collect();
-        Report { dry_run: self.dry_run, errors, ..Report::default() }
-    }
-
-    fn import(&self, source: &Source) -> Result<Exit> {
-        let mut warnings = Vec::new();
-        match ops::Import::from_folder(source, &self.dir) {
-            Ok(import) if self.dry_run => {
-                import.dry_run(&mut warnings).iter().map(escaped).try_for_each(say)?
-            }
-            Ok(import) => import.commit(|paths, committed| {
-                paths.iter().map(escaped).for_each(announce);
-                warnings.extend(committed.warnings);
-            })?,
-            Err(errors) => {
-                errors.iter().for_each(complain);
-                complain(format_args!(
-                    "{}, so nothing was written",
-                    counted(errors.len(), "error")
-                ));
-                return Ok(Exit::Failed);
-            }
+    fn report(&self, outcome: &Outcome, warnings: Vec<Warning>) -> Report {
+        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        Report {
+            dry_run: self.dry_run,
+            changed: outcome.changed.iter().map(text).collect(),
+            kept: outcome.kept.iter().map(text).collect(),
+            warnings,
+            errors: outcome.errors.iter().map(Problem::from).collect(),
         }
-        print_warnings(&warnings);
-        Ok(Exit::Done)
     }
 }

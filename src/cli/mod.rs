@@ -16,6 +16,7 @@ mod mods;
 mod mounted_source;
 #[cfg_attr(not(feature = "mount"), path = "no_mounting.rs")]
 mod mounting;
+mod outcome;
 mod output;
 mod problem;
 mod refs;

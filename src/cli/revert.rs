@@ -1,14 +1,15 @@
 //! Implements `relicfs revert`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::arguments::{SourceArguments, tree_paths, warn_if_overlay_is_missing};
 use super::exit::Exit;
-use super::output::{announce, complain};
+use super::outcome::print_findings;
+use super::output::announce;
 use crate::error::Result;
-use crate::ops::{self, Reverted};
 use crate::text::escaped;
 use crate::tree::Options;
+use crate::tree::transaction::{Edit, Outcome, Transaction};
 
 /// Put some paths, or everything, back as they were before the first edit
 ///
@@ -31,48 +32,45 @@ impl Revert {
         if paths.is_empty() {
             paths.push(PathBuf::new());
         }
-        let mut changed = Vec::new();
-        ops::revert(&source, &paths, &mut |reverted| {
-            print(&reverted);
-            if reverted.paths.is_empty() {
-                changed.push(reverted.container);
-            }
-            changed.extend(reverted.paths);
-        })?;
-        for wanted in &paths {
-            // The sprites of `1100.sheet.png` are under `1100`.
-            let bank = wanted.with_extension("").with_extension("");
-            let is_related = |path: &PathBuf| {
-                path.starts_with(wanted) || wanted.starts_with(path) || path.starts_with(&bank)
-            };
-            if changed.is_empty() || paths.len() > 1 && !changed.iter().any(is_related) {
-                let place = if wanted.as_os_str().is_empty() {
-                    String::new()
-                } else {
-                    format!(" at {}", escaped(wanted))
-                };
-                announce(format_args!(
-                    "nothing{place} differs from a backup, so there is nothing to revert"
-                ));
+        let edits = paths.iter().map(Edit::restore).collect();
+        let outcome = Transaction::prepare(&source, edits).commit();
+        print_reverted(&outcome);
+        if outcome.errors.is_empty() {
+            for wanted in &paths {
+                let is_reverted = outcome.changed.iter().any(|path| is_related(wanted, path));
+                if outcome.changed.is_empty() || paths.len() > 1 && !is_reverted {
+                    print_unchanged(wanted);
+                }
             }
         }
-        Ok(Exit::Done)
+        Ok(print_findings(&outcome))
     }
 }
 
-fn print(Reverted { container, paths, kept }: &Reverted) {
-    let container = escaped(container);
-    for path in paths {
-        announce(format_args!("reverted {}", escaped(path)));
-    }
-    match kept.as_ref().map(escaped) {
-        Some(kept) if paths.is_empty() => {
-            announce(format_args!("reverted {container}; the discarded version is kept as {kept}"));
+/// Returns whether a path that changed is what was meant by `wanted`, or part of it.
+fn is_related(wanted: &Path, changed: &Path) -> bool {
+    // The sprites of `1100.sheet.png` are under `1100`.
+    let bank = wanted.with_extension("").with_extension("");
+    changed.starts_with(wanted) || wanted.starts_with(changed) || changed.starts_with(bank)
+}
+
+fn print_unchanged(path: &Path) {
+    let place =
+        if path == Path::new("") { String::new() } else { format!(" at {}", escaped(path)) };
+    announce(format_args!("nothing{place} differs from a backup, so there is nothing to revert"));
+}
+
+fn print_reverted(outcome: &Outcome) {
+    for commit in &outcome.commits {
+        for path in &commit.changed {
+            announce(format_args!("reverted {}", escaped(path)));
         }
-        Some(kept) => {
-            complain(format_args!("the discarded version of {container} is kept as {kept}"))
+        if commit.changed.is_empty() {
+            let mut line = format!("reverted {}", escaped(&commit.label));
+            if let Some(kept) = &commit.kept {
+                line += &format!("; the discarded version is kept as {}", escaped(kept));
+            }
+            announce(line);
         }
-        None if paths.is_empty() => announce(format_args!("reverted {container}")),
-        None => {}
     }
 }

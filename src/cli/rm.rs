@@ -4,11 +4,14 @@ use std::path::PathBuf;
 
 use super::arguments::SourceArguments;
 use super::exit::Exit;
+use super::outcome::print_findings;
 use crate::error::Result;
-use crate::ops;
+use crate::tree::transaction::{Edit, Transaction};
 use crate::tree::{Options, tree_path};
 
 /// Remove a resource from its archive; on a mount, rm only hides it
+///
+/// If the resource was edited, that version of its archive is kept in the state folder, and named.
 #[derive(clap::Args)]
 pub struct Rm {
     #[command(flatten)]
@@ -20,7 +23,8 @@ pub struct Rm {
 
 impl Rm {
     pub fn run(self) -> Result<Exit> {
-        ops::remove(&self.source.open(Options::default())?, &tree_path(&self.path)?)?;
-        Ok(Exit::Done)
+        let source = self.source.open(Options::default())?;
+        let edit = Edit::remove(tree_path(&self.path)?);
+        Ok(print_findings(&Transaction::prepare(&source, vec![edit]).commit()))
     }
 }

@@ -206,7 +206,8 @@ impl Workspace {
             return Ok(false);
         };
         let (content, revision) = draft.freeze();
-        let save = Save { target: target.file.clone(), content: content?, base: None };
+        let save =
+            Save { target: target.file.clone(), content: content?, base: Default::default() };
         moved.saved = Some(revision);
         self.store(target, save, draft, interrupt)
     }
@@ -221,7 +222,11 @@ impl Workspace {
                 return Err(Error::io(io::ErrorKind::CrossesDevices));
             }
             let (content, revision) = draft.freeze();
-            saves.push(Save { target: target.file.clone(), content: content?, base: None });
+            saves.push(Save {
+                target: target.file.clone(),
+                content: content?,
+                base: Default::default(),
+            });
             moved.saved = Some(revision);
         }
         let Some(container) = container else { return Ok(false) };

@@ -173,7 +173,11 @@ fn commit_recovered(
                 );
             }
         };
-        requests.push(vec![Save { target: target.file, content: content.clone(), base: None }]);
+        requests.push(vec![Save {
+            target: target.file,
+            content: content.clone(),
+            base: Default::default(),
+        }]);
         container = Some(target.container);
     }
     Ok(container

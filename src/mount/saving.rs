@@ -12,6 +12,7 @@ use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Warnings;
 use crate::text::escaped;
+use crate::tree::base::Base;
 use crate::tree::edit::{Save, Target};
 use crate::tree::node::{NodeId, NodeRef};
 use crate::tree::queue::{Interrupt, SaveQueue, Verdict};
@@ -109,7 +110,11 @@ impl Workspace {
         };
 
         let (content, revision) = draft.freeze();
-        let save = content.map(|content| Save { target: target.file.clone(), content, base });
+        let save = content.map(|content| Save {
+            target: target.file.clone(),
+            content,
+            base: Base { container: base, ..Base::default() },
+        });
         match save.and_then(|save| self.store(&target, save, draft, interrupt)) {
             Ok(has_changed) => self.accept_draft(path, draft, revision, has_changed),
             Err(error) => return self.refuse_draft(path, draft, revision, error),
@@ -288,7 +293,7 @@ impl Workspace {
         while let Some((path, draft, target)) = self.take_follower(container, node) {
             let (content, revision) = draft.freeze();
             let checked = content.and_then(|content| {
-                let save = Save { target: target.file.clone(), content, base: None };
+                let save = Save { target: target.file.clone(), content, base: Default::default() };
                 target.check(&save).map(|()| save)
             });
             match checked {

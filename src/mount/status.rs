@@ -10,9 +10,9 @@ use super::names::Names;
 use super::refusals::Refusal;
 use super::reported_options::ReportedOptions;
 use super::workspace::Workspace;
-use crate::ops::why_not_saved;
 use crate::text::escaped;
 use crate::tree::Events;
+use crate::tree::paths::why_not_saved;
 
 #[derive(Serialize, Deserialize)]
 pub struct Status {

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use super::diff::{Difference, diff_each};
 use super::extract_record::{self, ExtractRecord, copy_with_crc32};
 use super::listing::{ListedFile, list};
-use super::paths::missing;
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::media::file_info::MediaInfo;
@@ -21,6 +20,7 @@ use crate::text::escaped;
 use crate::tree::Source;
 use crate::tree::edit::{ChangeKind, Save};
 use crate::tree::node::NodeRef;
+use crate::tree::paths::missing;
 use crate::warning::WarningKind;
 
 /// This many files are listed and then written at a time, so that memory does not grow with the tree.
@@ -300,7 +300,11 @@ pub(super) fn warn_of_hidden_changes(
         let inner = file.path.strip_prefix(context.path()).unwrap_or(&file.path).to_string_lossy();
         if let Some(id) = editor.target(&inner)?.for_import() {
             let content = content(file)?;
-            saves.push(Save { target: NodeRef::new(id, &*inner), content, base: None });
+            saves.push(Save {
+                target: NodeRef::new(id, &*inner),
+                content,
+                base: Default::default(),
+            });
         }
         paths.push(inner);
     }

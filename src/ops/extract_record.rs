@@ -12,6 +12,7 @@ use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::limits;
 use crate::store::{self, TempFile};
+use crate::tree::base::BaseVersion;
 
 /// The hidden folder at the root of an extract.
 pub const FOLDER: &str = ".relicfs";
@@ -87,15 +88,15 @@ impl ExtractRecord {
         self.edited.insert(key(path));
     }
 
-    /// Returns whether `content` is what was extracted at `path`.
-    pub fn is_untouched(&self, path: &Path, content: &Blob) -> Result<bool> {
-        let Some(recorded) = self.crc32.get(&key(path)) else { return Ok(false) };
-        Ok(*recorded == format!("{:08x}", content.crc32()?))
-    }
-
-    /// Returns whether the file at `path` came from an archive or a movie that had a backup.
-    pub fn is_from_edited_container(&self, path: &Path) -> bool {
-        path.ancestors().any(|container| self.edited.contains(&key(container)))
+    /// Returns the version that the file at `path` had when it was extracted.
+    pub fn version_of(&self, path: &Path) -> BaseVersion {
+        let recorded = self.crc32.get(&key(path));
+        let Some(crc32) = recorded.and_then(|hex| u32::from_str_radix(hex, 16).ok()) else {
+            return BaseVersion::Unknown;
+        };
+        let is_from_edited_container =
+            path.ancestors().any(|container| self.edited.contains(&key(container)));
+        BaseVersion::Extracted { crc32, is_from_edited_container }
     }
 
     /// Adds this to the record at `root`, whose hidden folder must exist. What that says of other

@@ -1,182 +1,90 @@
-//! Saves many files at once. All are converted first, and then each container gets one commit.
+//! Turns a folder of files into edits.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::paths::{is_known_to_exist, why_not_saved};
-use super::stale_extract::ExtractedFolder;
-use crate::blob::Blob;
+use super::extract_record::ExtractRecord;
 use crate::error::{Error, ErrorContext, Result};
 use crate::store;
 use crate::store::filesystem::with_slashes;
 use crate::text::escaped;
-use crate::tree::edit::{Plan, Save};
-use crate::tree::node::{NodeRef, PREVIEWS};
-use crate::tree::{Committed, Container, Location, Source, Version};
-use crate::warning::{Warning, WarningKind};
+use crate::tree::base::{Base, BaseVersion};
+use crate::tree::node::PREVIEWS;
+use crate::tree::paths::{is_known_to_exist, why_not_saved};
+use crate::tree::transaction::{Edit, Transaction};
+use crate::tree::{Location, Source};
+use crate::warning::{Note, WarningKind};
 
 /// The names that desktops and archivers leave in folders, besides hidden ones.
 const IGNORED_NAMES: [&str; 3] = ["Thumbs.db", "desktop.ini", "__MACOSX"];
 
-/// The saves into one container.
-struct Batch {
-    container: Arc<Container>,
-    /// The version in which the saves' paths were resolved.
-    version: Version,
-    saves: Vec<Save>,
-    /// The path of each save as it was given, which may differ from the source's in letter case.
-    given_paths: Vec<PathBuf>,
+/// Says what becomes of one file of an imported folder.
+enum Fate {
+    /// It is saved at this path of the tree.
+    Saved(PathBuf),
+    /// It is something that `extract` writes besides resources.
+    Ignored,
+    /// It is somebody's own file, such as a read-me.
+    PassedOver,
 }
 
-impl Batch {
-    /// Converts the saves for one version of the container.
-    fn plan(&self, version: &Version, extract: Option<&ExtractedFolder>) -> Result<Arc<Plan>> {
-        let mut plan = self.container.plan_saves(version, &self.saves)?;
-        if let Some(extract) = extract {
-            extract.check(&self.container, version, &self.saves, &self.given_paths, &mut plan)?;
-        }
-        Ok(Arc::new(plan))
+/// Prepares to save every file under `folder`.
+pub fn prepare_import<'a>(source: &'a Source, folder: &Path) -> Result<Transaction<'a>> {
+    if folder.metadata().at(folder)?.is_file() {
+        let error = Error::invalid("not a folder").at(folder);
+        return Err(error.advise("give the one that `extract` wrote"));
     }
-}
+    let absolute = folder.canonicalize().at(folder)?;
+    let extract = ExtractRecord::find(folder)?;
+    let mut files = Vec::new();
+    find_files(folder, Path::new(""), &mut files)?;
 
-/// The batches so far, by the path of their container.
-#[derive(Default)]
-struct Batches(BTreeMap<PathBuf, Batch>);
-
-impl Batches {
-    /// Adds a save. Returns false, without asking for the content, if its path takes none.
-    fn add(
-        &mut self,
-        source: &Source,
-        path: &Path,
-        given_path: &Path,
-        content: impl FnOnce() -> Result<Blob>,
-    ) -> Result<bool> {
-        let Location::Inside(container, inner) = source.locate(path)? else { return Ok(false) };
-        let (key, version) = (container.context().path().to_owned(), container.version()?);
-        let batch = self.0.entry(key).or_insert(Batch {
-            container,
-            version,
-            saves: Vec::new(),
-            given_paths: Vec::new(),
-        });
-        let Some(id) = batch.version.view.editor()?.target(inner)?.for_import() else {
-            return Ok(false);
-        };
-        batch.saves.push(Save { target: NodeRef::new(id, inner), content: content()?, base: None });
-        batch.given_paths.push(given_path.to_owned());
-        Ok(true)
-    }
-}
-
-/// Saves that have been converted and not yet written.
-pub struct Import {
-    planned: Vec<(Batch, Arc<Plan>)>,
-    extract: Option<ExtractedFolder>,
-}
-
-impl Import {
-    /// Converts every file under `folder`, and fails with all that is wrong.
-    pub fn from_folder(source: &Source, folder: &Path) -> Result<Self, Vec<Error>> {
-        if folder.metadata().at(folder).map_err(|error| vec![error])?.is_file() {
-            let error = Error::invalid("not a folder").at(folder);
-            return Err(vec![error.advise("give the one that `extract` wrote")]);
-        }
-        let extract = ExtractedFolder::find(folder).map_err(|error| vec![error])?;
-        let (mut files, mut batches, mut errors) = (Vec::new(), Batches::default(), Vec::new());
-        find_files(folder, Path::new(""), &mut files).map_err(|error| vec![error])?;
-        for file in files {
-            errors.extend(add_file(source, folder, &file, &mut batches).err());
-        }
-        Self::plan(batches, extract, errors)
-    }
-
-    /// Converts files that are given by their paths in the tree, and fails with all that is wrong.
-    pub fn from_files(source: &Source, files: Vec<(PathBuf, Blob)>) -> Result<Self, Vec<Error>> {
-        let (mut batches, mut errors) = (Batches::default(), Vec::new());
-        for (path, content) in files {
-            match batches.add(source, &path, &path, || Ok(content)) {
-                Ok(true) => {}
-                Ok(false) => errors.push(Error::invalid(why_not_saved(source, &path)).at(&path)),
-                Err(error) => errors.push(error.at(&path)),
+    let mut edits = Vec::new();
+    let mut passed_over = Vec::new();
+    let mut errors = Vec::new();
+    for file in files {
+        match fate_of(source, folder, &file) {
+            Ok(Fate::Saved(path)) => {
+                let version = match &extract {
+                    Some((record, prefix)) => record.version_of(&prefix.join(&file)),
+                    None => BaseVersion::Unknown,
+                };
+                let base = Base { origin: Some(absolute.join(&file)), version, container: None };
+                let content = store::unopened_blob_of(&folder.join(&file)).at(&file)?;
+                edits.push(Edit::put_from(path, content, base));
             }
+            Ok(Fate::Ignored) => {}
+            Ok(Fate::PassedOver) => passed_over.push(file),
+            Err(error) => errors.push(error),
         }
-        Self::plan(batches, None, errors)
     }
 
-    fn plan(
-        batches: Batches,
-        extract: Option<ExtractedFolder>,
-        mut errors: Vec<Error>,
-    ) -> Result<Self, Vec<Error>> {
-        let mut planned = Vec::new();
-        for batch in batches.0.into_values() {
-            let context = batch.container.context();
-            match batch.plan(&batch.version, extract.as_ref()).at(context.label()) {
-                Ok(plan) => {
-                    for (file, error) in &plan.errors {
-                        errors.push(error.clone().at(&context.path_of(&file.path)));
-                    }
-                    planned.push((batch, plan));
-                }
-                Err(error) => errors.push(error),
-            }
-        }
-        if errors.is_empty() { Ok(Self { planned, extract }) } else { Err(errors) }
+    let mut transaction = Transaction::prepare(source, edits);
+    for file in passed_over {
+        transaction.add_warning(no_resource().at(&file));
     }
-
-    /// Gives the warnings and returns the paths that would change, without writing anything.
-    pub fn dry_run(self, warnings: &mut Vec<Warning>) -> Vec<PathBuf> {
-        let mut changed = Vec::new();
-        for (batch, plan) in &self.planned {
-            let context = batch.container.context();
-            for (file, warning) in &plan.warnings {
-                warnings.push(warning.at(&context.path_of(&file.path)));
-            }
-            changed.extend(plan.changed.iter().map(|file| context.path_of(&file.path)));
-        }
-        changed
+    for error in errors {
+        transaction.add_error(error);
     }
-
-    /// Commits each container, and then tells `committed` of its changed paths and the rest.
-    pub fn commit(self, mut committed: impl FnMut(Vec<PathBuf>, Committed)) -> Result<()> {
-        // What is sure to fail should do so before the first container has changed.
-        for (batch, _) in self.planned.iter().filter(|(_, plan)| plan.content.is_some()) {
-            let location = batch.container.location();
-            location.check_permitted_or_advise("import with --overlay DIR")?;
-            location.check_not_in_use()?;
-            if batch.container.context().options().backup {
-                location.original()?;
-            }
-        }
-        for (batch @ Batch { container, version, .. }, plan) in &self.planned {
-            let plan_for = |latest: &Version| {
-                if Arc::ptr_eq(&latest.view, &version.view) {
-                    Ok(plan.clone())
-                } else {
-                    batch.plan(latest, self.extract.as_ref())
-                }
-            };
-            let context = container.context();
-            let done = container.save(plan_for).at(context.label())?;
-            committed(done.changed.iter().map(|file| context.path_of(&file.path)).collect(), done);
-        }
-        Ok(())
-    }
+    Ok(transaction)
 }
 
-/// Adds one file of an imported folder to its batch, or passes over it, or says why it is wrong.
-fn add_file(source: &Source, folder: &Path, file: &Path, batches: &mut Batches) -> Result<()> {
+/// Returns the warning for a file that is not saved, and that is no mistake either.
+pub(super) fn no_resource() -> Note {
+    Note::new(WarningKind::LeftOut, "passed over, since it is no resource")
+}
+
+/// Decides what becomes of one file of an imported folder, or says why it is wrong.
+fn fate_of(source: &Source, folder: &Path, file: &Path) -> Result<Fate> {
     let path = in_source_letter_case(source, file).at(file)?;
-    if let Location::Inside(_, inner) = source.locate(&path).at(file)?
-        && Path::new(inner).starts_with(PREVIEWS)
-    {
-        return Ok(());
-    }
-    if batches.add(source, &path, file, || store::unopened_blob_of(&folder.join(file))).at(file)? {
-        return Ok(());
+    if let Location::Inside(container, inner) = source.locate(&path).at(file)? {
+        if Path::new(inner).starts_with(PREVIEWS) {
+            return Ok(Fate::Ignored);
+        }
+        let target = container.version().and_then(|it| it.view.editor()?.target(inner)).at(file)?;
+        if target.for_import().is_some() {
+            return Ok(Fate::Saved(path));
+        }
     }
 
     // A complete tree has copies of the game's other files.
@@ -185,7 +93,7 @@ fn add_file(source: &Source, folder: &Path, file: &Path, batches: &mut Batches) 
         && let Ok(own) = source.volume().location_of(&path).open()
         && own.blob().same_as(&store::blob_of(&folder.join(file))?).at(file)?
     {
-        return Ok(());
+        return Ok(Fate::Ignored);
     }
 
     // A mod may come with a read-me or a screenshot, which is no mistake.
@@ -208,12 +116,7 @@ fn add_file(source: &Source, folder: &Path, file: &Path, batches: &mut Batches) 
         };
         return Err(Error::invalid(message).at(&path));
     }
-    source.shared().journal().warn(
-        file,
-        WarningKind::LeftOut,
-        "passed over, since it is no resource",
-    );
-    Ok(())
+    Ok(Fate::PassedOver)
 }
 
 /// Returns a path with its folders and its container spelled as the source has them. One copy of

@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::paths::missing;
 use crate::error::{Error, ErrorContext, Result};
 use crate::media::file_info::FileInfo;
+use crate::tree::paths::missing;
 use crate::tree::{Container, Entry, Source};
 
 pub struct ListedFile {

@@ -11,11 +11,7 @@ mod game_files;
 mod import;
 mod listing;
 pub mod mods;
-mod paths;
 mod references;
-mod remove;
-mod revert;
-mod stale_extract;
 mod verify;
 
 pub use build::{Build, BuildProgress};
@@ -24,12 +20,9 @@ pub use diff::{Difference, diff, diff_each};
 pub use encode::{MovieRequest, encode_movie};
 pub use extract::{Extraction, Progress};
 pub use game_files::{count_other_files, paths_of_files};
-pub use import::Import;
+pub use import::prepare_import;
 pub use listing::{ListedFile, list};
-pub use paths::why_not_saved;
 pub use references::usage_of;
-pub use remove::remove;
-pub use revert::{Reverted, revert};
 pub use verify::verify;
 
 pub use crate::smacker::Rows;

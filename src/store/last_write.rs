@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::file::OpenFile;
-use super::filesystem::if_exists;
 use super::location::FileLocation;
-use super::state::StateDir;
+use super::state::{self, StateDir};
 use super::system;
-use super::temp_file::TempFile;
-use crate::error::{Error, ErrorContext, Result, ensure};
+use crate::error::Result;
 use crate::text::escaped;
 use crate::warning::{Note, WarningKind};
 
@@ -97,7 +95,7 @@ impl LastWrite {
         let destination = location.destination()?;
         let state_dir = StateDir::new(state_folder, &destination);
         let path = state_dir.path.join(FILE_NAME);
-        let record = read_record(&path).at(&path)?;
+        let record = state::read_record(&path, FORMAT)?;
         Ok(Self { state_dir, destination, original_path: location.original_path()?, record })
     }
 
@@ -179,30 +177,8 @@ impl LastWrite {
         }
         let path = escaped(&self.destination);
         let record = Record { format: FORMAT, path, written, previous, other_version };
-        // This is not synced: losing it costs only a needless copy and a warning.
-        let file = TempFile::beside(&self.state_dir.prepare(FILE_NAME)?)?;
-        file.write(|out| {
-            Ok(out.write_all(&serde_json::to_vec_pretty(&record).map_err(Error::invalid)?)?)
-        })?;
-        file.install()
+        self.state_dir.write_record(FILE_NAME, &record)
     }
-}
-
-/// Returns `None` if there is no record, or if a power cut has left it empty or torn.
-fn read_record(path: &Path) -> Result<Option<Record>> {
-    let bytes = match std::fs::read(path) {
-        // A state folder that is closed to us holds no record of ours.
-        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => return Ok(None),
-        outcome => if_exists(outcome)?.unwrap_or_default(),
-    };
-    let Ok(value) = serde_json::from_slice::<serde_json::Value>(&bytes) else { return Ok(None) };
-    let format = value["format"].as_u64().unwrap_or(FORMAT);
-    ensure!(
-        format <= FORMAT,
-        unsupported,
-        "it has format {format}, and this relicfs reads only format {FORMAT}; use a later relicfs"
-    );
-    Ok(serde_json::from_value(value).ok())
 }
 
 /// Returns a warning if the backup of a file may belong to another version of it.

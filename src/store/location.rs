@@ -95,6 +95,11 @@ impl FileLocation {
         Ok(())
     }
 
+    /// Returns whether commits have a file to replace. On a disc they need an overlay for that.
+    pub(super) fn has_destination(&self) -> bool {
+        self.overlay.is_some() || self.on_disc.is_none()
+    }
+
     /// Returns the file that a commit replaces. A symbolic link stays, and its target changes.
     pub(super) fn destination(&self) -> Result<PathBuf> {
         match &self.overlay {

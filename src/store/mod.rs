@@ -5,6 +5,7 @@ mod access;
 #[cfg(feature = "mount")]
 mod caller;
 pub mod disc;
+mod edit_history;
 mod file;
 pub mod filesystem;
 mod last_write;
@@ -24,6 +25,7 @@ mod volume;
 pub use access::Permissions;
 #[cfg(feature = "mount")]
 pub use caller::Caller;
+pub use edit_history::{EditHistory, EditedFile, LastEdit};
 pub use file::{OpenFile, blob_of, unopened_blob_of};
 pub use last_write::backup_warning;
 pub use location::{FileLocation, backed_up_path};

@@ -7,6 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use super::edit_history::{EditHistory, EditedFile};
 use super::file::OpenFile;
 use super::filesystem::{Weakness, folder_of, if_supported, sync_folder};
 use super::last_write::{Fingerprint, LastWrite, Provenance};
@@ -25,6 +26,11 @@ pub trait NewContent: Send + Sync {
 
     /// Checks that `written`, which [`Self::write`] made, is what was meant.
     fn check(&self, written: &Blob) -> Result<()>;
+
+    /// Returns what [`Self::write`] would write, if that can be had without writing it.
+    fn as_blob(&self) -> Option<Blob> {
+        None
+    }
 }
 
 /// A blob stands for a plain copy of itself.
@@ -36,6 +42,10 @@ impl NewContent for Blob {
     fn check(&self, written: &Blob) -> Result<()> {
         self.check_copy(written)
     }
+
+    fn as_blob(&self) -> Option<Blob> {
+        Some(self.clone())
+    }
 }
 
 /// Says which copies of the old version a replacement makes.
@@ -46,6 +56,8 @@ pub struct Safeguards<'a> {
     pub backup: bool,
     /// Whether the replacement discards edits, so that the old version must be kept.
     pub discards_edits: bool,
+    /// The files inside it that change, for its history.
+    pub edited: &'a [EditedFile],
 }
 
 /// What the user should hear about a replacement.
@@ -124,7 +136,7 @@ impl<'a> Staged<'a> {
     /// Makes whichever copies of the old version are due, and records the new version as ours.
     pub fn preserve_old_version(&mut self) -> Result<()> {
         let (location, old) = (self.lock.location(), self.lock.file());
-        let Safeguards { state_folder, backup, discards_edits } = self.safeguards;
+        let Safeguards { state_folder, backup, discards_edits, edited } = self.safeguards;
         let last_write = LastWrite::load(state_folder, location)?;
         let provenance = match &self.original {
             Some(original) => last_write.provenance(old, original)?,
@@ -159,8 +171,11 @@ impl<'a> Staged<'a> {
             }
             kept = Some(copy);
         }
+        let history = EditHistory::load(state_folder, location, old)?;
+        let noted = history.record(last_write.state_dir(), old, &self.opened, edited);
         if let Some(written) = self.fingerprint.take()
-            && let Err(error) = last_write.record(written, (old, provenance), kept.as_deref())
+            && let Err(error) =
+                last_write.record(written, (old, provenance), kept.as_deref()).and(noted)
         {
             let message = format!("cannot note what was written: {error}");
             self.report.warnings.push(Note::new(WarningKind::Filesystem, message));

@@ -5,11 +5,14 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::filesystem::sync_folder;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::filesystem::{if_exists, sync_folder};
 use super::system::{self, STATE_IN_HOME, STATE_VARIABLE};
 use super::temp_file::TempFile;
 use crate::blob::Blob;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorContext, Result};
 use crate::text::escaped;
 
 /// The most bytes of a name that are used. It leaves room for a number, within the usual 255.
@@ -77,6 +80,14 @@ impl StateDir {
         Ok(path)
     }
 
+    /// Replaces a JSON record. It is not synced, so it may hold nothing that cannot be lost.
+    pub(super) fn write_record(&self, name: &str, record: &impl Serialize) -> Result<()> {
+        let text = serde_json::to_vec(record).map_err(Error::invalid)?;
+        let file = TempFile::beside(&self.prepare(name)?)?;
+        file.write(|out| Ok(out.write_all(&text)?))?;
+        file.install()
+    }
+
     /// Makes an empty file in `subfolder` that is named after `name` and replaces nothing.
     pub fn new_file(&self, subfolder: &str, name: &Path) -> Result<PathBuf> {
         let mut number = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
@@ -88,6 +99,32 @@ impl StateDir {
                 outcome => return Ok(outcome.map(|_| path)?),
             }
         }
+    }
+}
+
+/// Reads a JSON record. Returns `None` if there is none, or if a power cut has left it torn.
+pub(super) fn read_record<T: DeserializeOwned>(path: &Path, latest: u64) -> Result<Option<T>> {
+    let bytes = match std::fs::read(path) {
+        // A state folder that is closed to us holds no record of ours.
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => return Ok(None),
+        outcome => if_exists(outcome).at(path)?.unwrap_or_default(),
+    };
+    check_format(&bytes, latest).at(path)?;
+    Ok(serde_json::from_slice(&bytes).ok())
+}
+
+/// Fails if a JSON object has a `format` number past `latest`.
+pub(super) fn check_format(json: &[u8], latest: u64) -> Result<()> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+
+    match serde_json::from_slice(json) {
+        Ok(Versioned { format }) if format > latest => Err(Error::unsupported(format_args!(
+            "it has format {format}, and this relicfs reads only format {latest}; use a later relicfs"
+        ))),
+        _ => Ok(()),
     }
 }
 

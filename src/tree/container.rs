@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
+use super::container_view::ContainerView;
 use super::context::ViewContext;
 use super::edit::{Cause, Plan, Save, Stale};
 use super::node::{Node, NodeRef};
@@ -16,7 +17,9 @@ use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::Asset;
 use crate::media::file_info::FileInfo;
-use crate::store::{FileLocation, Lock, NewContent, OpenFile, Permissions, Spool, Staged};
+use crate::store::{
+    FileLocation, Lock, NewContent, OpenFile, Permissions, Report, Safeguards, Spool, Staged,
+};
 use crate::text::escaped;
 use crate::warning::{Note, Warning, WarningKind};
 
@@ -134,6 +137,12 @@ impl Entry {
 }
 
 impl Version {
+    /// Returns this version with its place in the game.
+    pub fn in_context(&self, context: &ViewContext) -> ContainerView {
+        let Self { format, view, .. } = self.clone();
+        ContainerView { context: context.clone(), format, file: self.file.blob(), view }
+    }
+
     pub fn format_name(&self) -> &'static str {
         self.format.name()
     }
@@ -277,6 +286,18 @@ impl Container {
         Ok(Some(Version { file, view, format }))
     }
 
+    /// Waits until other writers have finished, and keeps them out while the result lives.
+    pub(super) fn lock(&self) -> Result<LockedContainer<'_>> {
+        let turn = self.committing.lock();
+        loop {
+            let lock = Lock::acquire(&self.location, || Ok(self.version()?.file))?;
+            let version = self.state.lock().version.clone();
+            if version.file.identity() == lock.file().identity() {
+                return Ok(LockedContainer { container: self, version, lock, _turn: turn });
+            }
+        }
+    }
+
     /// Plans saves against one version.
     pub fn plan_saves(&self, version: &Version, saves: &[Save]) -> Result<Plan> {
         let original = self.original_for_saves()?;
@@ -345,7 +366,7 @@ impl Container {
         content: &dyn NewContent,
     ) -> Result<Option<Committed>> {
         let shared = self.context.shared();
-        let mut staged = Staged::new(lock, shared.safeguards(plan.discards_edits)?, content)?;
+        let mut staged = Staged::new(lock, shared.safeguards(plan.discards_edits, &[])?, content)?;
         let reopened = self.reopen(old, staged.file().clone(), Cause::Committed(&plan.changed));
         let (version, stale) = reopened.map_err(Error::in_own_output)?;
         staged.preserve_old_version()?;
@@ -373,5 +394,60 @@ impl Container {
             committed.warnings.push(note.at(&self.context.path_of(&file.path)));
         }
         Committed { changed: plan.changed.clone(), ..committed }
+    }
+}
+
+/// A container that nobody else can commit to.
+pub(super) struct LockedContainer<'a> {
+    container: &'a Container,
+    /// The latest version.
+    pub version: Version,
+    lock: Lock<'a>,
+    _turn: MutexGuard<'a, ()>,
+}
+
+/// A new version that has taken a container's place.
+pub(super) struct Replaced {
+    pub report: Report,
+    /// The files and folders of the tree that read differently now.
+    pub stale: Vec<PathBuf>,
+}
+
+impl LockedContainer<'_> {
+    /// Writes, checks and installs a version in which the `changed` files differ. `before_install`
+    /// is shown the new file just before its rename. On failure the container is as it was.
+    ///
+    /// Returns `None` if a program that takes no lock has changed the file meanwhile.
+    pub fn replace(
+        &self,
+        content: &dyn NewContent,
+        changed: &[NodeRef],
+        safeguards: Safeguards,
+        before_install: &dyn Fn(&OpenFile),
+    ) -> Result<Option<Replaced>> {
+        let container = self.container;
+        let stage = || {
+            let mut staged = Staged::new(&self.lock, safeguards, content)?;
+            let file = staged.file().clone();
+            let reopened = container.reopen(&self.version, file, Cause::Committed(changed));
+            let reopened = reopened.map_err(Error::in_own_output)?;
+            staged.preserve_old_version()?;
+            Ok((staged, reopened))
+        };
+        let (staged, (version, stale)) = match stage() {
+            Ok(staged) => staged,
+            Err(error) if self.lock.is_current()? => return Err(error),
+            // A file that changes under a commit can fail it in any way.
+            Err(_) => return Ok(None),
+        };
+        before_install(staged.file());
+        container.context.shared().count("commits");
+
+        let mut state = container.state.lock();
+        let Some(installed) = staged.install()? else { return Ok(None) };
+        let version = Version { file: installed.file().clone(), ..version };
+        let stale = container.adopt(&mut state, version, stale);
+        drop(state);
+        Ok(Some(Replaced { report: installed.finish(), stale }))
     }
 }

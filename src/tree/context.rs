@@ -14,7 +14,7 @@ use crate::blob::Blob;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::store::filesystem::{Weakness, with_slashes};
 use crate::store::state::StateDir;
-use crate::store::{self, OpenFile, Report, Safeguards, Volume};
+use crate::store::{self, EditedFile, OpenFile, Report, Safeguards, Volume};
 use crate::warning::{Note, WarningKind};
 
 type Observer = Box<dyn Fn(&[PathBuf]) + Send + Sync>;
@@ -119,10 +119,14 @@ impl Shared {
     }
 
     /// Returns what a replacement must keep. It fails if the options allow no replacement.
-    pub fn safeguards(&self, discards_edits: bool) -> Result<Safeguards<'_>> {
+    pub fn safeguards<'a>(
+        &'a self,
+        discards_edits: bool,
+        edited: &'a [EditedFile],
+    ) -> Result<Safeguards<'a>> {
         let Options { state_folder, backup, read_only, .. } = &self.options;
         ensure!(!read_only, invalid, "the mount is read-only; give its source instead");
-        Ok(Safeguards { state_folder, backup: *backup, discards_edits })
+        Ok(Safeguards { state_folder, backup: *backup, discards_edits, edited })
     }
 
     /// Returns the warnings in the report of a replacement, without those given before.

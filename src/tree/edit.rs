@@ -1,5 +1,8 @@
 //! Defines the values that pass between a view and a commit.
 
+use std::collections::HashMap;
+
+use super::base::Base;
 use super::node::{NodeId, NodeRef};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
@@ -36,17 +39,30 @@ impl Target {
 pub struct Save {
     pub target: NodeRef,
     pub content: Blob,
-    /// The whole container as it was when the file was opened. A program may close a file many
-    /// times while it writes it, and each of those saves starts from here again.
-    pub base: Option<Blob>,
+    pub base: Base,
+}
+
+/// Returns the error for two saved files that give one resource different contents.
+pub fn disagreement(first: &str, second: &str) -> Error {
+    Error::invalid(format_args!("{first} and {second} disagree, since both were edited"))
+        .advise("remove one of the two files")
+}
+
+/// Describes a change that a saved file makes to another file, as a sheet does to a sprite.
+#[derive(Clone, Copy)]
+pub struct IndirectChange {
+    /// The node of the saved file.
+    pub save: NodeId,
+    /// Whether the saved file is known to have been made from the version that is replaced.
+    pub is_based_on_current: bool,
 }
 
 /// A change that has been converted and not yet written.
 #[derive(Default)]
 pub struct Plan {
     pub changed: Vec<NodeRef>,
-    /// Those of the changed files that were saved as part of another, each with that one's node.
-    pub changed_through: Vec<(NodeRef, NodeId)>,
+    /// Those of the changed files that were saved as part of another.
+    pub indirect: HashMap<NodeId, IndirectChange>,
     pub warnings: Vec<(NodeRef, Note)>,
     /// The files that cannot be saved. If there are any, the plan has no content.
     pub errors: Vec<(NodeRef, Error)>,
@@ -54,11 +70,20 @@ pub struct Plan {
     pub content: Option<Box<dyn NewContent>>,
     /// Whether this replaces earlier edits wholesale, so that the old version must be kept.
     pub discards_edits: bool,
+    /// Whether the changed files may name other files, which must then be looked for.
+    pub may_add_references: bool,
+    /// Whether files may go that others can name.
+    pub may_remove_files: bool,
 }
 
 impl Plan {
     pub fn writing(changed: Vec<NodeRef>, content: impl NewContent + 'static) -> Self {
         Self { changed, content: Some(Box::new(content)), ..Self::default() }
+    }
+
+    /// Returns a plan that fails because of one file.
+    pub fn refusing(file: NodeRef, error: Error) -> Self {
+        Self { errors: vec![(file, error)], ..Self::default() }
     }
 
     /// Converts one file, and records its warnings or its error. `convert` returns whether the

@@ -3,22 +3,27 @@
 //! A container is a file that is shown as a folder. This module knows no format: each one plugs
 //! in through the traits in [`view`] and [`edit`].
 
+pub mod base;
 pub mod cache;
 mod container;
+mod container_view;
 mod context;
 pub mod edit;
 mod journal;
 pub mod node;
 mod options;
+pub mod paths;
 pub mod queue;
 pub mod rebuild;
 pub mod reference;
 mod source;
 mod source_path;
+pub mod transaction;
 pub mod verify;
 pub mod view;
 
 pub use container::{Committed, Container, Entry, Version};
+pub use container_view::ContainerView;
 pub use context::{Shared, ViewContext};
 pub use journal::Events;
 pub use options::Options;

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::error::Error;
 use crate::limits::MIB;
 use crate::media::TextEncoding;
 use crate::store::state;
+use crate::warning::Note;
 
 /// How a source is shown and saved.
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ pub struct Options {
     pub cache_size: u64,
     /// Copy an archive or movie to `NAME.orig` before its first change.
     pub backup: bool,
-    /// Refuse what would otherwise be approximated with a warning.
+    /// Turn [some kinds](crate::WarningKind::is_refused_by_strict) of warning into errors.
     pub strict: bool,
     /// Never change a picture's or a movie's palette. Other colours take the nearest entry.
     pub keep_palette: bool,
@@ -58,5 +60,12 @@ impl Default for Options {
             allow_other: false,
             read_only: false,
         }
+    }
+}
+
+impl Options {
+    /// Returns the error that takes a warning's place under these options, if there is one.
+    pub(crate) fn refusal_of(&self, note: &Note) -> Option<Error> {
+        if self.strict { note.strict_refusal() } else { None }
     }
 }

@@ -288,6 +288,18 @@ impl Source {
         first_error.map_or(Ok(()), Err)
     }
 
+    /// Fails if a commit to the file at `path` is sure to fail.
+    pub fn check_can_commit(&self, path: &Path) -> Result<()> {
+        let location = self.volume().location_of(path);
+        let safeguards = self.shared.safeguards(false, &[])?;
+        location.check_permitted_or_advise("to keep the edits elsewhere, add --overlay DIR")?;
+        location.check_not_in_use()?;
+        if safeguards.backup {
+            location.original()?;
+        }
+        Ok(())
+    }
+
     /// Returns the path that was probably meant. It only adds to a message, so errors give none.
     pub fn suggestion(&self, path: &Path) -> Option<PathBuf> {
         let path = with_slashes(path);

@@ -109,7 +109,7 @@ pub trait View: Send + Sync {
     }
 
     /// Lists what its files use. With [`Wanted::Outward`], others may be listed too.
-    fn references(&self, _wanted: Wanted) -> Result<Vec<Reference>> {
+    fn references(&self, _wanted: Wanted<'_>) -> Result<Vec<Reference>> {
         Ok(Vec::new())
     }
 
@@ -146,6 +146,16 @@ impl dyn View {
             }
         }
         Ok(Some(node))
+    }
+
+    /// Returns the digest of the file at `path`, or `None` if there is none. Mods store these.
+    pub fn digest_at(&self, path: &str) -> Result<Option<String>> {
+        match self.find(path)? {
+            Some(node) if node.file.is_some() => {
+                self.editor()?.identifying_bytes(node.id)?.sha256().map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Returns the editing side of the view, or says that its format has none.
@@ -204,7 +214,8 @@ pub trait Editable {
     fn plan_removal(&self, nodes: &[NodeRef]) -> Result<Plan>;
 
     /// Returns the bytes that identify what a file holds. No option and no other file changes them.
-    /// Mods store their digest, so they must be the same in every release.
+    /// Mods store their digest, so they must be the same in every release. For a file that this
+    /// version lacks, the error is "not found".
     fn identifying_bytes(&self, file: NodeId) -> Result<Blob>;
 
     /// Lists the files whose stored data differs from the original's.

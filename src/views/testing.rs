@@ -23,7 +23,7 @@ pub fn view_of(file: impl Into<Blob>) -> Result<Arc<dyn View>> {
 
 pub fn save_at(view: &Arc<dyn View>, path: &str, content: impl Into<Blob>) -> Save {
     let id = view.editor().unwrap().target(path).unwrap().for_import().unwrap();
-    Save { target: NodeRef::new(id, path), content: content.into(), base: None }
+    Save { target: NodeRef::new(id, path), content: content.into(), base: Default::default() }
 }
 
 pub fn served(view: &Arc<dyn View>, path: &str) -> Result<Blob> {

@@ -178,7 +178,11 @@ impl Rebuilder<'_> {
         let (editor, mut saves) = (view.editor()?, Vec::new());
         for (path, content) in std::mem::take(&mut self.files.visible) {
             if let Some(id) = editor.target(&path)?.for_import() {
-                saves.push(Save { target: NodeRef::new(id, path), content, base: None });
+                saves.push(Save {
+                    target: NodeRef::new(id, path),
+                    content,
+                    base: Default::default(),
+                });
             } else if let Some(meant) = editor.suggestion(&path)?
                 && self.source.formats().has_known_extension(Path::new(&path))
             {

@@ -218,8 +218,12 @@ fn write(out: &Path, content: &EncodedMovie, notes: &mut Warnings) -> Result<()>
     }
     let location = FileLocation::new(out.to_owned(), None);
     let lock = Lock::acquire(&location, || location.open()).at(out)?;
-    let safeguards =
-        Safeguards { state_folder: &state::home(), backup: true, discards_edits: true };
+    let safeguards = Safeguards {
+        state_folder: &state::home(),
+        backup: true,
+        discards_edits: true,
+        edited: &[],
+    };
     let report = store::replace(&lock, safeguards, content).at(out)?;
     notes.notes.extend(report.warnings);
     notes.notes.extend(report.weaknesses.iter().map(|weakness| weakness.warning()));

@@ -17,11 +17,11 @@ use crate::media::file_info::MediaInfo;
 use crate::ops::diff::{Difference, diff_each};
 use crate::ops::extract::warn_of_hidden_changes;
 use crate::ops::listing::{ListedFile, list};
-use crate::ops::paths::container_of;
 use crate::store::filesystem::{self, folder_of};
 use crate::store::{Spool, TempFile};
 use crate::tree::Source;
 use crate::tree::edit::ChangeKind;
+use crate::tree::paths::container_of;
 use crate::warning::{Note, WarningKind};
 
 /// What the author says about a mod. What is `None` stays as the mod has it.

@@ -123,7 +123,11 @@ fn plan_installation(part: &Part, version: &Version) -> Result<Plan> {
     for ModPath { inner, content, .. } in &part.paths {
         let Some(content) = content.clone() else { continue };
         match editor.target(inner)?.for_import() {
-            Some(id) => saves.push(Save { target: NodeRef::new(id, inner), content, base: None }),
+            Some(id) => saves.push(Save {
+                target: NodeRef::new(id, inner),
+                content,
+                base: Default::default(),
+            }),
             None => {
                 let file = NodeRef::new(NodeId::ROOT, inner);
                 removals.errors.push((file, Error::invalid("this game has no place for it")));

@@ -44,4 +44,8 @@ impl NewContent for NewArchive {
         }
         Ok(())
     }
+
+    fn as_blob(&self) -> Option<Blob> {
+        Some(self.rewritten.bytes().clone())
+    }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::editor::ArchiveEditor;
-use super::node::ArchiveNode;
+use super::node::{Address, ArchiveNode};
 use super::resources::Resources;
 use super::sheet_save::SheetSave;
 use super::sheets::Sheets;
+use super::usage;
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::Warnings;
@@ -59,7 +60,14 @@ pub fn plan_saves(
         }
     }
     if plan.needs_content() {
-        editor.warn_of_references(&mut plan)?;
+        for file in &plan.changed {
+            let node = ArchiveNode::from(file.id);
+            let Some(Address { key, image }) = node.address() else { continue };
+            plan.may_add_references |= usage::names_other_resources(key.tag);
+            // A bank's stored bytes may hold fewer images than before.
+            let is_raw = matches!(node, ArchiveNode::StoredBytes(_));
+            plan.may_remove_files |= is_raw && image.is_none() && resources.image_count(key)? > 0;
+        }
         plan.content = Some(editor.finish()?);
     }
     Ok(plan)

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::content::NewArchive;
 use super::node::{Address, ArchiveNode};
-use super::references::ReferenceCheck;
 use super::resources::Resources;
 use super::restoring;
 use super::target::codec_for_save;
@@ -15,9 +14,8 @@ use crate::media::matching::MatchTarget;
 use crate::media::{Asset, Warnings};
 use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext};
 use crate::store::NewContent;
-use crate::tree::edit::{Plan, Save};
+use crate::tree::edit::Save;
 use crate::views::restoring::ResourceSave;
-use crate::warning::{Note, WarningKind};
 
 /// Fails unless a saved file shows just what a read-only one does.
 pub fn check_unchanged(shown: &Asset, saved: &Blob) -> Result<()> {
@@ -169,7 +167,7 @@ impl<'a> ArchiveEditor<'a> {
 
     /// Opens the archive as it was when a file was opened, if it has been replaced since then.
     fn base_version(&self, save: &Save, node: ArchiveNode) -> Result<Option<Resources>> {
-        let Some(file) = &save.base else { return Ok(None) };
+        let Some(file) = &save.base.container else { return Ok(None) };
         if file.is_same_range(self.resources.file()) {
             return Ok(None);
         }
@@ -223,21 +221,6 @@ impl<'a> ArchiveEditor<'a> {
             None => self.bank_to_edit(key)?,
         };
         Ok(self.new_banks.entry(key).or_insert(bank))
-    }
-
-    /// Adds the warnings that depend on all of the commit's files together.
-    pub fn warn_of_references(&self, plan: &mut Plan) -> Result<()> {
-        let Self { resources, new_resources, new_banks, .. } = self;
-        let check = ReferenceCheck { resources, new_resources, new_banks };
-        for file in &plan.changed {
-            if let ArchiveNode::Resource(address) = file.id.into() {
-                for warning in check.warnings(address.key)? {
-                    plan.warnings
-                        .push((file.clone(), Note::new(WarningKind::MissingReference, warning)));
-                }
-            }
-        }
-        Ok(())
     }
 
     pub fn finish(mut self) -> Result<Box<dyn NewContent>> {

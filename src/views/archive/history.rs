@@ -99,7 +99,8 @@ pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) ->
         return Ok(Plan::default());
     }
     let warnings = displaced_sprites(current, original, &changed, &revert.kept)?;
-    Ok(Plan { warnings, ..Plan::writing(changed, revert.into_archive(current, original)?) })
+    let plan = Plan::writing(changed, revert.into_archive(current, original)?);
+    Ok(Plan { warnings, may_add_references: true, may_remove_files: true, ..plan })
 }
 
 /// Warns of sprites that go back while their moved hot spots stay, once for each bank. A revert
@@ -239,26 +240,31 @@ fn remove_image(resources: &Resources, bank: &mut Bank, address: Address) -> Res
 }
 
 pub fn plan_removal(resources: &Resources, nodes: &[NodeRef]) -> Result<Plan> {
-    let mut addresses = BTreeSet::new();
+    let mut addresses = BTreeMap::new();
     for node in nodes {
         let Some(address) = ArchiveNode::from(node.id).address() else {
-            return Err(Error::invalid("name one resource, one bank, or a bank's last image"));
+            let error = Error::invalid("name one resource, one bank, or a bank's last image");
+            return Ok(Plan::refusing(node.clone(), error));
         };
-        addresses.insert(address);
+        addresses.insert(address, node);
     }
     let (mut changes, mut banks) = (Vec::new(), BTreeMap::new());
-    for of_resource in Vec::from_iter(addresses).chunk_by(|a, b| a.key == b.key) {
+    for of_resource in Vec::from_iter(addresses.keys().copied()).chunk_by(|a, b| a.key == b.key) {
         let Address { key, image } = of_resource[0];
         changes.push(Change::remove(key));
         if image.is_some() {
             let mut bank = Bank::clone(&*resources.bank(key)?);
             for &address in of_resource.iter().rev() {
-                remove_image(resources, &mut bank, address)?;
+                let removed = remove_image(resources, &mut bank, address);
+                if let Err(error) = removed {
+                    return Ok(Plan::refusing(addresses[&address].clone(), error));
+                }
             }
             if !bank.images.is_empty() {
                 banks.insert(key, bank);
             }
         }
     }
-    Ok(Plan::writing(nodes.to_vec(), NewArchive::new(resources.archive(), changes, banks)?))
+    let content = NewArchive::new(resources.archive(), changes, banks)?;
+    Ok(Plan { may_remove_files: true, ..Plan::writing(nodes.to_vec(), content) })
 }

@@ -10,7 +10,6 @@ mod node;
 mod overview;
 mod previews;
 mod rebuild;
-mod references;
 mod resources;
 mod restoring;
 mod sharing;

@@ -15,7 +15,8 @@ use crate::media::sprite_sheet::{Cell, MARGIN, SheetLayout};
 use crate::media::{Warnings, png_crop};
 use crate::mohawk::{Codec, HotSpots, SPRITE};
 use crate::text::counted;
-use crate::tree::edit::{Plan, Save};
+use crate::tree::base::Base;
+use crate::tree::edit::{IndirectChange, Plan, Save};
 use crate::tree::node::NodeRef;
 use crate::warning::{Note, WarningKind};
 
@@ -87,7 +88,8 @@ impl SheetSave<'_> {
             }
             let target =
                 NodeRef::new(ArchiveNode::Resource(address), self.resources.path(address)?);
-            let save = Save { target, content: png_crop::cropped(&saved, area)?, base: None };
+            let save =
+                Save { target, content: png_crop::cropped(&saved, area)?, base: Base::default() };
             let mut sprite = self.convert(editor, &save).within(&save.target.path)?;
             let current = self.sheets.sprite(bank, cell.index)?.map(|it| aseprite::checksum(&it));
             if current.is_none() && is_blank(&saved, area) {
@@ -106,7 +108,13 @@ impl SheetSave<'_> {
             plan.warnings.extend(sprite.warnings.into_iter().map(|it| (save.target.clone(), it)));
             if let Some(stored) = sprite.stored {
                 editor.put(address, stored)?;
-                plan.changed_through.push((save.target.clone(), self.png.target.id));
+                plan.indirect.insert(
+                    save.target.id,
+                    IndirectChange {
+                        save: self.png.target.id,
+                        is_based_on_current: !self.png.base.is_untouched(&self.png.content)?,
+                    },
+                );
                 plan.changed.push(save.target);
             }
         }
@@ -254,7 +262,10 @@ impl SheetSave<'_> {
                 is_from_sheet &= moved.contains(&index) || value == Some(point[axis]);
             }
             if is_from_sheet {
-                plan.changed_through.push((file.clone(), self.png.target.id));
+                plan.indirect.insert(
+                    file.id,
+                    IndirectChange { save: self.png.target.id, is_based_on_current: true },
+                );
             }
             plan.changed.push(file);
         }

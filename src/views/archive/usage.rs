@@ -1,16 +1,36 @@
-//! Lists which of an archive's files use which others, for `relicfs refs`.
+//! Lists which of an archive's files use which others.
+
+use std::collections::BTreeSet;
 
 use super::node::{Address, ArchiveNode};
 use super::resources::{Resources, Shown};
 use crate::error::Result;
-use crate::mohawk::{Key, ScriptReferences, codec_for, holds_banks, riven_references};
+use crate::mohawk::{Key, ScriptReferences, Tag, codec_for, holds_banks, riven_references};
+use crate::text::counted;
 use crate::tree::node::NodeId;
-use crate::tree::reference::{Reference, Used, Wanted};
+use crate::tree::reference::{Absent, Reference, Used, Wanted};
+use crate::warning::{Note, WarningKind};
+
+/// Returns whether resources of a type hold the numbers of others.
+pub fn names_other_resources(tag: Tag) -> bool {
+    is_script(tag) || riven_references::REFERRING_TAGS.contains(&tag)
+}
+
+fn is_script(tag: Tag) -> bool {
+    matches!(&tag, b"SCRB" | b"SCRS")
+}
 
 pub fn references(resources: &Resources, wanted: Wanted) -> Result<Vec<Reference>> {
+    let users: BTreeSet<Key> = match wanted {
+        Wanted::Of(nodes) => {
+            let addresses = nodes.iter().filter_map(|&node| ArchiveNode::from(node).address());
+            addresses.map(|address| address.key).filter(|&key| resources.contains(key)).collect()
+        }
+        Wanted::All | Wanted::Outward => resources.keys().collect(),
+    };
     let mut references = Vec::new();
-    for key in resources.keys() {
-        let all_used = if matches!(&key.tag, b"SCRB" | b"SCRS") {
+    for key in users {
+        let all_used = if is_script(key.tag) {
             used_by_script(resources, key, wanted)?
         } else if riven_references::REFERRING_TAGS.contains(&key.tag) {
             used_by_card(resources, key)?
@@ -28,7 +48,12 @@ pub fn references(resources: &Resources, wanted: Wanted) -> Result<Vec<Reference
 
 /// Returns the first of `keys` that the archive has. If it has none, then another archive may,
 /// provided that there is a `name_prefix` for it.
-fn first_of(resources: &Resources, keys: &[Key], name_prefix: Option<String>) -> Result<Used> {
+fn first_of(
+    resources: &Resources,
+    keys: &[Key],
+    name_prefix: Option<String>,
+    warning: Option<Note>,
+) -> Result<Used> {
     if let Some(&key) = keys.iter().find(|&&key| resources.contains(key)) {
         return resources.path(key.into()).map(Used::Here);
     }
@@ -37,32 +62,55 @@ fn first_of(resources: &Resources, keys: &[Key], name_prefix: Option<String>) ->
         nodes.extend(keys.iter().map(|&key| NodeId::from(ArchiveNode::Resource(key.into()))));
     }
     let label = resources.path_stem(keys[0].into());
-    Ok(Used::Absent { label, nodes, name_prefix: name_prefix.unwrap_or_default() })
+    Ok(Used::Absent(Absent { label, nodes, name_prefix: name_prefix.unwrap_or_default(), warning }))
 }
 
 fn used_by_script(resources: &Resources, script: Key, wanted: Wanted) -> Result<Vec<Used>> {
     let stored = resources.archive().stored(script)?.unwrap_or_default();
-    let (ScriptReferences { images, sounds }, mut used) =
-        (ScriptReferences::of(script.tag, &stored)?, Vec::new());
-    if wanted == Wanted::All
+    let ScriptReferences { images, sounds } = ScriptReferences::of(script.tag, &stored)?;
+    let mut used = Vec::new();
+    if wanted != Wanted::Outward
         && !images.is_empty()
         && let Some(bank) = resources.bank_of_script(script)?
     {
-        for address in images.into_iter().map(|number| Address::of_image(bank, number - 1)) {
-            used.push(if resources.exists(address)? {
-                Used::Here(resources.path(address)?)
-            } else {
-                let label = resources.path_stem(address);
-                Used::Absent { label, nodes: Vec::new(), name_prefix: String::new() }
-            });
+        for number in images {
+            used.push(image_of(resources, bank, number)?);
         }
     }
     for id in sounds {
-        let name_prefix = if ScriptReferences::is_local_sound(id) { None } else { Some("".into()) };
+        let (name_prefix, lacking) = if ScriptReferences::is_local_sound(id) {
+            (None, "its own archive lacks")
+        } else {
+            (Some(String::new()), "no archive of the source has")
+        };
+        let home = ScriptReferences::home_of_sound(id);
+        let problem = format!("a frame plays sound {id}, which {lacking}");
+        let warning = Note::new(WarningKind::MissingReference, problem)
+            .with_remedy(format_args!("add it to {home}, or change the frame"));
         let keys = ScriptReferences::SOUND_TAGS.map(|tag| Key { tag, id });
-        used.push(first_of(resources, &keys, name_prefix)?);
+        used.push(first_of(resources, &keys, name_prefix, Some(warning))?);
     }
     Ok(used)
+}
+
+/// Returns the image of a bank that a script draws by this number.
+fn image_of(resources: &Resources, bank: Key, number: usize) -> Result<Used> {
+    let address = Address::of_image(bank, number - 1);
+    if resources.exists(address)? {
+        return resources.path(address).map(Used::Here);
+    }
+    let images = counted(resources.image_count(bank)?, "image");
+    let problem = format!(
+        "{bank} has {images}, but a cel draws image {number}, and the game does not check that"
+    );
+    let warning = Note::new(WarningKind::MissingReference, problem)
+        .with_remedy("add the image, or change the cel");
+    Ok(Used::Absent(Absent {
+        label: resources.path_stem(address),
+        nodes: Vec::new(),
+        name_prefix: String::new(),
+        warning: Some(warning),
+    }))
 }
 
 /// Riven spreads each area over archives with one prefix, such as `b_Data.MHK` and `b_Sounds.MHK`.
@@ -71,7 +119,7 @@ fn used_by_card(resources: &Resources, record: Key) -> Result<Vec<Used>> {
     let name_prefix = name.split_once('_').map(|(area, _)| format!("{area}_"));
     let stored = resources.archive().stored(record)?.unwrap_or_default();
     let named = riven_references::named_by(codec_for(record.tag), &stored)?;
-    named.into_iter().map(|key| first_of(resources, &[key], name_prefix.clone())).collect()
+    named.into_iter().map(|key| first_of(resources, &[key], name_prefix.clone(), None)).collect()
 }
 
 fn used_by_picture(resources: &Resources, picture: Key) -> Result<Vec<Used>> {

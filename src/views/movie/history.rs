@@ -29,6 +29,7 @@ pub fn diff(current: &MovieFiles, original: &MovieFiles) -> Result<Vec<(MovieNod
 pub fn identifying_bytes(files: &MovieFiles, node: MovieNode) -> Result<Blob> {
     let header = files.header();
     match node {
+        MovieNode::Frame(number) if number >= files.movie().frames() => Err(Error::not_found()),
         MovieNode::Frame(number) => {
             let frame = files.player().frame(number)?;
             let indices = frame.picture(header).pixels;

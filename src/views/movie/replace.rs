@@ -22,7 +22,7 @@ pub fn plan_saves(files: &MovieFiles, saves: &[Save], original: Option<&Blob>) -
     match choose(files, &whole.content, &parts, &parts_plan, original) {
         Ok(Some(plan)) => Ok(plan),
         Ok(None) => Ok(parts_plan),
-        Err(error) => Ok(Plan { errors: vec![(whole.target.clone(), error)], ..Plan::default() }),
+        Err(error) => Ok(Plan::refusing(whole.target.clone(), error)),
     }
 }
 

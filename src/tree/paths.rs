@@ -4,10 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::container::Container;
+use super::source::{Location, Source};
 use crate::error::{Error, ErrorContext, Result};
 use crate::store::filesystem::with_slashes;
 use crate::text::escaped;
-use crate::tree::{Container, Location, Source};
 
 /// Returns the container that a path lies in, and the rest of the path.
 pub fn container_of<'a>(source: &Source, path: &'a Path) -> Result<(Arc<Container>, &'a str)> {
@@ -17,14 +18,19 @@ pub fn container_of<'a>(source: &Source, path: &'a Path) -> Result<(Arc<Containe
     }
 }
 
-/// Says why there is no such path, and which existing one was probably meant.
+/// Returns the error for a path that leads to nothing.
 pub fn missing(source: &Source, path: &Path) -> Error {
+    why_missing(source, path).at(path)
+}
+
+/// Says why there is no such path, and which existing one was probably meant.
+pub fn why_missing(source: &Source, path: &Path) -> Error {
     let meant = source.suggestion(path).filter(|meant| is_known_to_exist(source, meant));
     let message = explain(source, path, meant).unwrap_or_else(|| {
         let (folder, name) = first_missing(source, path);
         format!("{folder} has nothing named {name}; `relicfs ls` lists them")
     });
-    Error::system(io::ErrorKind::NotFound, message).at(path)
+    Error::system(io::ErrorKind::NotFound, message)
 }
 
 /// Says why a file cannot be saved at a path, and what to do instead.

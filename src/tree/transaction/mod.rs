@@ -1,0 +1,20 @@
+//! Carries every change to a game, whichever command asks for it.
+//!
+//! [`Transaction::prepare`] resolves, converts and checks a list of edits, and writes nothing.
+//! [`Transaction::commit`] then gives each container one new version. `docs/architecture.md`
+//! follows an edit through both.
+
+mod checks;
+mod container_plan;
+mod edit;
+mod in_memory;
+mod keeping;
+mod on_disk;
+mod outcome;
+mod references;
+mod whole_file;
+
+pub use edit::{Action, Edit};
+pub use in_memory::InMemoryTransaction;
+pub use on_disk::Transaction;
+pub use outcome::{Failure, Outcome};
