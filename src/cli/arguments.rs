@@ -99,8 +99,8 @@ impl SourceArguments {
 
     /// Opens a source as a mod sees it, whatever a mount's options are: converted, and with its text
     /// in the mod's `encoding` if it has one yet.
-    pub fn open_for_mod(&self, encoding: Option<TextEncoding>) -> Result<Source> {
-        let source = self.open_with(Options::default(), |path, options| {
+    pub fn open_for_mod(&self, options: Options, encoding: Option<TextEncoding>) -> Result<Source> {
+        let source = self.open_with(options, |path, options| {
             let encoding = encoding.unwrap_or(options.encoding);
             views::open(path, Options { encoding, raw: false, ..options })
         })?;

@@ -6,14 +6,17 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::arguments::{SourceArguments, warn_if_overlay_is_missing};
+use super::arguments::{SourceArguments, Strict, warn_if_overlay_is_missing};
 use super::exit::Exit;
+use super::outcome::{all_warnings, print_findings};
 use super::output::{announce, complain, say_json};
+use super::warnings::print_warnings;
 use crate::error::{Error, Result};
 use crate::media::TextEncoding;
-use crate::ops::mods::{self, Details, Installation, Manifest, Outcome, Package, State};
+use crate::ops::mods::{self, Details, Installation, Manifest, Package, State};
 use crate::text::{counted, escaped};
-use crate::tree::Source;
+use crate::tree::transaction::{Outcome, Transaction};
+use crate::tree::{Options, Source};
 use crate::warning::WarningKind;
 
 /// Make a mod from your edits, or install or remove somebody else's
@@ -94,6 +97,9 @@ struct Install {
     /// Go on in spite of conflicts, and keep a copy of what is replaced
     #[arg(long)]
     force: bool,
+
+    #[command(flatten)]
+    strict: Strict,
 }
 
 /// Take a mod out of a game
@@ -121,7 +127,7 @@ impl Create {
             Some(encoding) => Some(encoding),
             None => mods::existing_manifest(&self.path)?.map(|it| it.encoding),
         };
-        let source = self.source.open_for_mod(encoding)?;
+        let source = self.source.open_for_mod(Options::default(), encoding)?;
         let Self { name, version, description, .. } = self;
         let created = mods::create(&source, &self.path, Details { name, version, description })?;
         let manifest = &created.manifest;
@@ -134,7 +140,7 @@ impl Create {
             warn_if_overlay_is_missing(&source);
         }
         if self.json {
-            let mut report = describe(manifest, &source);
+            let mut report = describe(manifest, &source, &Outcome::default());
             report["files"] = json!(Vec::from_iter(manifest.saved_paths()));
             report["removals"] = json!(manifest.removals);
             report["withdrawn"] = json!(created.withdrawn);
@@ -155,22 +161,22 @@ impl Create {
 
 impl Install {
     fn run(self) -> Result<Exit> {
-        let (mut package, manifest, source) = self.arguments.open()?;
+        let options = Options { strict: self.strict.strict, ..Options::default() };
+        let (mut package, manifest, source) = self.arguments.open(options)?;
         let installation = Installation::survey(&source, &mut package, &manifest)?;
-        let mut report = Report::new(&installation);
-        let conflicts = report.states.iter().filter(|(_, state)| state.is_conflict()).count();
+        let states = installation.states();
+        let conflicts = states.iter().filter(|(_, state)| state.is_conflict()).count();
         let is_blocked = conflicts > 0 && !self.force;
-        if !is_blocked {
-            report.errors = installation.errors();
-        }
-        let can_install = !is_blocked && report.errors.is_empty();
-        if can_install && !self.arguments.dry_run {
-            let done = installation.install(&mut report.outcome);
-            report.errors.extend(done.err());
-        }
-        let exit = Exit::failed_if(is_blocked || !report.errors.is_empty());
+        let outcome = if is_blocked {
+            Outcome::default()
+        } else {
+            self.arguments.carry_out(installation.prepare_install())
+        };
+        let report = Report { states, outcome };
+        let has_failed = is_blocked || !report.outcome.errors.is_empty();
         if self.arguments.json {
-            return report.print_json(&manifest, &source).map(|()| exit);
+            report.print_json(&manifest, &source)?;
+            return Ok(Exit::failed_if(has_failed));
         }
 
         for (path, state) in report.states.iter().filter(|(_, state)| state.is_conflict()) {
@@ -188,39 +194,42 @@ impl Install {
                 "{}, so nothing was written; --force installs {title} all the same",
                 counted(conflicts, "conflict")
             ));
-        } else if !can_install {
-            let errors = counted(report.errors.len(), "error");
-            complain(format_args!("{errors}, so nothing was written"));
+        } else if has_failed {
+            return Ok(Exit::Failed);
         } else if report.status() == "installed" {
             announce(format_args!("{title} is installed already"));
-        } else if report.outcome.changed.is_empty() && report.errors.is_empty() {
+        } else if report.outcome.changed.is_empty() {
             complain(format_args!("nothing of {title} could be installed"));
             return Ok(Exit::Failed);
-        } else if report.errors.is_empty() {
+        } else {
             announce(format_args!("installed {title}"));
             for line in manifest.description.iter().flat_map(|text| text.lines()) {
                 announce(format_args!("  {}", escaped(line)));
             }
         }
-        Ok(exit)
+        Ok(Exit::failed_if(has_failed))
     }
 }
 
 impl Remove {
     fn run(self) -> Result<Exit> {
-        let (mut package, manifest, source) = self.arguments.open()?;
+        let (mut package, manifest, source) = self.arguments.open(Options::default())?;
         let installation = Installation::survey(&source, &mut package, &manifest)?;
-        let mut report = Report::new(&installation);
-        if !self.arguments.dry_run {
-            report.errors.extend(installation.remove(&mut report.outcome).err());
-        }
-        let exit = Exit::failed_if(!report.errors.is_empty());
+        let states = installation.states();
+        let outcome = match installation.prepare_removal() {
+            Ok(transaction) => self.arguments.carry_out(transaction),
+            Err(error) => error.into(),
+        };
+        let report = Report { states, outcome };
+        let has_failed = !report.outcome.errors.is_empty();
         if self.arguments.json {
-            return report.print_json(&manifest, &source).map(|()| exit);
+            report.print_json(&manifest, &source)?;
+            return Ok(Exit::failed_if(has_failed));
         }
 
         report.print_outcome();
-        let (title, status) = (title(&manifest), report.status());
+        let title = title(&manifest);
+        let status = report.status();
         for (path, state) in &report.states {
             if *state == State::Installed {
                 if self.arguments.dry_run {
@@ -232,19 +241,28 @@ impl Remove {
         }
         if self.arguments.dry_run || status == "not_installed" {
             announce(format_args!("{title} is {}", status.replace('_', " ")));
-        } else if report.errors.is_empty() {
+        } else if !has_failed {
             announce(format_args!("removed {title}"));
         }
-        Ok(exit)
+        Ok(Exit::failed_if(has_failed))
     }
 }
 
 impl ModAndGame {
-    fn open(&self) -> Result<(Package, Manifest, Source)> {
+    fn open(&self, options: Options) -> Result<(Package, Manifest, Source)> {
         let mut package = Package::open(&self.path)?;
         let manifest = package.manifest()?;
-        let source = self.source.open_for_mod(Some(manifest.encoding))?;
+        let source = self.source.open_for_mod(options, Some(manifest.encoding))?;
         Ok((package, manifest, source))
+    }
+
+    /// Commits a transaction, unless this is a dry run. A mod's dry run reports no path as changed.
+    fn carry_out(&self, transaction: Transaction) -> Outcome {
+        if self.dry_run {
+            Outcome { changed: Vec::new(), ..transaction.dry_run() }
+        } else {
+            transaction.commit()
+        }
     }
 }
 
@@ -252,14 +270,9 @@ impl ModAndGame {
 struct Report {
     states: Vec<(PathBuf, State)>,
     outcome: Outcome,
-    errors: Vec<Error>,
 }
 
 impl Report {
-    fn new(installation: &Installation) -> Self {
-        Self { states: installation.states(), outcome: Outcome::default(), errors: Vec::new() }
-    }
-
     /// Says how much of the mod the game held before the command.
     fn status(&self) -> &'static str {
         match self.states.iter().filter(|(_, state)| *state == State::Installed).count() {
@@ -271,35 +284,33 @@ impl Report {
 
     fn print_outcome(&self) {
         self.outcome.changed.iter().map(escaped).for_each(announce);
-        for kept in &self.outcome.kept {
-            complain(format_args!("the replaced version is kept as {}", escaped(kept)));
-        }
-        self.errors.iter().for_each(complain);
+        print_findings(&self.outcome);
     }
 
     fn print_json(&self, manifest: &Manifest, source: &Source) -> Result<()> {
+        print_warnings(&self.outcome.warnings);
         let changed: HashSet<&Path> = self.outcome.changed.iter().map(PathBuf::as_path).collect();
         let mut paths = Vec::new();
         for (path, state) in &self.states {
             let is_changed = changed.contains(path.as_path());
             paths.push(json!({"path": escaped(path), "held": state, "changed": is_changed}));
         }
-        let mut report = describe(manifest, source);
+        let mut report = describe(manifest, source, &self.outcome);
         report["status"] = json!(self.status());
         report["paths"] = json!(paths);
         report["kept"] = json!(Vec::from_iter(self.outcome.kept.iter().map(escaped)));
-        report["errors"] = json!(Vec::from_iter(self.errors.iter().map(Error::to_string)));
+        report["errors"] = json!(Vec::from_iter(self.outcome.errors.iter().map(Error::to_string)));
         say_json(&report)
     }
 }
 
 /// Returns the JSON fields that the three commands have in common.
-fn describe(manifest: &Manifest, source: &Source) -> Value {
+fn describe(manifest: &Manifest, source: &Source, outcome: &Outcome) -> Value {
     json!({
         "name": escaped(&manifest.name),
         "version": manifest.version.as_ref().map(escaped),
         "description": manifest.description,
-        "warnings": source.shared().journal().events().warnings,
+        "warnings": all_warnings(source, outcome),
     })
 }
 

@@ -1,9 +1,9 @@
 //! Finds what differs from the backups.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::error::{Error, ErrorContext, Result};
-use crate::store::{self, FileLocation};
+use crate::store;
 use crate::tree::edit::ChangeKind;
 use crate::tree::{Container, Source};
 
@@ -41,22 +41,13 @@ pub fn diff_each(source: &Source) -> impl Iterator<Item = Result<Vec<Difference>
 fn diff_container(source: &Source, container: &Container) -> Result<Vec<Difference>> {
     let (context, mut differences) = (container.context(), Vec::new());
     let Some(original) = container.original()? else { return Ok(differences) };
-    warn_of_doubtful_backup(source, container.location(), context.label())?;
+    let shared = source.shared();
+    if let Some(note) = store::backup_warning(&shared.options().state_folder, container.location())?
+    {
+        shared.journal().add(note.at(context.label()));
+    }
     for (file, change) in container.version()?.view.editor()?.diff(&original.file.blob())? {
         differences.push(Difference { path: context.path_of(&file.path), change });
     }
     Ok(differences)
-}
-
-/// Warns if the backup of the file at `location` may belong to another version of it.
-pub fn warn_of_doubtful_backup(
-    source: &Source,
-    location: &FileLocation,
-    label: &Path,
-) -> Result<()> {
-    let shared = source.shared();
-    if let Some(warning) = store::backup_warning(&shared.options().state_folder, location)? {
-        shared.journal().add(warning.at(label));
-    }
-    Ok(())
 }

@@ -18,9 +18,10 @@ use crate::store::filesystem::{self, if_exists};
 use crate::store::{self, TempFile};
 use crate::text::escaped;
 use crate::tree::Source;
-use crate::tree::edit::{ChangeKind, Save};
-use crate::tree::node::NodeRef;
+use crate::tree::base::Base;
+use crate::tree::edit::ChangeKind;
 use crate::tree::paths::missing;
+use crate::tree::transaction::{Edit, InMemoryTransaction};
 use crate::warning::WarningKind;
 
 /// This many files are listed and then written at a time, so that memory does not grow with the tree.
@@ -295,28 +296,17 @@ pub(super) fn warn_of_hidden_changes(
     let container = &written[0].container;
     let context = container.context();
     let Some(original) = container.original()? else { return Ok(()) };
-    let (editor, mut saves, mut paths) = (original.view.editor()?, Vec::new(), Vec::new());
+    let mut edits = Vec::new();
     for file in written {
-        let inner = file.path.strip_prefix(context.path()).unwrap_or(&file.path).to_string_lossy();
-        if let Some(id) = editor.target(&inner)?.for_import() {
-            let content = content(file)?;
-            saves.push(Save {
-                target: NodeRef::new(id, &*inner),
-                content,
-                base: Default::default(),
-            });
-        }
-        paths.push(inner);
+        edits.push(Edit::put_from(&file.path, content(file)?, Base::default()));
     }
-    let plan = editor.plan_saves(&saves, None)?;
-    plan.check_readable()?;
-    let carried: HashSet<&str> = plan.changed.iter().map(|file| &*file.path).collect();
-    for path in paths.iter().filter(|path| !carried.contains(&***path)) {
-        context.warn(
-            path,
-            WarningKind::LeftOut,
-            "it has changed in a way that this file cannot carry",
-        );
+    let trial =
+        InMemoryTransaction::prepare(vec![(original.in_context(context), edits)]).outcome(0);
+    trial.check_readable()?;
+    let carried: HashSet<PathBuf> = trial.changed.into_iter().collect();
+    for file in written.iter().filter(|file| !carried.contains(&file.path)) {
+        let warning = "it has changed in a way that this file cannot carry";
+        context.shared().journal().warn(&file.path, WarningKind::LeftOut, warning);
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 use crate::store::{
-    FileLocation, Lock, NewContent, OpenFile, Permissions, Report, Safeguards, Spool, Staged,
+    FileLocation, Lock, NewContent, OpenFile, Permissions, Report, Safeguards, Staged,
 };
 use crate::text::escaped;
 use crate::warning::{Note, Warning, WarningKind};
@@ -306,15 +306,6 @@ impl Container {
             plan.apply_strict();
         }
         Ok(plan)
-    }
-
-    /// Returns the view that a plan for `version` would give. Only a spool is written.
-    pub fn view_after(&self, version: &Version, plan: &Plan) -> Result<Arc<dyn View>> {
-        let Some(content) = &plan.content else { return Ok(version.view.clone()) };
-        let file =
-            Spool::on(self.context.shared().state_dir()).capture(|out| content.write(out))?;
-        content.check(&file)?;
-        version.format.open(file, &self.context).map_err(Error::in_own_output)
     }
 
     /// Commits saved files. A version that they discard is named in a warning.

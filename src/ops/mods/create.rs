@@ -9,7 +9,6 @@ use zip::{System, ZipWriter};
 
 use super::manifest::{FORMAT, MANIFEST_FILE, Manifest, portable_path};
 use super::package::{Package, zip_error};
-use super::survey::digest_at;
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
 use crate::limits::{self, MIB};
@@ -144,7 +143,7 @@ fn collect_edits(source: &Source) -> Result<(Manifest, Files)> {
                 }
             }
             let (_, inner) = container_of(source, path)?;
-            manifest.originals.insert(spelled, digest_at(&*original.view, inner).at(path)?);
+            manifest.originals.insert(spelled, original.view.digest_at(inner).at(path)?);
         }
         if !listed.is_empty() {
             warn_of_hidden_changes(&listed, |file| Ok(files[&portable_path(&file.path)?].clone()))?;

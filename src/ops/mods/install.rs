@@ -1,142 +1,119 @@
-//! Installs and removes a mod. Every container is planned before the first is written.
+//! Turns a mod into the edits that install it, or into those that remove it.
 
-use std::io;
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::manifest::Manifest;
 use super::package::Package;
 use super::parts::{self, Part};
-use super::survey::{State, Survey, digest_at};
+use super::survey::{self, State};
 use crate::error::{Error, ErrorContext, Result};
-use crate::ops::diff::warn_of_doubtful_backup;
-use crate::tree::edit::Plan;
-use crate::tree::{Source, Version};
+use crate::tree::Source;
+use crate::tree::transaction::{Edit, Transaction};
 
 /// A mod, compared with a game. Nothing has been written yet.
 pub struct Installation<'a> {
     source: &'a Source,
-    parts: Vec<(Part, Version, Survey)>,
+    /// Each part, with the state of each of its paths.
+    parts: Vec<(Part, Vec<State>)>,
     homeless: Vec<PathBuf>,
-}
-
-/// What has been written so far.
-#[derive(Default)]
-pub struct Outcome {
-    pub changed: Vec<PathBuf>,
-    /// Where the versions that a forced installation replaced are kept.
-    pub kept: Vec<PathBuf>,
+    /// The edits that give every path the mod's version.
+    edits: Vec<Edit>,
+    /// Those edits, prepared.
+    transaction: Transaction<'a>,
 }
 
 impl<'a> Installation<'a> {
     pub fn survey(source: &'a Source, package: &mut Package, manifest: &Manifest) -> Result<Self> {
         let (found, homeless) = parts::split(source, package, manifest)?;
+        let mut edits = Vec::new();
+        for part in &found {
+            let label = part.container.context().label();
+            let view = part.container.version().at(label)?.view;
+            edits.extend(survey::edits_for(part, &view).at(label)?);
+        }
+
+        let transaction = Transaction::prepare(source, edits.clone());
+        let mut differing: HashSet<PathBuf> = transaction.changed_paths().into_iter().collect();
+        for failure in transaction.findings().failures {
+            // Such a failure does not tell what any one path holds.
+            if failure.edit.is_none() || failure.cause.is_system() {
+                return Err(failure.to_error());
+            }
+            differing.insert(failure.path);
+        }
         let mut parts = Vec::new();
         for part in found {
-            let label = part.container.context().label();
-            let version = part.container.version().at(label)?;
-            let survey = Survey::new(&part, &version).at(label)?;
-            parts.push((part, version, survey));
+            let states =
+                survey::states_of(&part, &differing).at(part.container.context().label())?;
+            parts.push((part, states));
         }
-        Ok(Self { source, parts, homeless })
+        Ok(Self { source, parts, homeless, edits, transaction })
     }
 
     /// Lists the mod's paths as the game spells them, with what each holds.
     pub fn states(&self) -> Vec<(PathBuf, State)> {
-        let mut states = Vec::new();
-        for (part, _, survey) in &self.parts {
-            for (path, state) in part.paths.iter().zip(&survey.states) {
-                states.push((part.container.context().path_of(&path.inner), *state));
+        let mut all = Vec::new();
+        for (part, states) in &self.parts {
+            for (path, state) in part.paths.iter().zip(states) {
+                all.push((part.container.context().path_of(&path.inner), *state));
             }
         }
-        states.extend(self.homeless.iter().map(|path| (path.clone(), State::Missing)));
-        states
+        all.extend(self.homeless.iter().map(|path| (path.clone(), State::Missing)));
+        all
     }
 
-    /// Lists what is wrong with the mod's files, as saves into this game.
-    pub fn errors(&self) -> Vec<Error> {
-        let mut errors = Vec::new();
-        for (part, _, survey) in &self.parts {
-            for (file, error) in &survey.plan.errors {
-                errors.push(error.clone().at(&part.container.context().path_of(&file.path)));
+    /// Prepares to give every path the mod's version, whatever it holds. The caller has judged the
+    /// conflicts.
+    pub fn prepare_install(mut self) -> Transaction<'a> {
+        let mut installed = HashSet::new();
+        for (path, state) in self.states() {
+            if state == State::Installed {
+                installed.insert(path);
             }
         }
-        errors
+        if installed.is_empty() {
+            return self.transaction;
+        }
+        self.edits.retain(|edit| !installed.contains(&edit.path));
+        Transaction::prepare(self.source, self.edits)
     }
 
-    /// Gives every path the mod's version, whatever it holds. The caller has judged the conflicts.
-    pub fn install(self, outcome: &mut Outcome) -> Result<()> {
-        let mut planned = Vec::new();
-        for (part, version, Survey { states, plan }) in self.parts {
-            if states.iter().any(|state| *state != State::Installed) {
-                let discards_edits = states.iter().any(|state| state.is_conflict());
-                planned.push((part, version, Plan { discards_edits, ..plan }));
-            }
+    /// Prepares to put back the paths that hold the mod's version.
+    pub fn prepare_removal(self) -> Result<Transaction<'a>> {
+        let mut edits = Vec::new();
+        for (part, states) in &self.parts {
+            edits.extend(restores_for(part, states).at(part.container.context().label())?);
         }
-        commit(planned, outcome)
-    }
-
-    /// Puts back the paths that hold the mod's version.
-    pub fn remove(self, outcome: &mut Outcome) -> Result<()> {
-        let mut planned = Vec::new();
-        for (part, version, survey) in self.parts {
-            let label = part.container.context().label();
-            if let Some(plan) = plan_revert(self.source, &part, &version, &survey).at(label)? {
-                planned.push((part, version, plan));
-            }
-        }
-        commit(planned, outcome)
+        Ok(Transaction::prepare(self.source, edits))
     }
 }
 
-fn plan_revert(
-    source: &Source,
-    part: &Part,
-    version: &Version,
-    survey: &Survey,
-) -> Result<Option<Plan>> {
-    let (mut paths, mut needs_backup) = (Vec::new(), false);
-    for (path, state) in part.paths.iter().zip(&survey.states) {
+/// Returns the edits that take one part of a mod out.
+fn restores_for(part: &Part, states: &[State]) -> Result<Vec<Edit>> {
+    let view = part.container.version()?.view;
+    let mut paths = Vec::new();
+    let mut needs_backup = false;
+    for (path, state) in part.paths.iter().zip(states) {
         if *state == State::Installed {
             paths.push(&*path.inner);
-            needs_backup |= digest_at(&*version.view, &path.inner)? != path.original;
+            needs_backup |= view.digest_at(&path.inner)? != path.original;
         }
     }
     if !needs_backup {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let Some(original) = part.container.original()? else {
         let error = Error::invalid("it has no .orig backup, so the mod cannot be taken out");
         return Err(error.advise("copy it from the game's disc again"));
     };
-    let container = &part.container;
-    warn_of_doubtful_backup(source, container.location(), container.context().label())?;
-    version.view.editor()?.plan_revert(&original.file.blob(), &paths).map(Some)
-}
 
-fn commit(planned: Vec<(Part, Version, Plan)>, outcome: &mut Outcome) -> Result<()> {
-    // What is sure to fail should do so before the first container has changed.
-    for (part, ..) in &planned {
-        let location = part.container.location();
-        location.check_permitted_or_advise("add --overlay DIR")?;
-        location.check_not_in_use()?;
-        location.original()?;
-    }
-    for (part, version, plan) in planned {
-        let (context, plan) = (part.container.context(), Arc::new(plan));
-        let committed = part.container.commit(|latest| {
-            if Arc::ptr_eq(&latest.view, &version.view) {
-                return Ok(plan.clone());
-            }
-            let cause = "another program changed it meanwhile; run the command again";
-            Err(Error::system(io::ErrorKind::ResourceBusy, cause))
-        });
-        let committed = committed.at(context.label())?;
-        outcome.changed.extend(committed.changed.iter().map(|file| context.path_of(&file.path)));
-        for warning in committed.warnings {
-            context.shared().journal().add(warning);
+    let mut edits = Vec::new();
+    for path in paths {
+        // Another edition may never have had a path that the mod removes.
+        if view.find(path)?.is_some() || original.view.find(path)?.is_some() {
+            edits.push(Edit::restore(part.container.context().path_of(path)));
         }
-        outcome.kept.extend(committed.discarded);
     }
-    Ok(())
+    Ok(edits)
 }

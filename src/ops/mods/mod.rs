@@ -11,7 +11,7 @@ mod parts;
 mod survey;
 
 pub use create::{Details, create, existing_manifest};
-pub use install::{Installation, Outcome};
+pub use install::Installation;
 pub use manifest::Manifest;
 pub use package::Package;
 pub use survey::State;

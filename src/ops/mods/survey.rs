@@ -1,16 +1,15 @@
-//! Finds out what each path of a mod holds in the player's game, and plans the changes.
+//! Finds out what each path of a mod holds in the player's game.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::parts::{ModPath, Part};
-use crate::error::{Error, ErrorContext, Result};
-use crate::tree::Version;
-use crate::tree::edit::{Plan, Save};
-use crate::tree::node::{NodeId, NodeRef};
+use crate::error::{ErrorContext, Result};
+use crate::tree::base::{Base, BaseVersion};
+use crate::tree::transaction::{Edit, InMemoryTransaction};
 use crate::tree::view::View;
 
 /// Says what a path holds.
@@ -35,52 +34,60 @@ impl State {
     }
 }
 
-/// Returns the digest of the file at `path`, or `None` if there is none.
-pub fn digest_at(view: &(dyn View + 'static), path: &str) -> Result<Option<String>> {
-    match view.find(path)? {
-        Some(node) if node.file.is_some() => {
-            view.editor()?.identifying_bytes(node.id)?.sha256().map(Some)
+/// Returns the edits that give every path of a part the mod's version, in a container that is `view`.
+pub fn edits_for(part: &Part, view: &Arc<dyn View>) -> Result<Vec<Edit>> {
+    // A resource that only changes its extension is saved over, so that it keeps its name.
+    let mut saved_over = HashSet::new();
+    for path in &part.paths {
+        if path.content.is_some() && view.editor()?.target(&path.inner)?.for_import().is_some() {
+            saved_over.insert(Path::new(&path.inner).with_extension(""));
         }
-        _ => Ok(None),
     }
+
+    let mut edits = Vec::new();
+    for ModPath { inner, original, content } in &part.paths {
+        let path = part.container.context().path_of(inner);
+        if let Some(content) = content {
+            let base = Base { version: BaseVersion::Digest(original.clone()), ..Base::default() };
+            edits.push(Edit::put_from(path, content.clone(), base));
+            continue;
+        }
+        let stem = Path::new(inner).with_extension("");
+        let is_saved_over = stem.ancestors().any(|stem| saved_over.contains(stem));
+        if !is_saved_over && view.find(inner)?.is_some() {
+            edits.push(Edit::remove(path));
+        }
+    }
+    Ok(edits)
 }
 
-/// How one part of a mod stands against one version of its container.
-pub struct Survey {
-    /// The state of each of the part's paths, in their order.
-    pub states: Vec<State>,
-    /// The plan that gives every path the mod's version.
-    pub plan: Plan,
-}
-
-impl Survey {
-    pub fn new(part: &Part, version: &Version) -> Result<Self> {
-        let plan = plan_installation(part, version)?;
-        let unsaved = plan.changed.iter().chain(plan.errors.iter().map(|(file, _)| file));
-        let differing: HashSet<&str> = unsaved.map(|file| &*file.path).collect();
-        let (mut states, mut backup) = (Vec::new(), None);
-        for path in &part.paths {
-            let digest = digest_at(&*version.view, &path.inner).within(&path.inner)?;
-            let is_installed = match path.content {
-                Some(_) => !differing.contains(&*path.inner),
-                None => digest.is_none(),
-            };
-            if is_installed {
-                states.push(State::Installed);
-            } else if digest == path.original {
-                states.push(State::Original);
-            } else {
-                if backup.is_none() {
-                    backup = Some(Backup::open(part)?);
-                }
-                states.push(match &backup {
-                    Some(Some(backup)) => backup.judge(path, digest)?,
-                    _ => State::OtherEdition,
-                });
+/// Returns the state of each of a part's paths, in their order. `differing` has the paths at which
+/// saving the mod's file would change something, or would fail.
+pub fn states_of(part: &Part, differing: &HashSet<PathBuf>) -> Result<Vec<State>> {
+    let view = part.container.version()?.view;
+    let mut states = Vec::new();
+    let mut backup = None;
+    for path in &part.paths {
+        let digest = view.digest_at(&path.inner).within(&path.inner)?;
+        let is_installed = match path.content {
+            Some(_) => !differing.contains(&part.container.context().path_of(&path.inner)),
+            None => digest.is_none(),
+        };
+        if is_installed {
+            states.push(State::Installed);
+        } else if digest == path.original {
+            states.push(State::Original);
+        } else {
+            if backup.is_none() {
+                backup = Some(Backup::open(part)?);
             }
+            states.push(match &backup {
+                Some(Some(backup)) => backup.judge(path, digest)?,
+                _ => State::OtherEdition,
+            });
         }
-        Ok(Self { states, plan })
     }
+    Ok(states)
 }
 
 /// A container before its first edit, and as the mod alone would leave it.
@@ -92,9 +99,11 @@ struct Backup {
 impl Backup {
     fn open(part: &Part) -> Result<Option<Self>> {
         let Some(original) = part.container.original()? else { return Ok(None) };
-        let with_mod =
-            part.container.view_after(&original, &plan_installation(part, &original)?)?;
-        Ok(Some(Self { unedited: original.view, with_mod }))
+        let edits = edits_for(part, &original.view)?;
+        let unedited = original.in_context(part.container.context());
+        let trial = InMemoryTransaction::prepare(vec![(unedited, edits)]);
+        trial.outcome(0).check_readable()?;
+        Ok(Some(Self { unedited: original.view, with_mod: trial.result(0)?.view }))
     }
 
     /// Returns the state of a path that holds `digest`, which is not the original's.
@@ -102,70 +111,12 @@ impl Backup {
     /// It can be the mod's version although saving the mod's file would change it, since colours
     /// that had to be approximated may be chosen differently the second time.
     fn judge(&self, path: &ModPath, digest: Option<String>) -> Result<State> {
-        if digest_at(&*self.unedited, &path.inner)? != path.original {
+        if self.unedited.digest_at(&path.inner)? != path.original {
             Ok(State::OtherEdition)
-        } else if digest_at(&*self.with_mod, &path.inner)? == digest {
+        } else if self.with_mod.digest_at(&path.inner)? == digest {
             Ok(State::Installed)
         } else {
             Ok(State::OtherMod)
         }
-    }
-}
-
-/// Plans the removals and then the saves, as one commit.
-fn plan_installation(part: &Part, version: &Version) -> Result<Plan> {
-    let mut removals = plan_removals(part, &*version.view)?;
-    if part.paths.iter().all(|path| path.content.is_none()) {
-        return Ok(removals);
-    }
-    let view = part.container.view_after(version, &removals)?;
-    let (editor, mut saves) = (view.editor()?, Vec::new());
-    for ModPath { inner, content, .. } in &part.paths {
-        let Some(content) = content.clone() else { continue };
-        match editor.target(inner)?.for_import() {
-            Some(id) => saves.push(Save {
-                target: NodeRef::new(id, inner),
-                content,
-                base: Default::default(),
-            }),
-            None => {
-                let file = NodeRef::new(NodeId::ROOT, inner);
-                removals.errors.push((file, Error::invalid("this game has no place for it")));
-            }
-        }
-    }
-    let mut plan = editor.plan_saves(&saves, part.container.original_for_saves()?.as_ref())?;
-    plan.check_readable()?;
-    plan.changed.append(&mut removals.changed);
-    plan.errors.append(&mut removals.errors);
-    plan.content = if plan.errors.is_empty() { plan.content.or(removals.content) } else { None };
-    Ok(plan)
-}
-
-fn plan_removals(part: &Part, view: &(dyn View + 'static)) -> Result<Plan> {
-    // A resource that only changes its extension is saved over, so that it keeps its name.
-    let (editor, mut saved_over) = (view.editor()?, HashSet::new());
-    for path in &part.paths {
-        if path.content.is_some() && editor.target(&path.inner)?.for_import().is_some() {
-            saved_over.insert(Path::new(&path.inner).with_extension(""));
-        }
-    }
-    let mut nodes = Vec::new();
-    for path in part.paths.iter().filter(|path| path.content.is_none()) {
-        let stem = Path::new(&path.inner).with_extension("");
-        if !stem.ancestors().any(|stem| saved_over.contains(stem))
-            && let Some(node) = view.find(&path.inner)?
-        {
-            nodes.push(NodeRef::new(node.id, &path.inner));
-        }
-    }
-    if nodes.is_empty() {
-        return Ok(Plan::default());
-    }
-    match editor.plan_removal(&nodes) {
-        Err(error) if !error.is_system() => {
-            Ok(Plan { errors: vec![(nodes.remove(0), error)], ..Plan::default() })
-        }
-        planned => planned,
     }
 }

@@ -33,11 +33,6 @@ impl InMemoryTransaction {
         Self { plans }
     }
 
-    /// Prepares the edits of a single container.
-    pub fn prepare_one(container: ContainerView, edits: Vec<Edit>) -> Self {
-        Self::prepare(vec![(container, edits)])
-    }
-
     /// Returns what the edits of the container at `place` change, with their warnings and errors.
     pub fn outcome(&self, place: usize) -> Outcome {
         let planned = &self.plans[place];

@@ -81,6 +81,14 @@ impl Outcome {
         self.commits.push(commit);
     }
 
+    /// Fails with the first system error, if there is one. It says nothing about any edit.
+    pub(crate) fn check_readable(&self) -> Result<(), Error> {
+        match self.errors.iter().find(|error| error.is_system()) {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+
     /// Returns the first error if there is one, and otherwise the outcome.
     pub(crate) fn into_result(mut self) -> Result<Self, Error> {
         if self.errors.is_empty() { Ok(self) } else { Err(self.errors.remove(0)) }
