@@ -1,21 +1,22 @@
 //! Implements `relicfs encode-movie`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::exit::Exit;
+use super::outcome::print_findings;
 use super::output::frame_counter;
-use super::warnings::print_warnings;
 use crate::error::Result;
-use crate::ops::{self, MovieRequest, Rows};
+use crate::ops::{self, Destination, MovieRequest, Rows};
 
 /// Make a Smacker movie from PNGs, from another Smacker movie, or from any video
 ///
 /// A video needs FFmpeg. Indexed PNGs keep their indices, and a Smacker movie keeps its pixels and
 /// its form. Other pictures are reduced to 256 colours for each scene.
 ///
-/// A file that is at OUT already is kept as OUT.orig, or in the state folder if that exists too.
+/// A file that is at OUT already is kept as OUT.orig, or in the state folder if that exists too. If
+/// it is a movie, you get the same warnings as for saving its movie.smk.
 #[derive(clap::Args)]
 pub struct EncodeMovie {
     /// A video, a Smacker movie, one PNG, or a folder of PNGs in the natural order of their names
@@ -78,15 +79,27 @@ impl EncodeMovie {
             start_us: self.start.unwrap_or(0),
             end_us: self.end,
         };
+        let destination = destination_of(&self.out)?;
         let bar = frame_counter();
-        let warnings = ops::encode_movie(&request, &self.out, |done, total| {
+        let outcome = ops::encode_movie(&request, &self.out, &destination, |done, total| {
             bar.set_message(total.map(|total| format!(" of {total}")).unwrap_or_default());
             bar.set_position(done as u64);
         })?;
         drop(bar);
-        print_warnings(&warnings);
-        Ok(Exit::Done)
+        Ok(print_findings(&outcome))
     }
+}
+
+/// Finds out where the movie goes. A mount's `movie.smk` is saved in that mount's source, so that
+/// its warnings are printed here.
+fn destination_of(out: &Path) -> Result<Destination> {
+    #[cfg(feature = "mount")]
+    if let Some((source, path)) = super::mounted_source::open_around(out)?
+        && let Some(destination) = Destination::in_source(source, &path)?
+    {
+        return Ok(destination);
+    }
+    Destination::on_disk(out)
 }
 
 fn parse_rate(text: &str) -> Result<f64, &'static str> {

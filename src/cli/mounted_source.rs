@@ -10,6 +10,7 @@ use crate::mount::fuse::STATUS_FILE;
 use crate::store::{filesystem, mounts};
 use crate::text::escaped;
 use crate::tree::{Options, Source};
+use crate::views;
 
 /// Opens the source that was typed, or that of the mount if a mount point was.
 pub fn open(
@@ -30,6 +31,18 @@ pub fn open(
         }),
         _ => open(given, options),
     }
+}
+
+/// Opens the source of the mount that a path lies in, if any. The path in its tree comes with it.
+pub fn open_around(given: &Path) -> Result<Option<(Source, PathBuf)>> {
+    let path = filesystem::resolved(given)?;
+    for mount in mounts::list()?.iter().rev() {
+        if let Ok(inner) = path.strip_prefix(&mount.point) {
+            let (source, options) = source_of_mount(&mount.point, Options::default()).at(given)?;
+            return Ok(Some((views::open(&source, options)?, inner.to_owned())));
+        }
+    }
+    Ok(None)
 }
 
 fn source_of_mount(point: &Path, own: Options) -> Result<(PathBuf, Options)> {

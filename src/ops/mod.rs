@@ -17,7 +17,7 @@ mod verify;
 pub use build::{Build, BuildProgress};
 pub use complete::{GameRecord, extract_complete};
 pub use diff::{Difference, diff, diff_each};
-pub use encode::{MovieRequest, encode_movie};
+pub use encode::{Destination, MovieRequest, encode_movie};
 pub use extract::{Extraction, Progress};
 pub use game_files::{count_other_files, paths_of_files};
 pub use import::prepare_import;

@@ -1,5 +1,6 @@
 //! Makes a new movie from PNGs, from another Smacker movie, or from any video.
 
+mod destination;
 mod ffmpeg;
 mod form;
 mod input;
@@ -10,5 +11,6 @@ mod pngs;
 mod request;
 mod sound;
 
+pub use destination::Destination;
 pub use new_movie::encode_movie;
 pub use request::MovieRequest;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
+use super::destination::{Destination, MOVIE_FILE};
 use super::form::Form;
 use super::input::Input;
 use super::movie_file::MovieFile;
@@ -18,9 +19,10 @@ use crate::media::png_read::DecodedPng;
 use crate::smacker::encode::{MovieBuilder, PaletteChooser};
 use crate::smacker::{Colors, Frame};
 use crate::store::state::{self, StateDir};
-use crate::store::{self, FileLocation, Lock, NewContent, Safeguards, Spool, TempFile, filesystem};
-use crate::text::{counted, escaped};
-use crate::warning::{Warning, WarningKind};
+use crate::store::{self, NewContent, Spool};
+use crate::text::counted;
+use crate::tree::transaction::Outcome;
+use crate::warning::WarningKind;
 
 /// The pictures that are read ahead, to choose a palette for them, may take this much memory.
 const LOOKAHEAD_BYTES: u64 = 40 * MIB;
@@ -38,15 +40,15 @@ struct NewMovie {
     is_from_video: bool,
 }
 
-/// Writes the movie, and returns the warnings. A file that is at `out` already is kept, as
-/// `out.orig` or else in the state folder, and a warning says where.
+/// Encodes the movie, and writes it to `destination`. Warnings call it `out`.
 ///
 /// `progress` is told how many frames are done, and how many there are if that is known.
 pub fn encode_movie(
     request: &MovieRequest,
     out: &Path,
+    destination: &Destination,
     progress: impl Fn(usize, Option<usize>),
-) -> Result<Vec<Warning>> {
+) -> Result<Outcome> {
     let is_in_order = request.end_us.is_none_or(|end_us| end_us > request.start_us);
     ensure!(is_in_order, invalid, "--end must be later than --start");
     let (mut notes, input) = (Warnings::default(), Input::open(&request.input)?);
@@ -58,7 +60,8 @@ pub fn encode_movie(
     let (mut like, mut palette) = (None, None);
     if let Some(path) = &request.like {
         // A mount and an extract show a movie as a folder, with the file itself inside.
-        let path = &if path.is_dir() { path.join("movie.smk") } else { path.clone() };
+        let is_folder = path.metadata().at(path)?.is_dir();
+        let path = &if is_folder { path.join(MOVIE_FILE) } else { path.clone() };
         let movie = store::blob_of(path).and_then(MovieFile::open).at(path)?;
         if request.keep_palette {
             palette = Some(first_palette(&movie, &mut notes).at(path)?);
@@ -66,8 +69,7 @@ pub fn encode_movie(
         like = Some(movie.header().clone());
     }
     let form = Form::choose(request, &input, like.as_ref(), &mut notes);
-    // A folder that cannot be written to should fail before the work, and not after it.
-    drop(TempFile::beside(out)?);
+    destination.check_writable()?;
 
     let state_dir = StateDir::new(&state::home(), out);
     let is_from_video = matches!(input, Input::Video(_));
@@ -94,8 +96,9 @@ pub fn encode_movie(
             .at(request.audio.as_ref().unwrap_or(&request.input))?;
         movie.builder.add_track(new.number, new.track, samples);
     }
-    write(out, &EncodedMovie(movie.builder), &mut notes)?;
-    Ok(notes.notes.iter().map(|note| note.at(out)).collect())
+    let mut outcome = destination.write(&EncodedMovie(movie.builder))?;
+    outcome.warnings.splice(..0, notes.notes.iter().map(|note| note.at(out)));
+    Ok(outcome)
 }
 
 fn first_palette(movie: &MovieFile, notes: &mut Warnings) -> Result<Colors> {
@@ -210,28 +213,4 @@ impl NewContent for EncodedMovie {
     fn check(&self, written: &Blob) -> Result<()> {
         self.0.check(written)
     }
-}
-
-fn write(out: &Path, content: &EncodedMovie, notes: &mut Warnings) -> Result<()> {
-    if filesystem::metadata(out).at(out)?.is_none() {
-        return store::create(out, content);
-    }
-    let location = FileLocation::new(out.to_owned(), None);
-    let lock = Lock::acquire(&location, || location.open()).at(out)?;
-    let safeguards = Safeguards {
-        state_folder: &state::home(),
-        backup: true,
-        discards_edits: true,
-        edited: &[],
-    };
-    let report = store::replace(&lock, safeguards, content).at(out)?;
-    notes.notes.extend(report.warnings);
-    notes.notes.extend(report.weaknesses.iter().map(|weakness| weakness.warning()));
-    if let Some(kept) = report.discarded.or(report.new_backup) {
-        notes.warn(
-            WarningKind::KeptVersion,
-            format!("the file that was there is kept as {}", escaped(kept)),
-        );
-    }
-    Ok(())
 }
