@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::file::OpenFile;
 use super::location::FileLocation;
 use super::state::{self, StateDir};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const FILE_NAME: &str = "edits.json";
 const FORMAT: u64 = 1;
@@ -108,7 +108,7 @@ impl EditHistory {
             }
             self.files.insert(file.path.clone(), (time, file.origin.as_deref().map(checksum)));
         }
-        state_dir.write_record(FILE_NAME, &self)
+        state_dir.write_record(FILE_NAME, &serde_json::to_vec(&self).map_err(Error::invalid)?)
     }
 }
 

@@ -10,7 +10,7 @@ use super::file::OpenFile;
 use super::location::FileLocation;
 use super::state::{self, StateDir};
 use super::system;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::text::escaped;
 use crate::warning::{Note, WarningKind};
 
@@ -177,7 +177,8 @@ impl LastWrite {
         }
         let path = escaped(&self.destination);
         let record = Record { format: FORMAT, path, written, previous, other_version };
-        self.state_dir.write_record(FILE_NAME, &record)
+        let text = serde_json::to_vec_pretty(&record).map_err(Error::invalid)?;
+        self.state_dir.write_record(FILE_NAME, &text)
     }
 }
 

@@ -5,7 +5,6 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::filesystem::{if_exists, sync_folder};
@@ -81,10 +80,9 @@ impl StateDir {
     }
 
     /// Replaces a JSON record. It is not synced, so it may hold nothing that cannot be lost.
-    pub(super) fn write_record(&self, name: &str, record: &impl Serialize) -> Result<()> {
-        let text = serde_json::to_vec(record).map_err(Error::invalid)?;
+    pub(super) fn write_record(&self, name: &str, text: &[u8]) -> Result<()> {
         let file = TempFile::beside(&self.prepare(name)?)?;
-        file.write(|out| Ok(out.write_all(&text)?))?;
+        file.write(|out| Ok(out.write_all(text)?))?;
         file.install()
     }
 

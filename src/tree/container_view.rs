@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::context::ViewContext;
+use super::node::NodeId;
 use super::reference::Absent;
 use super::view::{Format, View};
 use crate::blob::Blob;
@@ -24,17 +25,18 @@ impl ContainerView {
         Ok(Self { context, format, file, view })
     }
 
-    /// Returns the path in the tree of something that `user` lacks, if this container has it.
-    pub fn find_absent(&self, user: &Self, absent: &Absent) -> Result<Option<PathBuf>> {
+    /// Returns the node of something that `user` lacks, if this container has it.
+    pub fn node_of_absent(&self, user: &Self, absent: &Absent) -> Option<NodeId> {
         let name = self.context.file_name().to_string_lossy().to_lowercase();
         if !name.starts_with(&absent.name_prefix) || self.format.name() != user.format.name() {
-            return Ok(None);
+            return None;
         }
-        for &node in &absent.nodes {
-            if let Some(path) = self.view.path_of_referenced(node)? {
-                return Ok(Some(self.context.path_of(&path)));
-            }
-        }
-        Ok(None)
+        absent.nodes.iter().copied().find(|&node| self.view.has_referenced(node))
+    }
+
+    /// Does the same, and returns its path in the tree.
+    pub fn find_absent(&self, user: &Self, absent: &Absent) -> Result<Option<PathBuf>> {
+        let Some(node) = self.node_of_absent(user, absent) else { return Ok(None) };
+        Ok(Some(self.context.path_of(&self.view.path_of_referenced(node)?)))
     }
 }

@@ -113,9 +113,14 @@ pub trait View: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Returns the path of a node that another container refers to, if this one has it.
-    fn path_of_referenced(&self, _node: NodeId) -> Result<Option<String>> {
-        Ok(None)
+    /// Returns whether it has a node that another container refers to. That reads nothing.
+    fn has_referenced(&self, _node: NodeId) -> bool {
+        false
+    }
+
+    /// Returns the path of such a node.
+    fn path_of_referenced(&self, _node: NodeId) -> Result<String> {
+        Err(Error::not_found())
     }
 
     /// Decodes everything, and says how each part fared.

@@ -142,7 +142,7 @@ fn an_old_extract_of_a_movie_warns_of_the_frame_that_it_undoes() {
 }
 
 #[test]
-fn files_that_undo_nothing_or_were_touched_or_have_no_record_import_quietly() {
+fn strict_takes_files_that_undo_nothing_or_were_touched_or_have_no_record() {
     let sandbox = Sandbox::new();
     let import = |arguments: &str| sandbox.sh(&format!("relicfs import --strict {arguments} 2>&1"));
     sandbox.sh("relicfs extract game old SCENE.MHK/REGS; cp -r $DATA/game fresh");
@@ -154,7 +154,7 @@ fn files_that_undo_nothing_or_were_touched_or_have_no_record_import_quietly() {
     sandbox.sh(&format!(
         "cp -r old touched; echo >> touched/{TABLE}; cp -r old bare; rm -r bare/.relicfs"
     ));
-    assert_eq!(import("touched fresh"), TABLE);
+    assert!(import("touched fresh").contains("replaces an edit that the saved file was not made"));
     assert_eq!(import("bare game"), TABLE);
 
     edit_table(&sandbox, 8, "game");

@@ -79,16 +79,9 @@ impl<'a> ReferenceCheck<'a> {
     }
 
     /// Returns whether any container will have what `user` lacks.
-    fn is_in_game(&self, user: &ContainerView, absent: &Absent) -> Result<bool> {
-        if absent.nodes.is_empty() {
-            return Ok(false);
-        }
-        for container in self.game() {
-            if container.find_absent(user, absent)?.is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    fn is_in_game(&self, user: &ContainerView, absent: &Absent) -> bool {
+        !absent.nodes.is_empty()
+            && self.game().any(|container| container.node_of_absent(user, absent).is_some())
     }
 
     /// Warns of what the changed files name for the first time, and the game lacks.
@@ -106,7 +99,7 @@ impl<'a> ReferenceCheck<'a> {
             if let Used::Absent(absent) = used
                 && let Some(note) = &absent.warning
                 && !known.contains(&(user.clone(), absent.label.clone()))
-                && !self.is_in_game(after, &absent)?
+                && !self.is_in_game(after, &absent)
             {
                 warnings.push((after.context.path_of(&user), note.clone()));
             }
@@ -135,7 +128,7 @@ impl<'a> ReferenceCheck<'a> {
             let is_broken = match reference_after(container, user_node.id, &used)? {
                 Some(absent) => {
                     let is_reported = is_user_changed && absent.warning.is_some();
-                    !is_reported && !self.is_in_game(after, &absent)?
+                    !is_reported && !self.is_in_game(after, &absent)
                 }
                 // A picture that loses its palette names nothing, and just takes another.
                 None => !is_user_changed,
@@ -163,8 +156,8 @@ impl<'a> ReferenceCheck<'a> {
             }
             for Reference { user, used } in other.view.references(Wanted::Outward)? {
                 if let Used::Absent(absent) = used
+                    && !self.is_in_game(other, &absent)
                     && let Some(path) = container.before.find_absent(other, &absent)?
-                    && !self.is_in_game(other, &absent)?
                 {
                     users.entry(path).or_default().insert(other.context.path_of(&user));
                 }

@@ -214,13 +214,12 @@ impl View for ArchiveView {
         usage::references(&self.resources, wanted)
     }
 
-    fn path_of_referenced(&self, node: NodeId) -> Result<Option<String>> {
-        match ArchiveNode::from(node).address() {
-            Some(address) if self.resources.exists(address)? => {
-                self.resources.path(address).map(Some)
-            }
-            _ => Ok(None),
-        }
+    fn has_referenced(&self, node: NodeId) -> bool {
+        ArchiveNode::from(node).address().is_some_and(|it| self.resources.contains(it.key))
+    }
+
+    fn path_of_referenced(&self, node: NodeId) -> Result<String> {
+        self.resources.path(ArchiveNode::from(node).address().ok_or_else(Error::not_found)?)
     }
 
     fn verify(&self) -> Vec<Verdict> {
