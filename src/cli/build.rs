@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::arguments::{Overlay, SourceArguments};
+use super::arguments::{Overlay, SourceArguments, Strict};
 use super::exit::Exit;
 use super::output::{announce, complain, percent_progress};
+use super::warnings::print_warnings;
 use crate::error::Result;
 use crate::media::TextEncoding;
 use crate::ops::{self, BuildProgress, GameRecord};
@@ -31,14 +32,20 @@ pub struct Build {
     /// The encoding of the text in new archives [default: the tree's, or Mac Roman]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<TextEncoding>,
+
+    #[command(flatten)]
+    strict: Strict,
 }
 
 impl Build {
     pub fn run(self) -> Result<Exit> {
         let recorded = GameRecord::read(&self.from)?.map(|record| record.encoding);
         let encoding = self.encoding.or(recorded).unwrap_or_default();
-        let source = SourceArguments::new(self.from, self.overlay)
-            .open_unchecked(Options { encoding, ..Options::default() })?;
+        let source = SourceArguments::new(self.from, self.overlay).open_unchecked(Options {
+            encoding,
+            strict: self.strict.strict,
+            ..Options::default()
+        })?;
         let build = ops::Build::new(&source, &self.out)?;
 
         let (bar, failures) = (percent_progress(build.work()), AtomicUsize::new(0));
@@ -57,8 +64,9 @@ impl Build {
                 bar.suspend(|| complain(error));
             }
         };
-        build.write(report)?;
+        let warnings = build.write(report)?;
         drop(bar);
+        print_warnings(&warnings);
 
         let (failures, out) = (failures.into_inner(), escaped(&self.out));
         if failures > 0 {

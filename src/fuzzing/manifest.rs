@@ -41,8 +41,9 @@ pub fn manifest(input: &[u8]) {
     let (tree, text) = (&TREES[usize::from(choice) % TREES.len()], text.to_vec().into());
     accepted(parse_record::<GameRecord>(&text));
     let Some(record) = accepted(parse_record::<ContainerRecord>(&text)) else { return };
-    let built = tree.folder.rebuild_from(&tree.source, Some(&record), tree.files.clone());
-    for error in built.err().unwrap_or_default() {
+    let assembled = tree.folder.assemble(&tree.source, Some(&record), tree.files.clone());
+    let Some(assembled) = accepted(assembled) else { return };
+    for error in assembled.finish_alone().err().unwrap_or_default() {
         accepted::<()>(Err(error));
     }
 }

@@ -50,7 +50,7 @@ pub use decoded::{BankImages, DecodedPicture, DecodedSound};
 pub use library::ResourceInfo;
 
 pub(crate) use blueprint::{Blueprint, Builder, Built, Hex, Patch, RecordedPalette, patched};
-pub(crate) use codec::{Codec, CodecWithEncoding, Inspection, SaveContext};
+pub(crate) use codec::{Codec, CodecWithEncoding, Inspection, SaveContext, Template};
 pub(crate) use container::archive::Attributes;
 pub(crate) use container::layout::{Part, Placement, usual_directory};
 pub(crate) use container::older_formats::older_container;

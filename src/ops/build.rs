@@ -3,18 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::complete::{ContainerFolder, GameRecord};
-use super::extract_record::key;
+use super::complete::{self, Assembled, ContainerFolder, GameRecord};
+use super::extract_record::{self, key};
 use super::game_files::{self, GameFile};
 use super::import::is_ignored;
+use super::mods::MANIFEST_FILE;
 use crate::blob::Blob;
-use crate::error::{Error, ErrorContext, Result, ensure};
+use crate::error::{Error, ErrorContext, ParseResult, Result, ensure};
 use crate::limits::MIB;
 use crate::parallel;
 use crate::store::filesystem::{self, folder_of};
 use crate::store::{OpenFile, TempFile};
 use crate::text::escaped;
-use crate::tree::{Source, tree_path};
+use crate::tree::{ContainerView, Location, Source, tree_path};
+use crate::warning::Warning;
 
 /// Progress is reported after each piece of this size.
 const PIECE_BYTES: u64 = 32 * MIB;
@@ -40,8 +42,8 @@ pub struct Build<'a> {
 impl<'a> Build<'a> {
     /// Lists what is to be written into `out`, which must be new or empty.
     pub fn new(source: &'a Source, out: &'a Path) -> Result<Self> {
-        if filesystem::metadata(out).at(out)?.is_some() {
-            let is_empty = out.is_dir() && out.read_dir().at(out)?.next().is_none();
+        if let Some(found) = filesystem::metadata(out).at(out)? {
+            let is_empty = found.is_dir() && out.read_dir().at(out)?.next().is_none();
             ensure!(is_empty, invalid, "{} is in use; give a new or empty folder", escaped(out));
         }
         let (folders, copies, containers) = Default::default();
@@ -71,11 +73,14 @@ impl<'a> Build<'a> {
             };
             record.is_some_and(is_litter) || root.join(path) == own_output
         };
+        let is_folder_on_disk = root.metadata().at(root)?.is_dir();
         let mut containers = Vec::new();
         let mut is_plain_folder = |path: &Path| -> Result<bool> {
             let folder = ContainerFolder { folder: path.to_owned(), path: path.to_owned() };
-            if root.is_dir()
-                && (folder.has_record(root)? || folder.starts_container(source, root)?)
+            if is_folder_on_disk
+                && (folder.has_record(root)?
+                    || folder.starts_container(source, root)?
+                        && !holds_edits(source, path, record)?)
             {
                 containers.push(folder);
                 return Ok(false);
@@ -113,8 +118,9 @@ impl<'a> Build<'a> {
         copied + self.containers.len() as u64 * PIECE_BYTES
     }
 
-    /// Writes the game. A file that fails is left out, and the others are still written.
-    pub fn write(&self, report: impl Fn(BuildProgress) + Sync) -> Result<()> {
+    /// Writes the game, and returns the warnings about its edits. A file that fails is left out, and
+    /// the others are still written.
+    pub fn write(&self, report: impl Fn(BuildProgress) + Sync) -> Result<Vec<Warning>> {
         fs::create_dir_all(self.out).at(self.out)?;
         for folder in &self.folders {
             fs::create_dir_all(self.out.join(folder)).at(&self.out.join(folder))?;
@@ -131,21 +137,56 @@ impl<'a> Build<'a> {
                 report(BuildProgress::Failed(error.at(&name)));
             }
         });
-        for container in &self.containers {
-            let written = container.rebuild(self.source, volume.root()).and_then(|rebuilt| {
-                let written = self.write_file(&container.path, &rebuilt.file, None, drop);
-                written.map(|()| rebuilt.matches).map_err(|error| vec![error.at(&container.path)])
-            });
-            match written {
-                Ok(matches) => report(BuildProgress::Rebuilt(&container.path, matches)),
-                Err(errors) => errors.into_iter().map(BuildProgress::Failed).for_each(&report),
-            }
-            report(BuildProgress::Advanced(PIECE_BYTES));
-        }
+        let warnings = self.write_containers(&report)?;
         for folder in self.folders.iter().map(PathBuf::as_path).chain([Path::new("")]) {
             filesystem::sync_folder(&self.out.join(folder))?;
         }
-        Ok(())
+        Ok(warnings)
+    }
+
+    /// Makes each container from its folder. Their edits are judged together, as an import's are.
+    fn write_containers(&self, report: &impl Fn(BuildProgress)) -> Result<Vec<Warning>> {
+        let mut paths = Vec::new();
+        let mut assembled = Vec::new();
+        for folder in &self.containers {
+            match folder.read(self.source, self.source.volume().root()) {
+                Ok(container) => {
+                    paths.push(&folder.path);
+                    assembled.push(container);
+                }
+                Err(error) => report(BuildProgress::Failed(error)),
+            }
+            report(BuildProgress::Advanced(PIECE_BYTES));
+        }
+
+        let has_edits = assembled.iter().any(Assembled::has_edits);
+        let others = if has_edits { self.copied_containers()? } else { Vec::new() };
+        let mut warnings = Vec::new();
+        for (path, finished) in paths.into_iter().zip(complete::finish(assembled, others)) {
+            match finished {
+                Ok(finished) => match self.write_file(path, &finished.file, None, drop) {
+                    Ok(()) => {
+                        warnings.extend(finished.warnings);
+                        report(BuildProgress::Rebuilt(path, finished.matches));
+                    }
+                    Err(error) => report(BuildProgress::Failed(error.at(path))),
+                },
+                Err(errors) => errors.into_iter().map(BuildProgress::Failed).for_each(report),
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// Opens the containers that are copied as they are, since edits may refer to what they hold.
+    fn copied_containers(&self) -> Result<Vec<ContainerView>> {
+        let mut containers = Vec::new();
+        for GameFile { path, .. } in &self.copies {
+            let location = self.source.locate(path).ok_unless_system().at(path)?;
+            if let Some(Location::Inside(container, _)) = location {
+                containers.push(container.version().at(path)?.in_context(container.context()));
+            }
+        }
+        Ok(containers)
     }
 
     /// Writes one file, which takes its name only once all of it is on the disk.
@@ -180,4 +221,26 @@ impl<'a> Build<'a> {
         }
         Ok(())
     }
+}
+
+/// Returns whether a folder that is named like a container only holds files for one that exists.
+/// Such a folder is part of a mod or an extract that lies in the game's folder.
+fn holds_edits(source: &Source, folder: &Path, record: Option<&GameRecord>) -> Result<bool> {
+    let root = source.volume().root();
+    for parent in folder.ancestors().skip(1).filter(|parent| *parent != Path::new("")) {
+        for marker in [MANIFEST_FILE, extract_record::FOLDER] {
+            let marker = root.join(parent).join(marker);
+            if filesystem::metadata(&marker).at(&marker)?.is_some() {
+                return Ok(true);
+            }
+        }
+    }
+    // What `extract --changed` writes has no such mark. In a complete tree, no container is a file.
+    if record.is_some() {
+        return Ok(false);
+    }
+    let name = folder.file_name().unwrap_or_default();
+    let has_name =
+        |path: &PathBuf| path.file_name().is_some_and(|it| it.eq_ignore_ascii_case(name));
+    Ok(game_files::paths_of_files(source)?.iter().any(has_name))
 }

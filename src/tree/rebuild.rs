@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::blob::Blob;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
 use crate::text::escaped;
 
 /// The files that stand for one container in a complete tree.
 #[derive(Clone, Default)]
 pub struct ExtractedFiles {
     /// The files that people see, by their paths in the container. A format takes out those that
-    /// it makes the container from.
+    /// it makes the container from, and leaves those that are to be saved into it.
     pub visible: BTreeMap<String, Blob>,
     /// The bytes that no visible file gives, by the names of their hidden files.
     pub stored: BTreeMap<String, Blob>,
@@ -46,17 +46,3 @@ fn stored_name(bytes: &Blob) -> Result<String> {
 
 /// Says how a container is put together from its files. Only its format can read this.
 pub type Layout = Value;
-
-/// A container that has been put together from its files.
-#[derive(Default)]
-pub struct Rebuilt {
-    pub file: Blob,
-    /// The files that cannot be converted, by their paths. If there are any, `file` is empty.
-    pub errors: Vec<(String, Error)>,
-}
-
-impl From<Blob> for Rebuilt {
-    fn from(file: Blob) -> Self {
-        Self { file, errors: Vec::new() }
-    }
-}

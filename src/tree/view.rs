@@ -8,12 +8,13 @@ use std::sync::Arc;
 use super::context::ViewContext;
 use super::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use super::node::{Node, NodeId, NodeRef};
-use super::rebuild::{ExtractedFiles, Layout, Rebuilt};
+use super::rebuild::{ExtractedFiles, Layout};
 use super::reference::{Reference, Wanted};
 use super::verify::{Trial, Verdict};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::{Asset, Warnings};
+use crate::warning::Note;
 
 /// How many of a file's first bytes [`Format::probe`] is given.
 const HEAD_BYTES: usize = 12;
@@ -37,8 +38,7 @@ pub trait Format: Sync {
         false
     }
 
-    /// Puts a container together as [`View::layout`] described it, with the edits that the files
-    /// which it takes have had since.
+    /// Puts a container together as [`View::layout`] described it, from its unedited files.
     fn rebuild(&self, _: &Layout, _: &mut ExtractedFiles, _: &ViewContext) -> Result<Rebuilt> {
         Err(Error::invalid("files of this format have no layout"))
     }
@@ -47,6 +47,25 @@ pub trait Format: Sync {
     /// stands for a new container of this format.
     fn start_new(&self, _name: &str, _files: &mut ExtractedFiles) -> Option<Blob> {
         None
+    }
+}
+
+/// A container that has been put together from its unedited files. Each edited or deleted one has
+/// left a stand-in, to be saved over or removed.
+pub struct Rebuilt {
+    pub file: Blob,
+    pub view: Arc<dyn View>,
+    /// The paths whose files have been deleted.
+    pub deleted: Vec<String>,
+    /// The warnings about files that have nothing left to be saved over, by their paths.
+    pub warnings: Vec<(String, Note)>,
+    /// The files for which not even a stand-in could be made, by their paths.
+    pub errors: Vec<(String, Error)>,
+}
+
+impl Rebuilt {
+    pub fn new(file: Blob, view: Arc<dyn View>) -> Self {
+        Self { file, view, deleted: Vec::new(), warnings: Vec::new(), errors: Vec::new() }
     }
 }
 

@@ -124,7 +124,7 @@ fn a_deleted_file_removes_its_resource() {
         rm tree/README.TXT {expected/*.orig,expected/README.TXT}
         relicfs build tree out; diff -r expected out");
     let gap = "rm tree/SCENE.MHK/tBMP/1100/0002.png; relicfs build tree gap";
-    sandbox.expect(gap, 1, &["SCENE.MHK/tBMP/1100: image 2 is missing"]);
+    sandbox.expect(gap, 1, &["SCENE.MHK/tBMP/1100/0002.png: scripts count a bank's images"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 pub mod patch;
 mod picture;
+mod reproduction;
 mod resource;
 mod twins;
 

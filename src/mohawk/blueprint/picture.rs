@@ -3,13 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::patch::{Hex, Patch, patched};
+use super::reproduction::Reproduction;
 use super::twins;
 use crate::blob::Blob;
-use crate::error::{Result, ensure};
-use crate::media::Warnings;
-use crate::media::matching::{self, MatchTarget};
+use crate::error::{ParseResult, Result, ensure};
 use crate::media::picture::{Palette, Picture, PictureInfo};
-use crate::media::png_read::DecodedPng;
+use crate::media::png_read::{DecodedPng, IndexedPixels};
 use crate::mohawk::picture::bitmap::{Bitmap, BitmapLayout, ColorMode};
 
 /// Holds the colours that a palette had when the tree was extracted. Pictures that are still in
@@ -81,70 +80,58 @@ impl PictureBlueprint {
         Ok(Some(Self { header, ring, undefined, twins, digest, junk }))
     }
 
-    /// Returns the bytes to store for a PNG, and whether it has been edited. `recorded` is the
-    /// palette that it was extracted in. Both palettes are transparent for a sprite.
-    pub fn build(
-        &self,
-        png: &Blob,
-        [palette, recorded]: [&Palette; 2],
-        warnings: &mut Warnings,
-    ) -> Result<(Blob, bool)> {
+    /// Gives back the stored picture from its PNG, or else a stand-in of the old size and form.
+    /// `recorded` is the palette that it was extracted in, which is transparent for a sprite.
+    pub fn reproduce(&self, png: Option<&Blob>, recorded: &Palette) -> Result<Reproduction> {
         let layout = BitmapLayout::from_fields(self.header, self.ring)?;
-        let saved = DecodedPng::read(png)?;
         let PictureInfo { width, height, .. } = layout.picture_info();
-        let is_same_size = (width, height) == (saved.width, saved.height);
-        let is_unedited = |pixels: &[u8]| -> Result<bool> {
-            Ok(is_same_size && Blob::from(pixels.to_vec()).short_digest()? == self.digest)
+        let Some(png) = png else {
+            // It is about to be removed, so its size does not matter.
+            let dot = Picture::new(1, 1, vec![0], Some(recorded.clone()));
+            let layout = layout.resized(1, 1)?;
+            return Ok(Reproduction::stand_in(layout.encode(&dot, layout.usual_trailer()).into()));
         };
+        let layout = layout.resized(width, height)?;
+        let saved = DecodedPng::read(png).ok_unless_system()?;
+        let saved = saved.filter(|saved| (saved.width, saved.height) == (width, height));
 
-        let (pixels, is_edited) = match &saved.indexed {
-            Some(indexed) if is_unedited(&indexed.indices)? && is_like(&saved, recorded) => {
-                (indexed.indices.clone(), false)
+        let mut is_as_extracted = false;
+        let pixels = match &saved {
+            Some(saved @ DecodedPng { indexed: Some(indexed), .. })
+                if self.has_digest(&indexed.indices)? =>
+            {
+                is_as_extracted = is_in_palette(saved, indexed, recorded);
+                indexed.indices.clone()
             }
-            _ => {
-                let pixels =
-                    self.match_colors(&saved, [palette, recorded], is_same_size, warnings)?;
-                let is_edited = !is_unedited(&pixels)?;
-                (pixels, is_edited)
+            Some(saved) => {
+                let palette = with_entries(recorded, &self.undefined);
+                twins::old_picture(&self.twins, saved, &palette)?.pixels
+            }
+            None => {
+                // A save may go on using the undefined entries that the old picture had.
+                let mut pixels = self.undefined.0.clone();
+                pixels.resize(width * height, 0);
+                pixels
             }
         };
-        let picture = Picture::new(saved.width, saved.height, pixels, Some(palette.clone()));
-        let layout = layout.resized(picture.width, picture.height)?;
+        let is_original = is_as_extracted || self.has_digest(&pixels)?;
+        let picture = Picture::new(width, height, pixels, Some(recorded.clone()));
         let rows = layout.rows(&picture, layout.usual_trailer());
-        let rows = if is_edited { rows.into() } else { patched(rows.into(), &self.junk) };
-        Ok((layout.encode_rows(None, &rows.bytes()?).into(), is_edited))
+        let rows = if is_original { patched(rows.into(), &self.junk) } else { rows.into() };
+        let bytes = layout.encode_rows(None, &rows.bytes()?).into();
+        Ok(Reproduction { bytes, is_original, is_as_extracted })
     }
 
-    /// Returns the indices that a save over the old picture would give.
-    fn match_colors(
-        &self,
-        saved: &DecodedPng,
-        palettes: [&Palette; 2],
-        is_same_size: bool,
-        warnings: &mut Warnings,
-    ) -> Result<Vec<u8>> {
-        let [palette, recorded] = palettes.map(|palette| with_entries(palette, &self.undefined));
-        let mut old = None;
-        if is_same_size {
-            old = Some(twins::old_picture(&self.twins, saved, &recorded)?);
-        }
-        let mut target = MatchTarget::from(palette);
-        if target.palette.colors != recorded.colors {
-            target.replaced = Some(recorded.clone());
-            target.aliases.push(recorded);
-        }
-        Ok(matching::to_indices(saved, &target, old.as_ref(), warnings))
+    fn has_digest(&self, indices: &[u8]) -> Result<bool> {
+        Ok(Blob::from(indices.to_vec()).short_digest()? == self.digest)
     }
 }
 
-/// Returns whether an indexed PNG has a whole palette, and is transparent just where `palette` is.
-/// With the old indices, such a PNG is no edit, whatever its colours are.
-fn is_like(saved: &DecodedPng, palette: &Palette) -> bool {
-    let is_whole = |colors: &[_]| colors.len() == palette.colors.len();
-    saved
-        .indexed
-        .as_ref()
-        .is_some_and(|it| is_whole(&it.colors) && it.transparent == palette.transparent)
+/// Returns whether an indexed PNG has just the colours and the transparency of `palette`.
+fn is_in_palette(saved: &DecodedPng, indexed: &IndexedPixels, palette: &Palette) -> bool {
+    let alpha_of = |index: u8| if palette.transparent && index == 0 { 0 } else { 255 };
+    let mut pixels = saved.rgba.iter().zip(&indexed.indices);
+    indexed.colors == palette.colors && pixels.all(|(pixel, &index)| pixel[3] == alpha_of(index))
 }
 
 /// Lets a picture go on using the `undefined` entries that it had. As in a save, they come before

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::patch::{Hex, Patch, patched};
 use super::picture::PictureBlueprint;
+use super::reproduction::Reproduction;
 use crate::blob::Blob;
-use crate::error::{ErrorContext, ParseResult, Result, ensure};
+use crate::error::{ErrorContext, ParseResult, Result};
 use crate::media::Warnings;
 use crate::media::picture::Palette;
 use crate::mohawk::codec::{Codec, SaveContext, Template};
 use crate::mohawk::picture::bank::{Bank, BankFields};
-use crate::warning::Note;
 
 /// Holds what a resource's files do not say.
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,21 +55,22 @@ enum Image {
     },
 }
 
-/// A resource that has been built from its files.
+/// A resource as its files give it back, or a stand-in for it.
 pub struct Built {
     pub bytes: Blob,
-    pub is_edited: bool,
-    /// Each warning comes with the place of its file among the resource's files.
-    pub warnings: Vec<(usize, Note)>,
+    /// Whether these are the bytes that were extracted.
+    pub is_original: bool,
+    /// The places of the files that may have been edited, and so must be saved over it.
+    pub unsaved: Vec<usize>,
 }
 
-/// Converts the files of one resource. A bank's files are its images, in order.
+/// Gives back one resource from its files. A bank's files are its images, in order.
 pub struct Builder<'a> {
     pub codec: &'a dyn Codec,
-    pub palette: &'a Palette,
     /// The palette that the files were extracted in.
-    pub recorded_palette: &'a Palette,
-    pub files: &'a [Blob],
+    pub palette: &'a Palette,
+    /// A file that has been deleted is `None`.
+    pub files: &'a [Option<Blob>],
 }
 
 impl Blueprint {
@@ -101,20 +102,21 @@ impl Builder<'_> {
         let attempt = || -> Result<Option<Blueprint>> {
             let Some(form) = self.form_of(stored, bank)? else { return Ok(None) };
             let mut blueprint = Blueprint { form, junk: None };
-            let ours = self.build(&blueprint)?;
+            let Some(ours) = self.build(&blueprint)? else { return Ok(None) };
             if !ours.bytes.same_as(stored)? {
                 blueprint.junk = Patch::between(&ours.bytes.bytes()?, &stored.bytes()?);
             }
             let is_copy = blueprint.junk.as_ref().is_some_and(Patch::is_mostly_a_copy);
-            Ok(if ours.is_edited || is_copy { None } else { Some(blueprint) })
+            Ok(if ours.is_original && !is_copy { Some(blueprint) } else { None })
         };
         Ok(attempt().ok_unless_system()?.flatten())
     }
 
     fn form_of(&self, stored: &Blob, bank: Option<&Bank>) -> Result<Option<Form>> {
         if let Some(bank) = bank {
-            let (palette, mut images) = (self.palette.clone().with_transparency(), Vec::new());
-            for (image, file) in bank.images.iter().zip(self.files) {
+            let palette = self.palette.clone().with_transparency();
+            let mut images = Vec::new();
+            for (image, file) in bank.images.iter().zip(self.files.iter().flatten()) {
                 if file.same_as(image)? {
                     images.push(Image::Bytes { digest: image.short_digest()? });
                 } else if let Some(picture) = PictureBlueprint::of(image, &palette)? {
@@ -125,7 +127,8 @@ impl Builder<'_> {
             }
             return Ok(Some(Form::Bank { fields: bank.fields(), images }));
         }
-        if self.files[0].same_as(stored)? && self.codec.extension() == "bin" {
+        let [Some(file)] = self.files else { return Ok(None) };
+        if file.same_as(stored)? && self.codec.extension() == "bin" {
             return Ok(Some(Form::Bytes { digest: stored.short_digest()? }));
         }
         let (template, padding) = match self.codec.template(stored)? {
@@ -136,85 +139,103 @@ impl Builder<'_> {
             Template::Blank(blank) => (Patch::between(&[], &blank.bytes()?), Hex::default()),
             Template::Padding(padding) => (None, Hex(padding.bytes()?.into_owned())),
         };
-        let ours = self.encode(&template, &padding, &mut Warnings::default())?;
+        let blank = template.as_ref().map(|template| template.apply(Blob::default()));
+        let (ours, warnings) = self.encode(file, blank.as_ref(), &padding)?;
+        // A save warns only of what is new, so it needs the stored bytes of a resource with flaws.
+        if !warnings.notes.is_empty() {
+            return Ok(None);
+        }
         Ok(Some(Form::File { template, padding, digest: ours.short_digest()? }))
     }
 
-    pub fn build(&self, blueprint: &Blueprint) -> Result<Built> {
-        ensure!(!self.files.is_empty(), invalid, "it has no file");
-        let mut warnings = Warnings::default();
-        let (bytes, is_edited) = match &blueprint.form {
-            Form::Bank { fields, images } => {
-                return Ok(with_junk(self.build_bank(fields, images)?, blueprint));
+    /// Returns the resource, or `None` if its file is gone and the blueprint has no stand-in for it.
+    pub fn build(&self, blueprint: &Blueprint) -> Result<Option<Built>> {
+        let file = self.files.first().and_then(Option::as_ref);
+        let mut built = match (&blueprint.form, file) {
+            (Form::Bank { fields, images }, _) => self.build_bank(fields, images)?,
+            (Form::Picture(picture), _) => picture.reproduce(file, self.palette)?.into(),
+            (Form::Bytes { digest }, Some(file)) => {
+                Reproduction::compared(file.clone(), digest)?.into()
             }
-            Form::Picture(picture) => picture.build(
-                &self.files[0],
-                [self.palette, self.recorded_palette],
-                &mut warnings,
-            )?,
-            Form::Bytes { digest } => compared(self.files[0].clone(), digest)?,
-            Form::File { template, padding, digest } => {
-                compared(self.encode(template, padding, &mut warnings)?, digest)?
+            (Form::File { template: Some(template), padding, digest }, _) => {
+                let blank = template.apply(Blob::default());
+                self.reproduce_over(blank, file, padding, digest)?.into()
             }
+            // A record has no blank form, so its new content stands in for the old.
+            (Form::File { template: None, padding, digest }, Some(file)) => {
+                Reproduction::compared(self.encode(file, None, padding)?.0, digest)?.into()
+            }
+            (Form::Bytes { .. } | Form::File { .. }, None) => return Ok(None),
         };
-        let mut built = Built { bytes, is_edited, warnings: Vec::new() };
-        if is_edited {
-            built.warnings.extend(warnings.notes.into_iter().map(|message| (0, message)));
+        // In a stand-in, the junk bytes could land on anything.
+        if built.is_original {
+            built.bytes = patched(built.bytes, &blueprint.junk);
         }
-        Ok(with_junk(built, blueprint))
+        Ok(Some(built))
     }
 
-    fn encode(
+    /// Gives back a resource by saving its file over a blank, which stands in if that gives another.
+    fn reproduce_over(
         &self,
-        template: &Option<Patch>,
+        blank: Blob,
+        file: Option<&Blob>,
         padding: &Hex,
-        warnings: &mut Warnings,
-    ) -> Result<Blob> {
-        let old = template.as_ref().map(|template| template.apply(Blob::default()));
+        digest: &str,
+    ) -> Result<Reproduction> {
+        if let Some(file) = file
+            && let Some((ours, warnings)) =
+                self.encode(file, Some(&blank), padding).ok_unless_system()?
+            && ours.short_digest()? == digest
+        {
+            let is_as_extracted = warnings.notes.is_empty();
+            return Ok(Reproduction { bytes: ours, is_original: true, is_as_extracted });
+        }
+        Ok(Reproduction::stand_in(blank))
+    }
+
+    fn encode(&self, file: &Blob, old: Option<&Blob>, padding: &Hex) -> Result<(Blob, Warnings)> {
+        let mut warnings = Warnings::default();
         let shared = &self.palette.clone().into();
-        let mut context = SaveContext { old: old.as_ref(), peers: &[], shared, warnings };
-        let stored = self.codec.encode(&self.files[0], &mut context)?;
-        Ok(Blob::join([stored, padding.0.clone().into()]))
+        let mut context = SaveContext { old, peers: &[], shared, warnings: &mut warnings };
+        let stored = self.codec.encode(file, &mut context)?;
+        Ok((Blob::join([stored, padding.0.clone().into()]), warnings))
     }
 
     fn build_bank(&self, fields: &BankFields, images: &[Image]) -> Result<Built> {
         let mut bank = Bank::empty(fields)?;
-        let palettes =
-            [self.palette, self.recorded_palette].map(|it| it.clone().with_transparency());
-        let (mut is_edited, mut all_warnings) = (self.files.len() != images.len(), Vec::new());
+        let palette = self.palette.clone().with_transparency();
+        let mut is_original = true;
+        let mut unsaved = Vec::new();
         for (index, (image, file)) in images.iter().zip(self.files).enumerate() {
-            let mut warnings = Warnings::default();
-            let built = match image {
-                Image::Picture(picture) => picture.build(file, palettes.each_ref(), &mut warnings),
-                Image::Bytes { digest } => compared(file.clone(), digest),
+            let reproduction = match (image, file) {
+                (Image::Picture(picture), _) => picture.reproduce(file.as_ref(), &palette),
+                (Image::Bytes { digest }, Some(file)) => {
+                    Reproduction::compared(file.clone(), digest)
+                }
+                (Image::Bytes { .. }, None) => Ok(Reproduction::stand_in(vec![0; 8].into())),
             };
-            let (bytes, is_image_edited) = built.within(format_args!("image {}", index + 1))?;
-            if is_image_edited {
-                bank.set(index, bytes)?;
-                all_warnings.extend(warnings.notes.into_iter().map(|message| (index, message)));
-                is_edited = true;
+            let reproduction = reproduction.within(format_args!("image {}", index + 1))?;
+            if !reproduction.is_as_extracted {
+                unsaved.push(index);
+            }
+            if reproduction.is_original {
+                bank.images.push(reproduction.bytes);
             } else {
-                bank.images.push(bytes);
+                bank.set(index, reproduction.bytes)?;
+                is_original = false;
             }
         }
         let bytes = bank.to_stored()?;
-        if is_edited {
+        if !is_original {
             bank.check_stored(&bytes)?;
         }
-        Ok(Built { bytes, is_edited, warnings: all_warnings })
+        Ok(Built { bytes, is_original, unsaved })
     }
 }
 
-/// Returns the bytes, and whether they have another digest than the recorded one.
-fn compared(bytes: Blob, digest: &str) -> Result<(Blob, bool)> {
-    let is_edited = bytes.short_digest()? != digest;
-    Ok((bytes, is_edited))
-}
-
-/// Adds the junk bytes to an unedited resource. In an edited one they could land on the edit.
-fn with_junk(built: Built, blueprint: &Blueprint) -> Built {
-    if built.is_edited {
-        return built;
+impl From<Reproduction> for Built {
+    fn from(Reproduction { bytes, is_original, is_as_extracted }: Reproduction) -> Self {
+        let unsaved = if is_as_extracted { Vec::new() } else { vec![0] };
+        Self { bytes, is_original, unsaved }
     }
-    Built { bytes: patched(built.bytes, &blueprint.junk), ..built }
 }

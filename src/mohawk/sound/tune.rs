@@ -175,7 +175,15 @@ impl Codec for TuneCodec {
     fn template(&self, stored: &Blob) -> Result<Template> {
         const END_OF_TRACK: [u8; 4] = [0, 0xff, 0x2f, 0];
         let (mut tune, layout) = read(stored)?;
+        let events = tune.summary().unwrap_or_default();
         tune.tracks.fill(END_OF_TRACK.to_vec());
+        // The markers stay, so that a save over the blank warns if it loses one.
+        for marker in MARKERS.into_iter().filter(|marker| has_marker(&events, marker)) {
+            let event = [0, 0xff, 0x06, marker.len() as u8].into_iter().chain(marker.bytes());
+            if let Some(track) = tune.tracks.first_mut() {
+                track.splice(..0, event);
+            }
+        }
         store(&tune, layout).map(Template::Blank)
     }
 

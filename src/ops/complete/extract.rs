@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::rebuild::ContainerFolder;
+use super::rebuild::{Assembled, ContainerFolder};
 use super::record::{CONTAINER_FILE, ContainerRecord, FORMAT, GameRecord, Origin};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, ErrorKind, ParseResult, Result, ensure};
@@ -181,7 +181,8 @@ impl TreeWriter<'_> {
             }
         }
 
-        match folder.rebuild(self.source, self.root) {
+        let assembled = folder.read(self.source, self.root).map_err(|error| vec![error]);
+        match assembled.and_then(Assembled::finish_alone) {
             Ok(rebuilt) => Ok(rebuilt.matches == Some(true)),
             Err(errors) => errors.into_iter().find(Error::is_system).map_or(Ok(false), Err),
         }

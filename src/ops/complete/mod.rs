@@ -7,7 +7,7 @@ mod rebuild;
 mod record;
 
 pub use extract::extract_complete;
-pub use rebuild::ContainerFolder;
+pub use rebuild::{Assembled, ContainerFolder, finish};
 pub use record::GameRecord;
 #[cfg(fuzzing)]
 pub use record::{ContainerRecord, parse as parse_record};

@@ -1,22 +1,23 @@
-//! Makes one container from its folder in a complete tree, with the edits that the folder has had.
+//! Makes containers from their folders in a complete tree, with the edits that those have had.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::record::{CONTAINER_FILE, ContainerRecord, Origin};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
 use crate::ops::extract_record::key;
-use crate::ops::import::find_files;
+use crate::ops::import::{find_files, no_resource};
 use crate::parallel;
-use crate::store::{self, Spool, filesystem};
+use crate::store::{self, filesystem};
 use crate::text::escaped;
-use crate::tree::edit::{Plan, Save};
-use crate::tree::node::{NodeRef, PREVIEWS};
+use crate::tree::base::Base;
+use crate::tree::node::PREVIEWS;
 use crate::tree::rebuild::ExtractedFiles;
-use crate::tree::view::View;
-use crate::tree::{Source, ViewContext};
-use crate::warning::WarningKind;
+use crate::tree::transaction::{Edit, InMemoryTransaction};
+use crate::tree::view::{Format, Rebuilt};
+use crate::tree::{ContainerView, Source, ViewContext};
+use crate::warning::{Note, Warning, WarningKind};
 
 /// A folder that stands for a container.
 pub struct ContainerFolder {
@@ -26,10 +27,22 @@ pub struct ContainerFolder {
     pub path: PathBuf,
 }
 
-pub struct Rebuilt {
+/// A container before the edits of its folder, with those edits.
+pub struct Assembled {
+    container: ContainerView,
+    edits: Vec<Edit>,
+    notes: Vec<(PathBuf, Note)>,
+    errors: Vec<Error>,
+    /// Its recorded digest, or `None` if it is new.
+    sha256: Option<String>,
+}
+
+/// A container with the edits of its folder.
+pub struct Finished {
     pub file: Blob,
     /// Whether it has its recorded digest, or `None` if it has no record.
     pub matches: Option<bool>,
+    pub warnings: Vec<Warning>,
 }
 
 impl ContainerFolder {
@@ -68,150 +81,168 @@ impl ContainerFolder {
         Ok(files)
     }
 
-    /// Makes the container from the tree at `root`, and fails with all that is wrong. Of `source`,
-    /// only the options and the formats are used.
-    pub fn rebuild(&self, source: &Source, root: &Path) -> Result<Rebuilt, Vec<Error>> {
-        let record = ContainerRecord::read(root, &self.path).map_err(|error| vec![error])?;
-        let files = self.files(root).map_err(|error| vec![error])?;
-        self.rebuild_from(source, record.as_ref(), files)
+    /// Reads the container's record and files from the tree at `root`, and assembles it.
+    pub fn read(&self, source: &Source, root: &Path) -> Result<Assembled> {
+        let record = ContainerRecord::read(root, &self.path)?;
+        self.assemble(source, record.as_ref(), self.files(root)?).at(&self.path)
     }
 
-    /// Does the same with a record and files that are at hand.
-    pub fn rebuild_from(
+    /// Puts the container together from its unedited files, and turns the others into edits. Of
+    /// `source`, only the options and the formats are used.
+    pub fn assemble(
         &self,
         source: &Source,
         record: Option<&ContainerRecord>,
-        files: ExtractedFiles,
-    ) -> Result<Rebuilt, Vec<Error>> {
+        mut files: ExtractedFiles,
+    ) -> Result<Assembled> {
         let name = self.path.file_name().unwrap_or_default().into();
         let context = ViewContext::new(source.shared().clone(), self.folder.clone(), name);
-        let mut rebuilder = Rebuilder { source, context, files, errors: Vec::new() };
-        let outcome = rebuilder.run(self, record).and_then(|file| {
-            let Some(record) = record else { return Ok(Rebuilt { file, matches: None }) };
-            Ok(Rebuilt { matches: Some(file.sha256()? == record.sha256), file })
-        });
-        match outcome {
-            _ if !rebuilder.errors.is_empty() => Err(rebuilder.errors),
-            outcome => outcome.map_err(|error| vec![error.at(&self.path)]),
-        }
-    }
-}
-
-struct Rebuilder<'a> {
-    source: &'a Source,
-    context: ViewContext,
-    files: ExtractedFiles,
-    /// What is wrong with single files. If there is any, the result does not count.
-    errors: Vec<Error>,
-}
-
-impl Rebuilder<'_> {
-    fn run(&mut self, folder: &ContainerFolder, record: Option<&ContainerRecord>) -> Result<Blob> {
-        let Some(record) = record else {
-            let empty =
-                folder.start_new(self.source, &mut self.files).ok_or_else(Error::not_found)?;
-            return self.save_files(empty);
+        let open = |file: Blob| -> Result<(&'static dyn Format, Rebuilt)> {
+            let format = source.formats().require(&file)?;
+            Ok((format, Rebuilt::new(file.clone(), format.open(file, &context)?)))
         };
-        let file = self.put_together(&record.origin)?;
-        if !self.errors.is_empty() {
-            return Ok(file);
-        }
-
-        let recorded = Vec::from_iter(&record.files);
-        let digests = parallel::map(recorded.len(), |n| {
-            self.files.visible.get(recorded[n].0).map(Blob::short_digest).transpose()
-        });
-        let mut deleted = Vec::new();
-        for ((path, recorded), digest) in recorded.into_iter().zip(digests) {
-            match digest.within(escaped(path))? {
-                None => deleted.push(path.as_str()),
-                Some(digest) if digest == *recorded => drop(self.files.visible.remove(path)),
-                Some(_) => {}
+        let (format, mut rebuilt) = match record.map(|record| &record.origin) {
+            None => open(self.start_new(source, &mut files).ok_or_else(Error::not_found)?)?,
+            Some(Origin::Stored { stored }) => open(files.stored(stored)?)?,
+            Some(Origin::Layout { kind, layout }) => {
+                let format = format_named(source, kind)?;
+                (format, format.rebuild(layout, &mut files, &context)?)
             }
-        }
-        let file = self.remove_files(file, &deleted)?;
-        self.save_files(file)
-    }
-
-    fn put_together(&mut self, origin: &Origin) -> Result<Blob> {
-        let (kind, layout) = match origin {
-            Origin::Stored { stored } => return self.files.stored(stored),
-            Origin::Layout { kind, layout } => (kind, layout),
         };
-        let Some(format) = self.source.formats().all.iter().find(|it| it.name() == kind) else {
-            let error = Error::invalid(format_args!("its record is that of a {}", escaped(kind)));
-            return Err(error.advise("get a newer relicfs"));
+        if let Some(record) = record {
+            rebuilt.deleted.extend(take_unedited(record, &mut files)?);
+        }
+
+        let Rebuilt { file, view, deleted, warnings, errors } = rebuilt;
+        let mut assembled = Assembled {
+            edits: Vec::new(),
+            notes: warnings
+                .into_iter()
+                .map(|(path, note)| (context.path_of(&path), note))
+                .collect(),
+            errors: errors.into_iter().map(|(path, it)| it.at(&context.path_of(&path))).collect(),
+            sha256: record.map(|record| record.sha256.clone()),
+            container: ContainerView { context, format, file, view },
         };
-        let rebuilt = format.rebuild(layout, &mut self.files, &self.context)?;
-        for (path, error) in rebuilt.errors {
-            self.errors.push(error.at(&self.context.path_of(&path)));
+        assembled.add_removals(&deleted)?;
+        assembled.add_saves(source, files, &deleted)?;
+        Ok(assembled)
+    }
+}
+
+fn format_named(source: &Source, name: &str) -> Result<&'static dyn Format> {
+    let found = source.formats().all.iter().find(|format| format.name() == name);
+    found.copied().ok_or_else(|| {
+        Error::invalid(format_args!("its record is that of a {}", escaped(name)))
+            .advise("get a newer relicfs")
+    })
+}
+
+/// Takes out the files that still have their recorded digests. Returns the paths of those that have
+/// been deleted.
+fn take_unedited(record: &ContainerRecord, files: &mut ExtractedFiles) -> Result<Vec<String>> {
+    let recorded = Vec::from_iter(&record.files);
+    let digests = parallel::map(recorded.len(), |n| {
+        files.visible.get(recorded[n].0).map(Blob::short_digest).transpose()
+    });
+    let mut deleted = Vec::new();
+    for ((path, recorded), digest) in recorded.into_iter().zip(digests) {
+        match digest.within(escaped(path))? {
+            None => deleted.push(path.clone()),
+            Some(digest) if digest == *recorded => {
+                files.visible.remove(path);
+            }
+            Some(_) => {}
         }
-        Ok(rebuilt.file)
+    }
+    Ok(deleted)
+}
+
+impl Assembled {
+    pub fn has_edits(&self) -> bool {
+        !self.edits.is_empty()
     }
 
-    fn open(&self, file: &Blob) -> Result<Arc<dyn View>> {
-        self.source.formats().require(file)?.open(file.clone(), &self.context)
-    }
-
-    fn remove_files(&mut self, file: Blob, paths: &[&str]) -> Result<Blob> {
-        if paths.is_empty() {
-            return Ok(file);
-        }
-        let (view, mut nodes) = (self.open(&file)?, Vec::new());
-        if !view.editor()?.allows_removal() {
+    fn add_removals(&mut self, paths: &[String]) -> Result<()> {
+        let ContainerView { context, view, .. } = &self.container;
+        if !paths.is_empty() && !view.editor()?.allows_removal() {
             let warning = "some of its files are missing, which changes nothing in it";
-            self.context.warn_about_container(WarningKind::LeftOut, warning);
-            return Ok(file);
+            self.notes.push((context.label().to_owned(), Note::new(WarningKind::LeftOut, warning)));
+            return Ok(());
         }
-        for &path in paths {
-            nodes.extend(view.find(path)?.map(|node| NodeRef::new(node.id, path)));
-        }
-        self.carry_out(file, view.editor()?.plan_removal(&nodes)?)
-    }
-
-    /// Saves the files that are left, which are the new ones and the edited ones.
-    fn save_files(&mut self, file: Blob) -> Result<Blob> {
-        let view = self.open(&file)?;
-        if self.files.visible.is_empty() {
-            return Ok(file);
-        }
-        let (editor, mut saves) = (view.editor()?, Vec::new());
-        for (path, content) in std::mem::take(&mut self.files.visible) {
-            if let Some(id) = editor.target(&path)?.for_import() {
-                saves.push(Save {
-                    target: NodeRef::new(id, path),
-                    content,
-                    base: Default::default(),
-                });
-            } else if let Some(meant) = editor.suggestion(&path)?
-                && self.source.formats().has_known_extension(Path::new(&path))
-            {
-                let error = Error::invalid(format_args!("no resource can have this name"));
-                let advice = format!("it should be {}", escaped(self.context.path_of(&meant)));
-                self.errors.push(error.advise(advice).at(&self.context.path_of(&path)));
-            } else {
-                self.context.warn(
-                    &path,
-                    WarningKind::LeftOut,
-                    "passed over, since it is no resource",
-                );
+        for path in paths {
+            if view.find(path)?.is_some() {
+                self.edits.push(Edit::remove(context.path_of(path)));
             }
         }
-        self.carry_out(file, editor.plan_saves(&saves, None)?)
+        Ok(())
     }
 
-    /// Returns the container as a plan leaves it, once that has passed its check.
-    fn carry_out(&mut self, file: Blob, plan: Plan) -> Result<Blob> {
-        for (node, warning) in &plan.warnings {
-            self.context.warn(&node.path, warning.kind, warning.message());
+    /// Saves the files that are left, which are the new ones and the edited ones. One that only looks
+    /// like a resource becomes an edit too, so that it is refused and not passed over.
+    fn add_saves(
+        &mut self,
+        source: &Source,
+        files: ExtractedFiles,
+        deleted: &[String],
+    ) -> Result<()> {
+        let ContainerView { context, view, .. } = &self.container;
+        let deleted: HashSet<PathBuf> =
+            deleted.iter().map(|it| Path::new(it).with_extension("")).collect();
+        for (path, content) in files.visible {
+            let editor = view.editor()?;
+            let mut is_meant_as_save = editor.target(&path)?.for_import().is_some();
+            if !is_meant_as_save && source.formats().has_known_extension(Path::new(&path)) {
+                let takes_freed_number =
+                    Path::new(&path).ancestors().any(|it| deleted.contains(it));
+                is_meant_as_save = takes_freed_number || editor.suggestion(&path)?.is_some();
+            }
+            if is_meant_as_save {
+                self.edits.push(Edit::put_from(context.path_of(&path), content, Base::default()));
+            } else {
+                self.notes.push((context.path_of(&path), no_resource()));
+            }
         }
-        for (node, error) in plan.errors {
-            self.errors.push(error.at(&self.context.path_of(&node.path)));
-        }
-        let Some(content) = plan.content else { return Ok(file) };
-        let written =
-            Spool::on(self.source.shared().state_dir()).capture(|out| content.write(out))?;
-        content.check(&written)?;
-        Ok(written)
+        Ok(())
     }
+
+    /// Makes the edits of this container alone.
+    pub fn finish_alone(self) -> Result<Finished, Vec<Error>> {
+        let mut all = finish(vec![self], Vec::new());
+        all.next().expect("one container gives one result")
+    }
+}
+
+/// Makes the edits of all the containers as one transaction. `others` are the game's remaining
+/// containers. Each result is written out only when the iterator reaches it.
+pub fn finish(
+    mut assembled: Vec<Assembled>,
+    others: Vec<ContainerView>,
+) -> impl Iterator<Item = Result<Finished, Vec<Error>>> {
+    let mut containers = Vec::new();
+    for Assembled { container, edits, .. } in &mut assembled {
+        containers.push((container.clone(), std::mem::take(edits)));
+    }
+    containers.extend(others.into_iter().map(|other| (other, Vec::new())));
+    let mut transaction = InMemoryTransaction::prepare(containers);
+
+    assembled.into_iter().enumerate().map(move |(place, assembled)| {
+        let Assembled { container, notes, mut errors, sha256, .. } = assembled;
+        for (path, note) in notes {
+            transaction.add_note(place, path, note);
+        }
+        let outcome = transaction.outcome(place);
+        errors.extend(outcome.errors);
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        let finished = transaction.result(place).and_then(|ContainerView { file, .. }| {
+            let matches = match sha256 {
+                Some(recorded) => Some(file.sha256()? == recorded),
+                None => None,
+            };
+            Ok(Finished { file, matches, warnings: outcome.warnings })
+        });
+        finished.map_err(|error| vec![error.at(container.context.label())])
+    })
 }

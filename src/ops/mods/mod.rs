@@ -12,6 +12,6 @@ mod survey;
 
 pub use create::{Details, create, existing_manifest};
 pub use install::Installation;
-pub use manifest::Manifest;
+pub use manifest::{MANIFEST_FILE, Manifest};
 pub use package::Package;
 pub use survey::State;

@@ -167,7 +167,13 @@ impl ContainerPlan {
             let Some(id) = editor.target(&edit.path)?.for_import() else {
                 let cause = match on_disk {
                     Some(on_disk) => paths::why_not_saved(on_disk.source, &path),
-                    None => "this game has no place for it".into(),
+                    None => match editor.suggestion(&edit.path)? {
+                        Some(meant) => {
+                            let meant = escaped(current.context.path_of(&meant));
+                            format!("no resource can have this name; it should be {meant}")
+                        }
+                        None => "this game has no place for it".into(),
+                    },
                 };
                 self.failures.push(Failure::of_edit(edit.number, &path, Error::invalid(cause)));
                 continue;

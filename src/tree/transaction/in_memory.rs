@@ -1,11 +1,14 @@
 //! Applies edits to containers that are not files of a source, such as those that `build` makes.
 
+use std::path::PathBuf;
+
 use super::checks::check_references;
 use super::container_plan::ContainerPlan;
 use super::edit::{Edit, ResolvedEdit};
 use super::outcome::Outcome;
 use crate::error::Result;
 use crate::tree::container_view::ContainerView;
+use crate::warning::Note;
 
 /// Edits that have been converted and checked as a [`Transaction`](super::Transaction) does it.
 /// The caller takes the results, and writes them wherever it likes.
@@ -31,6 +34,11 @@ impl InMemoryTransaction {
         }
         check_references(&mut plans, Vec::new(), None, None);
         Self { plans }
+    }
+
+    /// Adds a warning that came up while the edits of the container at `place` were gathered.
+    pub fn add_note(&mut self, place: usize, path: PathBuf, note: Note) {
+        self.plans[place].add_note(path, note);
     }
 
     /// Returns what the edits of the container at `place` change, with their warnings and errors.

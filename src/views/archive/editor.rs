@@ -12,7 +12,7 @@ use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::matching::MatchTarget;
 use crate::media::{Asset, Warnings};
-use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext};
+use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext, Template};
 use crate::store::NewContent;
 use crate::tree::edit::Save;
 use crate::views::restoring::ResourceSave;
@@ -132,6 +132,16 @@ impl<'a> ArchiveEditor<'a> {
         }
 
         let current = resources.stored(address)?;
+        if resources.stand_ins().contains(address.key)
+            && let Some(stand_in) = &current
+            && let Template::Padding(padding) = codec.template(stand_in)?
+        {
+            // A record's old content is not known, so it is converted as a new one.
+            let shared = &self.palette_to_match(address.key)?;
+            let mut context = SaveContext { old: None, peers: &[], shared, warnings };
+            let stored = resources.with_encoding(codec).encode(&save.content, &mut context)?;
+            return Ok(Some((address, Blob::join([stored, padding]))));
+        }
         let old = match self.base_version(save, node)? {
             Some(base) => base.stored(address)?,
             None => current.clone(),
@@ -179,7 +189,11 @@ impl<'a> ArchiveEditor<'a> {
 
     fn palette_to_match(&self, key: Key) -> Result<MatchTarget> {
         let palette = self.new_palettes.palette_for(key.id);
-        let stored = self.resources.palettes()?.palette_for(key.id);
+        let palettes = self.resources.palettes()?;
+        let stored = match self.resources.stand_ins().old_palette(key.id, palettes) {
+            Some(extracted) => extracted.clone(),
+            None => palettes.palette_for(key.id),
+        };
         let replaced = if stored.colors == palette.colors { None } else { Some(stored.clone()) };
         let past = self.past_palettes.iter().map(|palettes| palettes.palette_for(key.id));
         let keep_own_palette = self.resources.context().options().keep_palette;

@@ -2,10 +2,13 @@
 //!
 //! See "Complete trees" in docs/formats.md.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::node::Address;
 use super::resources::{RAW_EXTENSION, Resources};
+use super::usage;
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::mohawk::{
@@ -42,7 +45,7 @@ pub enum PartRecord {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         junk: Option<Patch>,
     },
-    Resource(ResourceRecord),
+    Resource(Box<ResourceRecord>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,6 +60,9 @@ pub struct ResourceRecord {
     /// The place of a picture's palette among the recorded ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub palette: Option<usize>,
+    /// What an encoded resource names, and its archive lacks. An edit is not blamed for those.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub absent: BTreeSet<String>,
     #[serde(flatten)]
     pub origin: Origin,
 }
@@ -120,7 +126,9 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Lay
                 PartRecord::Directory { junk }
             }
             Part::Resource(Placement { key, attributes, .. }, bytes) => {
-                let (size, mut palette) = (bytes.len() as u32, None);
+                let size = bytes.len() as u32;
+                let mut palette = None;
+                let mut absent = BTreeSet::new();
                 let origin = match blueprint? {
                     Some((blueprint, paths)) => {
                         for path in paths {
@@ -130,21 +138,23 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Lay
                             let own = resources.palettes()?.palette_for(key.id);
                             palette = Some(find_or_add(&mut palettes, RecordedPalette::of(&own)));
                         }
+                        absent = usage::absent_labels(resources, key)?;
                         Origin::Encoded(blueprint)
                     }
                     None => Origin::Stored(files.store(bytes)?),
                 };
                 let (tag, name) = (latin_1_text(&key.tag), attributes.name);
                 let (name, flags) = (name.as_deref().map(latin_1_text), attributes.flags);
-                PartRecord::Resource(ResourceRecord {
+                PartRecord::Resource(Box::new(ResourceRecord {
                     tag,
                     id: key.id,
                     name,
                     flags,
                     size,
                     palette,
+                    absent,
                     origin,
-                })
+                }))
             }
         });
     }
@@ -188,12 +198,11 @@ fn blueprint_of(
     for address in addresses {
         let path = resources.path(address)?;
         let Some(content) = files.visible.get(&path) else { return Ok(None) };
-        contents.push(content.clone());
+        contents.push(Some(content.clone()));
         paths.push(path);
     }
     let (codec, palette) =
         (resources.with_encoding(codec), resources.palettes()?.palette_for(key.id));
-    let builder =
-        Builder { codec: &*codec, palette: &palette, recorded_palette: &palette, files: &contents };
+    let builder = Builder { codec: &*codec, palette: &palette, files: &contents };
     Ok(builder.describe(stored, bank.as_deref())?.map(|blueprint| (blueprint, paths)))
 }

@@ -16,6 +16,7 @@ mod sharing;
 mod sheet_save;
 mod sheets;
 mod stale;
+mod stand_ins;
 mod target;
 mod usage;
 mod verify;

@@ -1,28 +1,30 @@
 //! Puts an archive together from its layout and its files.
 //!
-//! The unedited resources go to their recorded places. An edited one leaves zeros there, and then
-//! goes through the rewriter as a saved file does, so the result is what `import` would give.
+//! The unedited resources go to their recorded places. An edited or a deleted one gets a stand-in,
+//! which the caller then saves over or removes, as `import` and `rm` would.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::Deserialize;
 
-use super::layout::{ArchiveRecord, Origin, PartRecord};
+use super::layout::{ArchiveRecord, Origin, PartRecord, ResourceRecord};
 use super::node::Address;
 use super::resources::{RAW_EXTENSION, Resources};
+use super::stand_ins::StandIns;
 use crate::blob::Blob;
 use crate::error::{Error, Result, ensure};
 use crate::media::picture::Palette;
 use crate::mohawk::{
-    Archive, Blueprint, Builder, Built, Change, Key, RecordedPalette, codec_for, holds_banks,
-    patched, usual_directory,
+    Archive, Blueprint, Builder, Built, Change, Key, RecordedPalette, codec_for, patched,
+    usual_directory,
 };
 use crate::parallel;
 use crate::store::Spool;
 use crate::text::escaped;
 use crate::tree::ViewContext;
-use crate::tree::rebuild::{ExtractedFiles, Layout, Rebuilt};
+use crate::tree::rebuild::{ExtractedFiles, Layout};
 
 pub fn empty_archive() -> Blob {
     Archive::empty().rewritten(&[]).expect("an empty archive has no flaws").bytes().clone()
@@ -33,8 +35,9 @@ struct Job<'a> {
     key: Key,
     /// Its place among the archive's parts.
     part: usize,
+    record: &'a ResourceRecord,
     blueprint: &'a Blueprint,
-    palette: Option<&'a RecordedPalette>,
+    palette: Arc<Palette>,
 }
 
 /// The archive so far.
@@ -42,10 +45,26 @@ struct Job<'a> {
 struct Assembly {
     parts: Vec<Blob>,
     changes: Vec<Change>,
-    errors: Vec<(String, Error)>,
+    stand_ins: StandIns,
 }
 
 impl Assembly {
+    /// Puts a resource in its place. If none was built, the zeros there stand in for it.
+    fn add(&mut self, job: &Job, built: Option<Built>) {
+        if job.blueprint.needs_palette() {
+            self.stand_ins.palettes.insert(job.key.id, job.palette.clone());
+        }
+        if !built.as_ref().is_some_and(|built| built.is_original) {
+            self.stand_ins.resources.insert(job.key, job.record.absent.clone());
+        }
+        let Some(Built { bytes, is_original, .. }) = built else { return };
+        if is_original && bytes.len() == self.parts[job.part].len() {
+            self.parts[job.part] = bytes;
+        } else {
+            self.changes.push(Change::put(job.key, bytes));
+        }
+    }
+
     fn file(&self) -> Result<Blob> {
         let unedited = Blob::join(self.parts.iter().cloned());
         if self.changes.is_empty() {
@@ -57,11 +76,22 @@ impl Assembly {
     }
 }
 
+/// An archive of unedited resources and stand-ins.
+pub struct RebuiltArchive {
+    pub resources: Resources,
+    /// The paths whose files have been deleted.
+    pub deleted: Vec<String>,
+    pub errors: Vec<(String, Error)>,
+}
+
+/// One of a resource's files: its path, and its content unless it has been deleted.
+type ResourceFile = (String, Option<Blob>);
+
 pub fn rebuild(
     layout: &Layout,
     files: &mut ExtractedFiles,
     context: &ViewContext,
-) -> Result<Rebuilt> {
+) -> Result<RebuiltArchive> {
     let record = ArchiveRecord::deserialize(layout).map_err(|error| {
         Error::invalid(format_args!("its record is damaged: {}", escaped(error.to_string())))
     })?;
@@ -73,49 +103,59 @@ pub fn rebuild(
         "its record is damaged: it does not start with an archive's header"
     );
 
-    // Pictures come last, since they need the palettes.
-    let (pictures, others): (Vec<_>, Vec<_>) =
-        jobs.into_iter().partition(|job| holds_banks(job.key.tag));
-    let spool = Mutex::new(Spool::on(context.shared().state_dir()));
-    for jobs in [others, pictures] {
-        let resources = Resources::open(assembly.file()?, context)?;
-        let found: Vec<_> = jobs.iter().map(|job| take_files(&resources, job, files)).collect();
-        // The largest go first, so that no core is left alone with one at the end.
-        let mut order = Vec::from_iter(0..jobs.len());
-        order.sort_by_key(|&n| std::cmp::Reverse(assembly.parts[jobs[n].part].len()));
-        let results = parallel::map(jobs.len(), |place| {
-            let (job, files) = (&jobs[order[place]], found[order[place]].as_ref());
-            let Some(built) = build(&resources, job, files.map_err(Error::clone)?)? else {
-                return Ok(None);
-            };
-            let bytes = built.bytes.bytes()?;
-            Ok(Some(Built { bytes: spool.lock().push(&bytes)?, warnings: Vec::new(), ..built }))
+    let zeroed = Resources::open(assembly.file()?, context)?;
+    let found: Vec<_> = jobs.iter().map(|job| take_files(&zeroed, job, files)).collect();
+    let results = build_all(&zeroed, &jobs, &found);
+
+    let mut deleted = Vec::new();
+    let mut errors = Vec::new();
+    for ((job, found), result) in jobs.iter().zip(found).zip(results) {
+        let stem = || zeroed.path_stem(job.key.into());
+        let built = result.unwrap_or_else(|error| {
+            errors.push((if let [(path, _)] = &found[..] { path.clone() } else { stem() }, error));
+            None
         });
-        for (n, result) in BTreeMap::from_iter(order.into_iter().zip(results)) {
-            let Job { key, part, .. } = jobs[n];
-            match result {
-                Ok(None) => assembly.changes.push(Change::remove(key)),
-                Ok(Some(Built { bytes, is_edited, .. })) => {
-                    if is_edited || bytes.len() != assembly.parts[part].len() {
-                        assembly.changes.push(Change::put(key, bytes));
-                    } else {
-                        assembly.parts[part] = bytes;
-                    }
-                }
-                Err(error) => {
-                    let path = match found[n].as_deref() {
-                        Ok([(path, _)]) => path.clone(),
-                        _ => resources.path_stem(key.into()),
-                    };
-                    assembly.errors.push((path, error));
-                }
+        if found.iter().all(|(_, content)| content.is_none()) {
+            deleted.push(Address::from(job.key));
+        } else {
+            let missing = (0..found.len()).filter(|&index| found[index].1.is_none());
+            deleted.extend(missing.map(|index| Address::of_image(job.key, index)));
+        }
+        for &index in built.iter().flat_map(|built| &built.unsaved) {
+            if let (path, Some(content)) = found[index].clone() {
+                files.visible.insert(path, content);
             }
         }
+        assembly.add(job, built);
     }
-    if !assembly.errors.is_empty() {
-        return Ok(Rebuilt { errors: assembly.errors, ..Rebuilt::default() });
-    }
-    assembly.file().map(Rebuilt::from)
+
+    let resources = Resources::open(assembly.file()?, context)?.with_stand_ins(assembly.stand_ins);
+    let deleted =
+        deleted.into_iter().map(|address| resources.path(address)).collect::<Result<_>>()?;
+    Ok(RebuiltArchive { resources, deleted, errors })
+}
+
+/// Builds the resources on all cores, and returns them in the order of their jobs.
+fn build_all(
+    resources: &Resources,
+    jobs: &[Job],
+    files: &[Vec<ResourceFile>],
+) -> Vec<Result<Option<Built>>> {
+    let spool = Mutex::new(Spool::on(resources.context().shared().state_dir()));
+    let build = |job: &Job, files: &[ResourceFile]| {
+        let codec = resources.with_encoding(codec_for(job.key.tag));
+        let contents: Vec<_> = files.iter().map(|(_, content)| content.clone()).collect();
+        let builder = Builder { codec: &*codec, palette: &job.palette, files: &contents };
+        let Some(built) = builder.build(job.blueprint)? else { return Ok(None) };
+        let bytes = spool.lock().push(&built.bytes.bytes()?)?;
+        Ok(Some(Built { bytes, ..built }))
+    };
+    // The largest go first, so that no core is left alone with one at the end.
+    let mut order = Vec::from_iter(0..jobs.len());
+    order.sort_by_key(|&n| std::cmp::Reverse(jobs[n].record.size));
+    let results =
+        parallel::map(jobs.len(), |place| build(&jobs[order[place]], &files[order[place]]));
+    BTreeMap::from_iter(order.into_iter().zip(results)).into_values().collect()
 }
 
 /// Returns the archive with zeros for the resources that are still to be encoded, and lists those.
@@ -130,6 +170,8 @@ fn lay_out<'a>(
     // The directory's length moves what follows it, and does not itself depend on any offset.
     let (mut assembly, mut jobs, mut directory) = (Assembly::default(), Vec::new(), Vec::new());
     let mut stored = BTreeMap::new();
+    let palettes = palettes.iter().map(RecordedPalette::to_palette).map(|it| it.map(Arc::new));
+    let palettes: Vec<Arc<Palette>> = palettes.collect::<Result<_>>()?;
     for _ in 0..2 {
         let (mut placements, mut offset, mut directory_part) = (Vec::new(), 0, None);
         assembly.parts.clear();
@@ -161,7 +203,8 @@ fn lay_out<'a>(
                                 invalid,
                                 "its record has a wrong palette for {key}"
                             );
-                            jobs.push(Job { key, part, blueprint, palette });
+                            let palette = palette.cloned().unwrap_or_default();
+                            jobs.push(Job { key, part, record: resource, blueprint, palette });
                             Blob::repeating(0, resource.size.into())
                         }
                     }
@@ -179,15 +222,14 @@ fn lay_out<'a>(
     Ok((assembly, jobs))
 }
 
-/// Takes a resource's files. There are none if it has been deleted. Images that have been added to
-/// a bank are left, to be saved as any new file is.
+/// Takes a resource's files. Images that have been added to a bank are left, to be saved as any new
+/// file is.
 fn take_files(
     resources: &Resources,
     Job { key, blueprint, .. }: &Job,
     files: &mut ExtractedFiles,
-) -> Result<Vec<(String, Blob)>> {
-    let (mut taken, mut last_found) = (Vec::new(), 0);
-    let mut first_missing = None;
+) -> Vec<ResourceFile> {
+    let mut taken = Vec::new();
     for index in 0..blueprint.file_count() {
         let address = Address { key: *key, image: blueprint.is_bank().then_some(index) };
         let stem = resources.path_stem(address);
@@ -195,45 +237,10 @@ fn take_files(
         let converted = [codec_for(key.tag).extension(), "mid"];
         let extensions = if blueprint.is_raw(index) { &[RAW_EXTENSION][..] } else { &converted };
         let mut paths = extensions.iter().map(|extension| format!("{stem}.{extension}"));
-        match paths.find_map(|path| files.visible.remove_entry(&path)) {
-            Some(file) => {
-                taken.push(file);
-                last_found = index + 1;
-            }
-            None => first_missing = first_missing.or(Some(index + 1)),
-        }
+        taken.push(match paths.find_map(|path| files.visible.remove_entry(&path)) {
+            Some((path, content)) => (path, Some(content)),
+            None => (stem, None),
+        });
     }
-    if let Some(number) = first_missing {
-        ensure!(
-            number > last_found,
-            invalid,
-            "image {number} is missing; scripts count a bank's images, so only its last can go"
-        );
-    }
-    Ok(taken)
-}
-
-/// Encodes a resource and gives its warnings. Returns `None` if it has no files.
-fn build(resources: &Resources, job: &Job, files: &[(String, Blob)]) -> Result<Option<Built>> {
-    if files.is_empty() {
-        return Ok(None);
-    }
-    let (mut palette, mut recorded_palette) = (Palette::default(), Palette::default());
-    if let Some(recorded) = job.palette {
-        palette = resources.palettes()?.palette_for(job.key.id);
-        recorded_palette = recorded.to_palette()?;
-    }
-    let codec = resources.with_encoding(codec_for(job.key.tag));
-    let contents: Vec<Blob> = files.iter().map(|(_, content)| content.clone()).collect();
-    let built = Builder {
-        codec: &*codec,
-        palette: &palette,
-        recorded_palette: &recorded_palette,
-        files: &contents,
-    }
-    .build(job.blueprint)?;
-    for (file, warning) in &built.warnings {
-        resources.context().warn(&files[*file].0, warning.kind, warning.message());
-    }
-    Ok(Some(built))
+    taken
 }

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::names::{TypeFolders, image_stem};
 use super::node::Address;
 use super::sharing;
+use super::stand_ins::StandIns;
 use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::MIB;
@@ -81,6 +82,7 @@ pub struct Resources {
     hot_spots: Mutex<HashMap<Key, Option<Arc<HotSpots>>>>,
     /// The nearest bank at or below each picture that a search has passed, if there is one.
     nearest_banks: Mutex<HashMap<Key, Option<Key>>>,
+    stand_ins: StandIns,
 }
 
 impl Resources {
@@ -96,7 +98,16 @@ impl Resources {
             palettes: OnceLock::new(),
             hot_spots: Mutex::default(),
             nearest_banks: Mutex::default(),
+            stand_ins: StandIns::default(),
         })
+    }
+
+    pub fn with_stand_ins(self, stand_ins: StandIns) -> Self {
+        Self { stand_ins, ..self }
+    }
+
+    pub fn stand_ins(&self) -> &StandIns {
+        &self.stand_ins
     }
 
     pub fn archive(&self) -> &Archive {
@@ -219,12 +230,14 @@ impl Resources {
             Some(index) => format!("image {} of {}", index + 1, address.key),
             None => address.key.to_string(),
         };
-        let folder = self.folders.name(address.key.tag);
-        self.context.warn(
-            &folder,
-            WarningKind::Damaged,
-            format_args!("{what} is {reason}shown as .bin: {error}"),
-        );
+        if !self.stand_ins.contains(address.key) {
+            let folder = self.folders.name(address.key.tag);
+            self.context.warn(
+                &folder,
+                WarningKind::Damaged,
+                format_args!("{what} is {reason}shown as .bin: {error}"),
+            );
+        }
         Ok(FileInfo { detail, ..FileInfo::new(RAW_EXTENSION, stored.len()) })
     }
 

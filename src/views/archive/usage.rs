@@ -16,6 +16,18 @@ pub fn names_other_resources(tag: Tag) -> bool {
     is_script(tag) || riven_references::REFERRING_TAGS.contains(&tag)
 }
 
+/// Returns the labels of what a resource names, and its archive lacks.
+pub fn absent_labels(resources: &Resources, key: Key) -> Result<BTreeSet<String>> {
+    let mut labels = BTreeSet::new();
+    for reference in references(resources, Wanted::Of(&[ArchiveNode::Resource(key.into()).into()]))?
+    {
+        if let Used::Absent(absent) = reference.used {
+            labels.insert(absent.label);
+        }
+    }
+    Ok(labels)
+}
+
 fn is_script(tag: Tag) -> bool {
     matches!(&tag, b"SCRB" | b"SCRS")
 }
@@ -40,6 +52,13 @@ pub fn references(resources: &Resources, wanted: Wanted) -> Result<Vec<Reference
             continue;
         };
         for used in all_used {
+            // A stand-in answers for its old content, as far as that is on record.
+            if let Used::Absent(absent) = &used
+                && let Some(labels) = resources.stand_ins().resources.get(&key)
+                && !labels.contains(&absent.label)
+            {
+                continue;
+            }
             references.push(Reference { user: resources.path(key.into())?, used });
         }
     }

@@ -7,6 +7,7 @@ use super::names::{image_in, key_in};
 use super::node::{Address, ArchiveNode};
 use super::overview::{OVERVIEW_FILE, Overview};
 use super::previews::Previews;
+use super::rebuild::RebuiltArchive;
 use super::resources::Resources;
 use super::sheets::Sheets;
 use super::{edit, history, layout, rebuild, stale, target, usage, verify};
@@ -18,10 +19,10 @@ use crate::mohawk::{Archive, Palettes};
 use crate::tree::ViewContext;
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
-use crate::tree::rebuild::{ExtractedFiles, Layout, Rebuilt};
+use crate::tree::rebuild::{ExtractedFiles, Layout};
 use crate::tree::reference::{Reference, Wanted};
 use crate::tree::verify::{Trial, Verdict};
-use crate::tree::view::{Editable, Format, View};
+use crate::tree::view::{Editable, Format, Rebuilt, View};
 use crate::warning::WarningKind;
 
 const REMEMBERED_PALETTES: usize = 256;
@@ -38,7 +39,7 @@ impl Format for ArchiveFormat {
     }
 
     fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>> {
-        Ok(Arc::new(ArchiveView::new(file, context)?))
+        Ok(Arc::new(ArchiveView::new(Resources::open(file, context)?)))
     }
 
     fn extensions(&self) -> &'static [&'static str] {
@@ -51,7 +52,10 @@ impl Format for ArchiveFormat {
         files: &mut ExtractedFiles,
         context: &ViewContext,
     ) -> Result<Rebuilt> {
-        rebuild::rebuild(layout, files, context)
+        let RebuiltArchive { resources, deleted, errors } =
+            rebuild::rebuild(layout, files, context)?;
+        let file = resources.file().clone();
+        Ok(Rebuilt { deleted, errors, ..Rebuilt::new(file, Arc::new(ArchiveView::new(resources))) })
     }
 
     fn start_new(&self, name: &str, _: &mut ExtractedFiles) -> Option<Blob> {
@@ -69,15 +73,15 @@ struct ArchiveView {
 }
 
 impl ArchiveView {
-    fn new(file: Blob, context: &ViewContext) -> Result<Self> {
-        let resources = Arc::new(Resources::open(file, context)?);
-        Ok(Self {
+    fn new(resources: Resources) -> Self {
+        let resources = Arc::new(resources);
+        Self {
             previews: Previews::new(resources.clone()),
             overview: Overview::new(resources.clone()),
             sheets: Sheets::new(resources.clone()),
             resources,
             earlier_palettes: Vec::new(),
-        })
+        }
     }
 
     fn shows_previews(&self) -> bool {
@@ -310,7 +314,14 @@ impl Editable for ArchiveView {
     }
 
     fn reopen(&self, file: Blob, cause: Cause) -> Result<(Arc<dyn View>, Stale)> {
-        let mut next = Self::new(file, self.resources.context())?;
+        let mut stand_ins = self.resources.stand_ins().clone();
+        if let Cause::Committed(files) = cause {
+            for address in files.iter().filter_map(|file| ArchiveNode::from(file.id).address()) {
+                stand_ins.resources.remove(&address.key);
+            }
+        }
+        let resources = Resources::open(file, self.resources.context())?;
+        let mut next = Self::new(resources.with_stand_ins(stand_ins));
         let mut stale = stale::inherit(&next.resources, &self.resources, cause);
 
         next.earlier_palettes = self.earlier_palettes.clone();

@@ -11,6 +11,7 @@ mod info;
 mod node;
 mod player;
 mod preview;
+mod rebuild;
 mod renderer;
 mod replace;
 mod restoring;

@@ -1,6 +1,6 @@
 //! Handles a saved `movie.smk`, which may come alone or with the files that were extracted beside it.
 
-use super::compatibility;
+use super::compatibility::{self, MovieForm};
 use super::edit::plan_parts;
 use super::files::MovieFiles;
 use super::node::MovieNode;
@@ -9,6 +9,7 @@ use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::smacker::Header;
 use crate::store::Spool;
+use crate::tree::ViewContext;
 use crate::tree::edit::{Plan, Save};
 use crate::tree::verify::Outcome;
 use crate::warning::{Note, WarningKind};
@@ -55,12 +56,7 @@ fn choose(
     if is_original && !parts.is_empty() {
         return Ok(None);
     }
-    ensure!(
-        Header::has_signature(&whole.read(0, 4)?),
-        invalid,
-        "this is not a Smacker movie; `relicfs encode-movie` makes one from any video"
-    );
-    let new = MovieFiles::open(whole.clone(), files.context()).map_err(Error::in_saved_file)?;
+    let new = open_saved(whole, files.context())?;
     if !parts_plan.is_idle()? {
         ensure!(
             are_parts_of(&new, parts)?,
@@ -108,12 +104,31 @@ fn would_become(files: &MovieFiles, parts: &[&Save], result: &Blob) -> Result<bo
     spool.capture(|out| content.write(out))?.same_as(result)
 }
 
-/// Plans to put a new movie in the old one's place, once all of it has decoded. Flawed sound, which
-/// real movies have, is only a warning.
+/// Plans to put a new movie in the old one's place.
 fn plan_replacement(old: &MovieFiles, new: &MovieFiles) -> Result<Plan> {
     let whole = new.node_ref(MovieNode::Movie);
     let mut plan = Plan::writing(vec![whole.clone()], new.movie().file.clone());
     plan.discards_edits = true;
+    for note in check_replacement(&MovieForm::of(old)?, new)? {
+        plan.warnings.push((whole.clone(), note));
+    }
+    Ok(plan)
+}
+
+/// Opens a file that is saved as `movie.smk`.
+pub fn open_saved(file: &Blob, context: &ViewContext) -> Result<MovieFiles> {
+    ensure!(
+        Header::has_signature(&file.read(0, 4)?),
+        invalid,
+        "this is not a Smacker movie; `relicfs encode-movie` makes one from any video"
+    );
+    MovieFiles::open(file.clone(), context).map_err(Error::in_saved_file)
+}
+
+/// Decodes all of a new movie, and returns the warnings about its taking the place of one that had
+/// the form `old`. Flawed sound, which real movies have, is only a warning.
+pub fn check_replacement(old: &MovieForm, new: &MovieFiles) -> Result<Vec<Note>> {
+    let mut notes = Vec::new();
     for verdict in verify(new) {
         let cause = match verdict.outcome {
             Outcome::Damaged(cause) => cause,
@@ -121,12 +136,9 @@ fn plan_replacement(old: &MovieFiles, new: &MovieFiles) -> Result<Plan> {
             _ => continue,
         };
         let name = verdict.path.file_name().unwrap_or_default().to_string_lossy();
-        let is_tolerated = name.ends_with(".wav");
-        ensure!(is_tolerated, invalid, "the saved movie is damaged: {name}: {cause}");
-        plan.warnings.push((whole.clone(), Note::new(WarningKind::DamagedSound, cause)));
+        ensure!(name.ends_with(".wav"), invalid, "the saved movie is damaged: {name}: {cause}");
+        notes.push(Note::new(WarningKind::DamagedSound, cause));
     }
-    for warning in compatibility::warnings(old, new)?.notes {
-        plan.warnings.push((whole.clone(), warning));
-    }
-    Ok(plan)
+    notes.extend(compatibility::warnings(old, &MovieForm::of(new)?).notes);
+    Ok(notes)
 }

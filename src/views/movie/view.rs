@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::files::MovieFiles;
 use super::node::{FRAMES_FOLDER, MOVIE_FILE, MovieNode};
-use super::{edit, history, info, preview, replace, verify};
+use super::{edit, history, info, preview, rebuild, replace, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Warnings;
@@ -15,9 +15,9 @@ use crate::smacker::{Header, TRACKS};
 use crate::tree::ViewContext;
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use crate::tree::node::{Node, NodeId, NodeRef};
-use crate::tree::rebuild::{ExtractedFiles, Layout, Rebuilt};
+use crate::tree::rebuild::{ExtractedFiles, Layout};
 use crate::tree::verify::{Trial, Verdict};
-use crate::tree::view::{Editable, Format, View};
+use crate::tree::view::{Editable, Format, Rebuilt, View};
 use crate::warning::WarningKind;
 
 pub struct MovieFormat;
@@ -43,12 +43,16 @@ impl Format for MovieFormat {
         name.starts_with("soundtrack") || name == MOVIE_FILE
     }
 
-    fn rebuild(&self, _: &Layout, files: &mut ExtractedFiles, _: &ViewContext) -> Result<Rebuilt> {
-        let missing = || {
-            Error::invalid(format_args!("its {MOVIE_FILE} is missing"))
-                .advise("put it back, or make a new one with `relicfs encode-movie`")
-        };
-        files.visible.remove(MOVIE_FILE).map(Rebuilt::from).ok_or_else(missing)
+    fn rebuild(
+        &self,
+        layout: &Layout,
+        files: &mut ExtractedFiles,
+        context: &ViewContext,
+    ) -> Result<Rebuilt> {
+        let (movie, notes) = rebuild::rebuild(layout, files, context)?;
+        let file = movie.movie().file.clone();
+        let warnings = notes.into_iter().map(|note| (MOVIE_FILE.to_owned(), note)).collect();
+        Ok(Rebuilt { warnings, ..Rebuilt::new(file, Arc::new(MovieView::new(movie))) })
     }
 
     fn start_new(&self, name: &str, files: &mut ExtractedFiles) -> Option<Blob> {
@@ -187,7 +191,7 @@ impl View for MovieView {
     }
 
     fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<Layout>> {
-        Ok(files.visible.remove(MOVIE_FILE).map(|_| MOVIE_FILE.into()))
+        rebuild::describe(&self.files, files)
     }
 
     fn editable(&self) -> Option<&dyn Editable> {
