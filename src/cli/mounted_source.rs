@@ -25,12 +25,16 @@ pub fn open(
             let (source, options) = source_of_mount(&path, options).at(given)?;
             open(&source, options)
         }
-        Some(mount) if path.is_dir() => open(given, options).map_err(|error| {
+        Some(mount) if is_folder(&path)? => open(given, options).map_err(|error| {
             let point = escaped(&mount.point);
             error.advise(format_args!("to use the mount's options too, make {point} the source"))
         }),
         _ => open(given, options),
     }
+}
+
+fn is_folder(path: &Path) -> Result<bool> {
+    Ok(filesystem::metadata(path).at(path)?.is_some_and(|found| found.is_dir()))
 }
 
 /// Opens the source of the mount that a path lies in, if any. The path in its tree comes with it.

@@ -32,7 +32,7 @@ use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
 use crate::limits;
 use crate::store::state::StateDir;
-use crate::store::{self, Permissions};
+use crate::store::{self, Permissions, filesystem};
 use crate::tree::queue::{self, INTERRUPT_POLL, Interrupt};
 
 pub const SCRATCH_FOLDER: &str = "scratch";
@@ -336,6 +336,12 @@ impl Draft {
             Backing::File(file) => Some(file.path.clone()),
             Backing::Snapshot(_) => None,
         }
+    }
+
+    /// Returns whether somebody has deleted the draft's file from the state folder.
+    pub fn has_lost_its_file(&self) -> Result<bool> {
+        let Some(path) = self.path() else { return Ok(false) };
+        Ok(filesystem::metadata(&path).at(&path)?.is_none())
     }
 
     /// Gives the draft a file of its own, so that it no longer holds a container's version open.

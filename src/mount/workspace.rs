@@ -149,7 +149,7 @@ impl Workspace {
                 // A saved draft is shown until the stored file changes, or its own file is deleted.
                 let stored = self.stored(path)?;
                 if stored.as_ref().is_some_and(|stored| stored.modified == time)
-                    && draft.path().is_none_or(|file| file.exists())
+                    && !draft.has_lost_its_file()?
                 {
                     return Ok(Some(Node::Draft(draft)));
                 }

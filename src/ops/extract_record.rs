@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::limits;
-use crate::store::{self, TempFile};
+use crate::store::{self, TempFile, filesystem};
 use crate::tree::base::BaseVersion;
 
 /// The hidden folder at the root of an extract.
@@ -42,7 +42,7 @@ impl ExtractRecord {
     /// Reads the record of the extract at `root`, if it has one.
     pub fn read(root: &Path) -> Result<Option<Self>> {
         let path = root.join(FOLDER).join(FILE);
-        if !path.exists() {
+        if filesystem::metadata(&path).at(&path)?.is_none() {
             return Ok(None);
         }
         store::blob_of(&path).and_then(|file| Self::parse(&file)).map(Some).at(&path)
@@ -115,7 +115,8 @@ impl ExtractRecord {
         limits::check_bytes("it", text.len(), limits::EXTRACT_RECORD_BYTES)
             .map_err(|error| error.advise("extract the game in parts, to separate folders"))
             .at(path)?;
-        if path.is_file() && store::blob_of(path).at(path)?.same_as(&text)? {
+        let is_file = filesystem::metadata(path).at(path)?.is_some_and(|found| found.is_file());
+        if is_file && store::blob_of(path).at(path)?.same_as(&text)? {
             return Ok(());
         }
         let new = TempFile::beside(path)?;

@@ -63,9 +63,13 @@ impl Volume {
     }
 
     /// Returns a path on the disk where saves take up room.
-    pub fn storage(&self) -> &Path {
-        let mut folders = self.overlay.iter().flat_map(|overlay| overlay.ancestors());
-        folders.find(|folder| folder.exists()).unwrap_or(&self.root)
+    pub fn storage(&self) -> Result<&Path> {
+        for folder in self.overlay.iter().flat_map(|overlay| overlay.ancestors()) {
+            if filesystem::metadata(folder).at(folder)?.is_some() {
+                return Ok(folder);
+            }
+        }
+        Ok(&self.root)
     }
 
     fn on_disk(&self, path: &Path) -> PathBuf {

@@ -86,7 +86,7 @@ impl MountPoint {
         }
         let _ = fs::remove_file(marker);
         ensure!(
-            self.path.is_dir(),
+            self.path.metadata().at(&self.path)?.is_dir(),
             invalid,
             "the mount point {name} is not a folder; give an empty or a new one"
         );

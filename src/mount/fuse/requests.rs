@@ -542,7 +542,7 @@ impl Filesystem for Requests {
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        match guarded(|| Ok(rustix::fs::statvfs(self.workspace.source().volume().storage())?)) {
+        match guarded(|| Ok(rustix::fs::statvfs(self.workspace.source().volume().storage()?)?)) {
             Ok(disk) => {
                 let (block, fragment) = (disk.f_bsize as u32, disk.f_frsize as u32);
                 let (blocks, files) = (disk.f_blocks, disk.f_files);

@@ -38,9 +38,6 @@ impl GameRecord {
 
     /// Reads the record of the tree at `root`. Returns `None` if that is no complete tree.
     pub fn read(root: &Path) -> Result<Option<Self>> {
-        if !root.is_dir() {
-            return Ok(None);
-        }
         read_record(&root.join(Self::path()))
     }
 }

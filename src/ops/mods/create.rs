@@ -79,7 +79,7 @@ pub fn create(source: &Source, path: &Path, details: Details) -> Result<Created>
     let kept = keep(source, path, &lost)?;
 
     files.insert(MANIFEST_FILE.into(), manifest.render());
-    if is_zip(path) {
+    if is_zip(path)? {
         old_files.retain(|path, _| withdrawn.binary_search(path).is_err());
         old_files.extend(files);
         write_zip(path, &old_files).at(path)?;
@@ -98,9 +98,11 @@ pub fn existing_manifest(path: &Path) -> Result<Option<Manifest>> {
     if package.contains(MANIFEST_FILE) { package.manifest().map(Some) } else { Ok(None) }
 }
 
-fn is_zip(path: &Path) -> bool {
-    let is_named_so = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip"));
-    path.is_file() || is_named_so && !path.is_dir()
+fn is_zip(path: &Path) -> Result<bool> {
+    Ok(match filesystem::metadata(path).at(path)? {
+        Some(found) => found.is_file(),
+        None => path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip")),
+    })
 }
 
 /// Returns the manifest and the files for all that differs from the originals.

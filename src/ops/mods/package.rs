@@ -81,7 +81,7 @@ impl Package {
     }
 
     fn list_zip(&mut self) -> Result<()> {
-        ensure!(self.path.is_file(), invalid, "a mod is a zip file or a folder");
+        ensure!(self.path.metadata()?.is_file(), invalid, "a mod is a zip file or a folder");
         let zip = ZipArchive::new(BufReader::new(File::open(&self.path)?)).map_err(zip_error)?;
         check_count(zip.len())?;
         ensure!(!zip.has_duplicate_names(), invalid, "it holds two files of the same name");
