@@ -187,6 +187,19 @@ impl Container {
         &self.location
     }
 
+    /// Returns whether its file has been deleted, or something that is no container has its place.
+    pub(super) fn is_gone(&self) -> Result<bool> {
+        let file = match self.location.open() {
+            Ok(file) => file,
+            Err(error) if error.is_not_found() || !error.is_system() => return Ok(true),
+            Err(error) => return Err(error),
+        };
+        // A file that is being written over in place may soon be a container again.
+        let is_same_file =
+            file.identity().is_same_inode(&self.state.lock().version.file.identity());
+        Ok(!is_same_file && self.formats.detect(&file.blob())?.is_none())
+    }
+
     /// Looks at the state, once it has caught up with what other programs have done to the file.
     fn with_fresh_state<T>(&self, look: impl FnOnce(&mut State) -> T) -> Result<T> {
         let mut state = self.state.lock();

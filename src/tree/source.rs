@@ -168,12 +168,20 @@ impl Source {
 
     /// Finds a file or a folder of the tree.
     pub fn entry(&self, path: &Path) -> Result<Option<Entry>> {
-        self.entry_at(self.locate(&with_slashes(path)))
+        let path = with_slashes(path);
+        self.entry_at(|| self.locate(&path))
     }
 
-    fn entry_at(&self, location: Result<Location>) -> Result<Option<Entry>> {
-        let found = location.and_then(|location| match location {
-            Location::Inside(container, inner) => container.entry(inner),
+    /// Finds what `locate` leads to. If that is a container which has gone, it is asked again.
+    fn entry_at<'a>(&self, locate: impl Fn() -> Result<Location<'a>>) -> Result<Option<Entry>> {
+        let found = locate().and_then(|location| match location {
+            Location::Inside(container, inner) => match container.entry(inner) {
+                Err(_) if container.is_gone()? => {
+                    self.containers.lock().remove(container.context().path());
+                    self.entry_at(locate)
+                }
+                found => found,
+            },
             Location::Folder(folder) => {
                 let permissions = folder.permissions(self.shared.options().allow_other);
                 Ok(Some(Entry::disk_folder(folder.modified, permissions.for_folder())))
@@ -181,7 +189,7 @@ impl Source {
             Location::Nowhere => Ok(None),
         });
         match found {
-            // The container's file has been removed since it was opened.
+            // The file has been removed since its folder was examined.
             Err(error) if error.is_not_found() => Ok(None),
             found => found,
         }
@@ -201,6 +209,7 @@ impl Source {
             Location::Folder(_) => {
                 let mut names = self.volume().names(folder)?;
                 self.unrelated.keep_only(folder, &names);
+                self.forget_containers_except(folder, &names);
                 let mounts = mounts::list()?;
                 names.retain(|name| self.is_listed(&folder.join(name), &mounts));
                 Ok(names)
@@ -209,11 +218,22 @@ impl Source {
         }
     }
 
+    /// Closes the containers under a folder whose paths start with none of its `names`, which are
+    /// sorted. A deleted file takes up room for as long as it is open.
+    fn forget_containers_except(&self, folder: &Path, names: &[OsString]) {
+        self.containers.lock().retain(|path, _| {
+            match path.strip_prefix(folder).ok().and_then(|rest| rest.iter().next()) {
+                Some(name) => names.binary_search_by(|listed| listed.as_os_str().cmp(name)).is_ok(),
+                None => true,
+            }
+        });
+    }
+
     /// Returns whether a file on disk belongs in its folder's listing. A container that is damaged
     /// or closed to us is left out, with a warning. One that the disk fails to give stays, so that
     /// its readers meet the error.
     fn is_listed(&self, path: &Path, mounts: &[Mount]) -> bool {
-        match self.entry_at(self.locate_listed(path, mounts)) {
+        match self.entry_at(|| self.locate_listed(path, mounts)) {
             Ok(entry) => entry.is_some(),
             Err(error) if error.is_io(io::ErrorKind::Other) => true,
             Err(error) => {
