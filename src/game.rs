@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorContext, Result};
 use crate::ops::{self, Difference};
+use crate::tree::pending::recovery;
 use crate::tree::transaction::{Action, Edit, Outcome, Transaction};
 use crate::tree::{Entry, Options, Source, tree_path};
 use crate::views;
@@ -62,7 +63,11 @@ pub struct Reverted {
 impl Game {
     /// Opens a source. Nothing is decoded until it is read.
     pub fn open(source: impl AsRef<Path>, options: Options) -> Result<Self> {
-        views::open(source.as_ref(), options).map(Self)
+        let source = views::open(source.as_ref(), options)?;
+        for warning in recovery::name_logs(&source) {
+            source.shared().journal().add(warning);
+        }
+        Ok(Self(source))
     }
 
     fn entry(&self, path: &Path) -> Result<Entry> {
@@ -94,7 +99,8 @@ impl Game {
     /// Makes the edits, durably, with one commit for each archive or movie.
     ///
     /// All are converted and checked first. If any has an error, nothing is written. An edit
-    /// overrules the earlier ones at and under its path.
+    /// overrules the earlier ones at and under its path. Saves that a mount has accepted and not yet
+    /// packed come before them all.
     ///
     /// ```
     /// use relicfs::{Edit, Game, Options};
@@ -113,10 +119,16 @@ impl Game {
     /// ```
     #[must_use = "the outcome holds the errors"]
     pub fn apply(&self, edits: impl IntoIterator<Item = Edit>) -> Outcome {
-        match without_overruled(edits.into_iter().collect()) {
-            Ok(edits) => Transaction::prepare(&self.0, edits).commit(),
-            Err(error) => error.into(),
+        let edits = match without_overruled(edits.into_iter().collect()) {
+            Ok(edits) => edits,
+            Err(error) => return error.into(),
+        };
+        let recovery = recovery::pack_logs(&self.0, self.0.shared().state_dir());
+        let mut transaction = Transaction::prepare(&self.0, edits);
+        for warning in recovery.into_warnings() {
+            transaction.add_warning(warning);
         }
+        transaction.commit()
     }
 
     /// Saves a file, durably, as `relicfs import` does. Returns whether that changed anything.

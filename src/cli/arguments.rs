@@ -7,10 +7,11 @@ use clap::Args;
 use crate::error::{Result, ensure};
 use crate::media::TextEncoding;
 use crate::text::escaped;
+use crate::tree::pending::recovery;
 use crate::tree::{Options, Source, tree_path};
 use crate::views;
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Overlay {
     /// Never write the source: keep edited copies under DIR, and read those
     #[arg(long, value_name = "DIR")]
@@ -56,18 +57,21 @@ pub struct ExtraFiles {
     pub sheets: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct SourceArguments {
     /// A game's folder, a disc image, an archive, a movie, or a mount point of one of those
     source: PathBuf,
 
     #[command(flatten)]
     overlay: Overlay,
+
+    #[arg(skip)]
+    will_write: bool,
 }
 
 impl SourceArguments {
     pub fn new(source: PathBuf, overlay: Overlay) -> Self {
-        Self { source, overlay }
+        Self { source, overlay, will_write: false }
     }
 
     /// Opens the source with `open`. A mount point stands for that mount's source and options.
@@ -78,9 +82,16 @@ impl SourceArguments {
     ) -> Result<Source> {
         let options = Options { overlay: self.overlay.overlay.clone(), ..options };
         #[cfg(feature = "mount")]
-        return super::mounted_source::open(&self.source, options, open);
+        let source = super::mounted_source::open(&self.source, options, open)?;
         #[cfg(not(feature = "mount"))]
-        open(&self.source, options)
+        let source = open(&self.source, options)?;
+        settle_waiting_saves(&source, self.will_write);
+        Ok(source)
+    }
+
+    /// Says whether the command changes the game, so that saves which wait must be packed first.
+    pub fn writing(&self, will_write: bool) -> Self {
+        Self { will_write, ..self.clone() }
     }
 
     pub fn open(&self, options: Options) -> Result<Source> {
@@ -120,6 +131,20 @@ impl SourceArguments {
     /// Opens a source that may be too damaged to show.
     pub fn open_unchecked(&self, options: Options) -> Result<Source> {
         self.open_with(options, views::open_unchecked)
+    }
+}
+
+/// Deals with the saves that a mount has accepted and not packed. A command that writes packs them,
+/// so that its own edits come later. Any other only warns of them.
+pub fn settle_waiting_saves(source: &Source, will_write: bool) {
+    let shared = source.shared();
+    let warnings = if will_write && !shared.options().read_only {
+        recovery::pack_logs(source, shared.state_dir()).into_warnings()
+    } else {
+        recovery::name_logs(source)
+    };
+    for warning in warnings {
+        shared.journal().add(warning);
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::arguments::settle_waiting_saves;
 use super::exit::Exit;
 use super::outcome::print_findings;
 use super::output::frame_counter;
@@ -80,6 +81,9 @@ impl EncodeMovie {
             end_us: self.end,
         };
         let destination = destination_of(&self.out)?;
+        if let Destination::Movie(source, _) = &destination {
+            settle_waiting_saves(source, true);
+        }
         let bar = frame_counter();
         let outcome = ops::encode_movie(&request, &self.out, &destination, |done, total| {
             bar.set_message(total.map(|total| format!(" of {total}")).unwrap_or_default());

@@ -75,7 +75,7 @@ impl Import {
             encoding: self.encoding.encoding,
             ..Options::default()
         };
-        let (outcome, warnings) = match self.source.open(options) {
+        let (outcome, warnings) = match self.source.writing(!self.dry_run).open(options) {
             Ok(source) => {
                 let outcome = self.import(&source).unwrap_or_else(Outcome::from);
                 let warnings = all_warnings(&source, &outcome);

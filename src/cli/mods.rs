@@ -252,7 +252,8 @@ impl ModAndGame {
     fn open(&self, options: Options) -> Result<(Package, Manifest, Source)> {
         let mut package = Package::open(&self.path)?;
         let manifest = package.manifest()?;
-        let source = self.source.open_for_mod(options, Some(manifest.encoding))?;
+        let source =
+            self.source.writing(!self.dry_run).open_for_mod(options, Some(manifest.encoding))?;
         Ok((package, manifest, source))
     }
 

@@ -26,7 +26,10 @@ pub struct Revert {
 
 impl Revert {
     pub fn run(self) -> Result<Exit> {
-        let source = self.source.open_unchecked(Options { sheets: true, ..Options::default() })?;
+        let source = self
+            .source
+            .writing(true)
+            .open_unchecked(Options { sheets: true, ..Options::default() })?;
         warn_if_overlay_is_missing(&source);
         let mut paths = tree_paths(&self.paths)?;
         if paths.is_empty() {

@@ -23,7 +23,7 @@ pub struct Rm {
 
 impl Rm {
     pub fn run(self) -> Result<Exit> {
-        let source = self.source.open(Options::default())?;
+        let source = self.source.writing(true).open(Options::default())?;
         let edit = Edit::remove(tree_path(&self.path)?);
         Ok(print_findings(&Transaction::prepare(&source, vec![edit]).commit()))
     }

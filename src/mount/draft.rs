@@ -33,10 +33,10 @@ use crate::error::{Error, ErrorContext, Result};
 use crate::limits;
 use crate::store::state::StateDir;
 use crate::store::{self, Permissions, filesystem};
-use crate::tree::queue::{self, INTERRUPT_POLL, Interrupt};
+use crate::tree::pending::recovery::REFUSED_FOLDER;
+use crate::tree::pending::{self, INTERRUPT_POLL, Interrupt};
 
 pub const SCRATCH_FOLDER: &str = "scratch";
-pub const REFUSED_FOLDER: &str = "refused";
 
 #[derive(Clone, Debug)]
 pub enum State {
@@ -250,7 +250,7 @@ impl Draft {
                 return Ok(guard);
             }
             if interrupt() {
-                return Err(queue::interrupted());
+                return Err(pending::interrupted());
             }
         }
     }

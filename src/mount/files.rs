@@ -17,7 +17,7 @@ use super::workspace::{Attributes, Workspace};
 use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, Result};
 use crate::store::Permissions;
-use crate::tree::queue::Interrupt;
+use crate::tree::pending::Interrupt;
 use crate::warning::WarningKind;
 
 /// Says where a write goes.
@@ -30,10 +30,10 @@ pub enum WriteAt {
 }
 
 impl Workspace {
-    fn register(&self, ino: Ino, content: Node, base: Option<(Arc<Path>, Blob)>) -> u64 {
+    fn register(&self, ino: Ino, pid: u32, content: Node, base: Option<(Arc<Path>, Blob)>) -> u64 {
         let (content, unsaved) = (Mutex::new(content), Mutex::new(Unsaved::Nothing));
         let number = self.next_handle.fetch_add(1, Ordering::Relaxed);
-        self.handles.lock().insert(number, Arc::new(Handle { ino, base, content, unsaved }));
+        self.handles.lock().insert(number, Arc::new(Handle { ino, pid, base, content, unsaved }));
         number
     }
 
@@ -62,17 +62,30 @@ impl Workspace {
         if node.is_folder() { Err(Error::io(io::ErrorKind::IsADirectory)) } else { Ok(node) }
     }
 
-    pub fn open_to_read(&self, ino: Ino) -> Result<u64> {
-        Ok(self.register(ino, self.content_to_open(ino)?, None))
+    /// Notes which version of a stored file the process `pid` gets to see.
+    fn note_open(&self, ino: Ino, content: &Node, pid: u32) -> Result<()> {
+        if let Node::Snapshot(snapshot) = content
+            && let Some(version) = snapshot.version_time()?
+            && let Ok(path) = self.path_of(ino)
+        {
+            self.served_versions.note_open(&path, version, pid);
+        }
+        Ok(())
+    }
+
+    pub fn open_to_read(&self, ino: Ino, pid: u32) -> Result<u64> {
+        let content = self.content_to_open(ino)?;
+        self.note_open(ino, &content, pid)?;
+        Ok(self.register(ino, pid, content, None))
     }
 
     /// Opens a file for writing. Until it is written to, others see nothing of that.
-    pub fn open_to_write(&self, ino: Ino, truncate: bool) -> Result<u64> {
+    pub fn open_to_write(&self, ino: Ino, truncate: bool, pid: u32) -> Result<u64> {
         let (content, mut base) = (self.content_to_open(ino)?, None);
         if let Ok(path) = self.path_of(ino) {
             base = self.base_for_writing(&path)?.map(|base| (path, base));
         }
-        let handle = self.register(ino, content, base);
+        let handle = self.register(ino, pid, content, base);
         if truncate {
             self.truncate(handle, 0)?;
         }
@@ -97,6 +110,7 @@ impl Workspace {
         parent: Ino,
         name: &OsStr,
         permissions: Permissions,
+        pid: u32,
     ) -> Result<(Attributes, u64)> {
         let path = self.child(parent, name)?;
         if self.resolve(&path)?.is_some() {
@@ -109,7 +123,7 @@ impl Workspace {
         names.set_local(&path, Local::File(draft.clone()));
         let (ino, node) = (names.ino_of(&path, false), Node::Draft(draft));
         drop(names);
-        Ok((Attributes::of(ino, &node), self.register(ino, node, base)))
+        Ok((Attributes::of(ino, &node), self.register(ino, pid, node, base)))
     }
 
     /// Reads a range of an open file. A failure is logged, since the reader sees only an errno.
@@ -237,8 +251,14 @@ impl Workspace {
     }
 
     /// Truncates a file that is not open. No `close` will come, so the change is saved at once.
-    pub fn truncate_closed(&self, ino: Ino, len: u64, interrupt: Interrupt) -> Result<()> {
-        let handle = self.open_to_write(ino, false)?;
+    pub fn truncate_closed(
+        &self,
+        ino: Ino,
+        len: u64,
+        pid: u32,
+        interrupt: Interrupt,
+    ) -> Result<()> {
+        let handle = self.open_to_write(ino, false, pid)?;
         let truncated = self.truncate(handle, len);
         let outcome = truncated.and(self.close(handle, interrupt));
         self.release(handle);
@@ -266,8 +286,9 @@ impl Workspace {
 
     /// Saves what has been written through a handle. This is one of possibly many closes.
     pub fn close(&self, number: u64, interrupt: Interrupt) -> Result<()> {
-        self.conclude_writes(&*self.handle(number)?, |path, draft, base| {
-            self.save_draft(path, draft, base, interrupt)
+        let handle = self.handle(number)?;
+        self.conclude_writes(&handle, |path, draft, base| {
+            self.save_draft(path, draft, base, handle.pid, interrupt)
         })
     }
 

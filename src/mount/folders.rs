@@ -6,15 +6,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::draft::{Draft, REFUSED_FOLDER, Revision};
+use super::draft::{Draft, Revision};
 use super::names::{Ino, Local, Node};
-use super::saving::SaveTarget;
 use super::snapshot::Snapshot;
+use super::target::SaveTarget;
 use super::workspace::{Attributes, Workspace};
 use crate::error::{Error, Result};
 use crate::store::Permissions;
 use crate::tree::edit::Save;
-use crate::tree::queue::Interrupt;
+use crate::tree::pending::recovery::REFUSED_FOLDER;
+use crate::tree::pending::{Interrupt, Request};
 
 /// One name that a rename moves.
 struct Move {
@@ -43,7 +44,12 @@ impl Workspace {
 
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>> {
         // The pending names come first, so that packing cannot take one out of both lists.
-        let mut added = self.batch.as_ref().map_or(Vec::new(), |batch| batch.names_in(folder));
+        let mut added = Vec::new();
+        for path in self.pending.deferred_under(folder) {
+            if path.parent() == Some(folder) {
+                added.extend(path.file_name().map(OsStr::to_owned));
+            }
+        }
         let mut listing = self.source.names(folder)?;
         let mut hidden = HashSet::new();
         for (path, local) in self.names.lock().local_under(folder) {
@@ -93,8 +99,9 @@ impl Workspace {
         let node = self.existing(&path)?;
         self.check_empty(&path, &node)?;
         self.base_for_writing(&path)?;
-        let is_stored = self.stored(&path)?.is_some()
-            || self.batch.as_ref().is_some_and(|batch| batch.has_files_under(&path));
+        self.pending.withdraw(&path);
+        let is_stored =
+            self.stored(&path)?.is_some() || !self.pending.deferred_under(&path).is_empty();
         let mut names = self.names.lock();
         names.unlink(&path, node);
         names.vacate(&path, is_stored);
@@ -108,6 +115,7 @@ impl Workspace {
         from: (Ino, &OsStr),
         to: (Ino, &OsStr),
         replace: bool,
+        pid: u32,
         interrupt: Interrupt,
     ) -> Result<()> {
         let (from, to) = (self.child(from.0, from.1)?, self.child(to.0, to.1)?);
@@ -119,8 +127,8 @@ impl Workspace {
         }
         let is_folder = self.existing(&from)?.is_folder();
         if is_folder {
-            // A failure here is recorded as the refusal of the file that failed.
-            let _ = self.pack_near(&from).and(self.pack_near(&to));
+            self.flush(&from);
+            self.flush(&to);
         } else {
             // A read-only file, such as a preview, cannot be moved out of the way.
             self.base_for_writing(&from)?;
@@ -132,15 +140,25 @@ impl Workspace {
         let turns: Result<Vec<_>> =
             drafts.iter().map(|draft| draft.begin_save(interrupt)).collect();
         let turns = turns?;
+        // A blocked file must not be let through under its old name by its own save.
+        let was_blocked: Vec<bool> =
+            moves.iter().map(|it| self.pending.withdraw(&it.from)).collect();
         let saved = if is_folder {
-            self.save_folder(&mut moves, interrupt)
+            self.save_folder(&mut moves, pid, interrupt)
         } else {
-            self.save_file(&mut moves[0], interrupt)
+            self.save_file(&mut moves[0], pid, interrupt)
         };
         let has_changed = match saved {
             Ok(has_changed) => has_changed,
-            Err(error) if error.is_io(io::ErrorKind::CrossesDevices) => return Err(error),
-            Err(error) => return Err(self.refuse_rename(&moves[0], error)),
+            Err(error) => {
+                for (moved, was_blocked) in moves.iter().zip(was_blocked) {
+                    if was_blocked && let Some(draft) = moved.draft() {
+                        self.block(&moved.from, draft, pid)?;
+                    }
+                }
+                let is_refusal = !error.is_io(io::ErrorKind::CrossesDevices);
+                return Err(if is_refusal { self.refuse_rename(&moves[0], error) } else { error });
+            }
         };
         // A folder's contents come after it, and must move before it does.
         for moved in moves.iter().rev() {
@@ -152,13 +170,10 @@ impl Workspace {
             self.refusals.remove(&to);
             self.update_lazy_copies();
         }
-        for moved in &moves {
-            match &moved.target {
-                Some(target) if moved.saved.is_some() => {
-                    self.save_followers(&target.container, target.file.id)
-                }
-                Some(target) => self.wait_as_follower(&moved.to, target),
-                None => {}
+        for moved in moves.iter().filter(|moved| moved.saved.is_none()) {
+            self.pending.withdraw(&moved.to);
+            if let (Some(draft), Some(_)) = (moved.draft(), &moved.target) {
+                self.block(&moved.to, draft, pid)?;
             }
         }
         Ok(())
@@ -199,22 +214,23 @@ impl Workspace {
     }
 
     /// Saves a renamed file, unless it has to wait for another. Returns whether that changed anything.
-    fn save_file(&self, moved: &mut Move, interrupt: Interrupt) -> Result<bool> {
+    fn save_file(&self, moved: &mut Move, pid: u32, interrupt: Interrupt) -> Result<bool> {
         let (Node::Draft(draft), Some(target @ SaveTarget { after: None, .. })) =
             (&moved.node, &moved.target)
         else {
             return Ok(false);
         };
         let (content, revision) = draft.freeze();
-        let save =
-            Save { target: target.file.clone(), content: content?, base: Default::default() };
+        let base = self.base_of_save(&moved.to, pid, None);
+        let save = Save { target: target.file.clone(), content: content?, base };
         moved.saved = Some(revision);
         self.store(target, save, draft, interrupt)
     }
 
     /// Saves the files of a renamed folder, all or none. Returns whether that changed anything.
-    fn save_folder(&self, moves: &mut [Move], interrupt: Interrupt) -> Result<bool> {
-        let (mut container, mut saves) = (None, Vec::new());
+    fn save_folder(&self, moves: &mut [Move], pid: u32, interrupt: Interrupt) -> Result<bool> {
+        let mut container = None;
+        let mut request = Request::default();
         for moved in moves {
             let (Node::Draft(draft), Some(target)) = (&moved.node, &moved.target) else { continue };
             if !Arc::ptr_eq(container.get_or_insert(target.container.clone()), &target.container) {
@@ -222,15 +238,14 @@ impl Workspace {
                 return Err(Error::io(io::ErrorKind::CrossesDevices));
             }
             let (content, revision) = draft.freeze();
-            saves.push(Save {
-                target: target.file.clone(),
-                content: content?,
-                base: Default::default(),
-            });
+            let base = self.base_of_save(&moved.to, pid, None);
+            let save = Save { target: target.file.clone(), content: content?, base };
+            target.add_to(&mut request, save)?;
             moved.saved = Some(revision);
         }
         let Some(container) = container else { return Ok(false) };
-        Ok(!self.commit(&container, vec![saves], interrupt).remove(0)?.changed.is_empty())
+        let outcome = self.pending.commit(container.context().path(), request, interrupt)?;
+        Ok(!outcome.changed.is_empty())
     }
 
     /// Records that a rename has failed, and returns the error. A file is copied to be kept,

@@ -10,6 +10,8 @@ use crate::blob::Blob;
 
 pub struct Handle {
     pub ino: Ino,
+    /// The process that opened it.
+    pub pid: u32,
     /// The name that it was opened under, if that took saves, and the container as it was then.
     pub base: Option<(Arc<Path>, Blob)>,
     /// What it reads. That is the version that it opened, until its first write makes a draft.

@@ -1,10 +1,11 @@
 //! Shows a source as a mount: with inodes, open files, drafts, scratch files and hidden names.
 //!
 //! A name is looked for in three places, in turn: among the mount's own names (`names.rs`), among
-//! the saves that wait to be packed (`batch/`), and in the source. `docs/architecture.md` has the
+//! the saves that wait to be packed (`tree/pending`), and in the source. `docs/architecture.md` has the
 //! lock order.
 
 mod batch;
+mod blocked;
 mod draft;
 mod files;
 mod folders;
@@ -14,12 +15,13 @@ mod kept;
 #[cfg(test)]
 mod model_test;
 mod names;
-mod packing;
 mod refusals;
 mod reported_options;
 mod saving;
+mod served;
 mod snapshot;
 mod status;
+mod target;
 mod workspace;
 
 pub use refusals::Refusal;

@@ -13,7 +13,6 @@ use super::workspace::Workspace;
 use crate::error::Result;
 use crate::media::{Asset, json, png_write};
 use crate::store::Permissions;
-use crate::store::state::StateDir;
 use crate::testing::{data_path, seeded};
 use crate::{Game, Options};
 
@@ -132,7 +131,7 @@ fn options(folder: &Path) -> Options {
 
 fn open_workspace(folder: &Path, is_batched: bool) -> Arc<Workspace> {
     let source = crate::views::open(&folder.join("archive"), options(folder)).unwrap();
-    Workspace::new(source, StateDir::new(folder, Path::new("mount")), is_batched).unwrap()
+    Workspace::new(source, Path::new("mount"), is_batched).unwrap()
 }
 
 impl Subject {
@@ -175,7 +174,7 @@ impl Subject {
             listing.iter().filter(|name| path.ends_with(name)).count(),
             usize::from(found.is_some())
         );
-        let handle = self.workspace.open_to_read(found?).unwrap();
+        let handle = self.workspace.open_to_read(found?, 0).unwrap();
         let content = self.read_handle(handle, piece).unwrap();
         self.workspace.release(handle);
         assert_eq!(content.len() as u64, self.workspace.attributes(found?).unwrap().len);
@@ -188,8 +187,8 @@ impl Subject {
         for (path, _) in files {
             let (parent, name) = self.place(path);
             handles.push(match self.workspace.lookup(parent, name).unwrap() {
-                Some(found) => self.workspace.open_to_write(found.ino, true).unwrap(),
-                None => self.workspace.create(parent, name, PERMISSIONS).unwrap().1,
+                Some(found) => self.workspace.open_to_write(found.ino, true, 0).unwrap(),
+                None => self.workspace.create(parent, name, PERMISSIONS, 0).unwrap().1,
             });
         }
         let mut pieces: Vec<_> = files.iter().map(|(_, content)| content.chunks(700)).collect();
@@ -215,7 +214,7 @@ impl Subject {
     }
 
     fn rename(&self, from: &str, to: &str) -> bool {
-        self.workspace.rename(self.place(from), self.place(to), true, &|| false).is_ok()
+        self.workspace.rename(self.place(from), self.place(to), true, 0, &|| false).is_ok()
     }
 
     fn change_outside(&self, path: usize, content: &[u8], in_place: bool) {
@@ -237,13 +236,15 @@ impl Subject {
 
     /// Ends the workspace, and opens another. A crash packs nothing, and leaves that to recovery.
     fn remount(self, is_crash: bool, is_batched: bool) -> Self {
-        let Self { mut workspace, folder } = self;
+        let Self { workspace, folder } = self;
         if !is_crash {
             workspace.finish();
         }
-        // A timer may be packing, and holds the workspace meanwhile.
-        while let Err(shared) = Arc::try_unwrap(workspace) {
-            workspace = shared;
+        // A commit that has begun holds the source, and the logs, until it ends.
+        let source = Arc::downgrade(&workspace.source);
+        drop(workspace);
+        while source.strong_count() > 0 {
+            std::thread::yield_now();
         }
         let workspace = open_workspace(folder.path(), is_batched);
         workspace.recover(false);
@@ -306,9 +307,9 @@ fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
                 if let Some(ino) = subject.find(Path::new(PATHS[path])) {
                     let workspace = &subject.workspace;
                     let handle = if for_writing {
-                        workspace.open_to_write(ino, false)
+                        workspace.open_to_write(ino, false, 0)
                     } else {
-                        workspace.open_to_read(ino)
+                        workspace.open_to_read(ino, 0)
                     };
                     model.held.push((handle.unwrap(), model.stored[&path].clone()));
                 }

@@ -63,6 +63,14 @@ impl Snapshot {
         }
     }
 
+    /// Returns the modification time of the container's version that a stored file is from.
+    pub fn version_time(&self) -> Result<Option<SystemTime>> {
+        match &self.content {
+            Content::Stored(entry) => entry.version_time().map(Some),
+            Content::Folder | Content::Bytes(_) => Ok(None),
+        }
+    }
+
     /// Returns the bytes without decoding them yet, for when many files are needed at once.
     pub fn lazy_bytes(&self) -> Blob {
         Blob::lazy(Arc::new(self.clone()), self.len())

@@ -92,7 +92,7 @@ impl Workspace {
             pid: std::process::id(),
             log: escaped(self.state_dir.log()),
             leftovers: self.leftovers(&self.kept_drafts()),
-            pending: self.batch.as_ref().map_or(0, |batch| batch.len()),
+            pending: self.pending.deferred_under(Path::new("")).len(),
             commits: shared.counter("commits"),
             slow_saves: self.slow_saves.lock().0,
             events: shared.journal().events(),
@@ -126,10 +126,13 @@ impl Workspace {
         for handle in open {
             self.release(handle);
         }
-        // What fails is among the refusals.
-        let _ = self.pack_near(Path::new(""));
+        self.flush(Path::new(""));
         let kept = self.kept_drafts();
         self.keep(&kept);
+        let drafts = self.names.lock().drafts_under(Path::new(""));
+        for (path, _) in drafts {
+            self.pending.withdraw(&path);
+        }
         *self.names.lock() = Names::new();
         self.leftovers(&kept)
     }

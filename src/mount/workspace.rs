@@ -11,11 +11,11 @@ use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::batch::Batch;
 use super::draft::{Draft, State};
 use super::handle::Handle;
 use super::names::{Ino, Inode, Local, Names, Node, ROOT};
 use super::refusals::{Refusal, Refusals};
+use super::served::ServedVersions;
 use super::snapshot::Snapshot;
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result};
@@ -23,15 +23,16 @@ use crate::store::state::StateDir;
 use crate::store::{Caller, Permissions};
 use crate::tree::Source;
 use crate::tree::cache::CacheMap;
-use crate::tree::node::NodeId;
-use crate::tree::queue::SaveQueue;
+use crate::tree::pending::{PendingSaves, SaveOptions};
+use crate::tree::transaction::Outcome;
 use crate::warning::WarningKind;
 
 type Invalidator = Box<dyn Fn(Ino) + Send + Sync>;
 
 pub struct Workspace {
     pub(super) this: Weak<Self>,
-    pub(super) source: Source,
+    pub(super) source: Arc<Source>,
+    pub(super) mount_point: PathBuf,
     /// The mount point's part of the state folder, which has the drafts and the refused files.
     pub(super) state_dir: StateDir,
     pub(super) started: SystemTime,
@@ -40,15 +41,14 @@ pub struct Workspace {
     pub(super) next_handle: AtomicU64,
     /// The bytes of the files that are being read in pieces, by their handles.
     pub(super) served: CacheMap<u64, Blob>,
-    /// Each container's queue, by the container's path.
-    pub(super) queues: Mutex<HashMap<PathBuf, Arc<SaveQueue>>>,
-    /// The names of the drafts that can be saved once a node exists, by that node's container and id.
-    pub(super) followers: Mutex<HashMap<(PathBuf, NodeId), PathBuf>>,
+    pub(super) served_versions: ServedVersions,
+    pub(super) pending: PendingSaves,
     /// The copies that still read from a container, because their whole folder was renamed.
     pub(super) lazy_copies: Mutex<Vec<Weak<Draft>>>,
     /// How many saves in a row have been slow, and when the last of them ended.
     pub(super) slow_saves: Mutex<(u32, Instant)>,
-    pub(super) batch: Option<Arc<Batch>>,
+    /// Whether saves are packed later, and not at `close`.
+    pub(super) is_batched: bool,
     pub(super) refusals: Refusals,
     invalidator: OnceLock<Invalidator>,
 }
@@ -80,25 +80,52 @@ impl Attributes {
 
 impl Workspace {
     /// Opens a workspace. With `is_batched`, saves are packed later and not at `close`.
-    pub fn new(source: Source, state_dir: StateDir, is_batched: bool) -> Result<Arc<Self>> {
-        let batch = if is_batched { Some(Batch::new(source.shared())?) } else { None };
-        Ok(Arc::new_cyclic(|this| Self {
-            this: this.clone(),
-            served: source.shared().cache().map(),
-            source,
-            state_dir,
-            started: SystemTime::now(),
-            names: Mutex::new(Names::new()),
-            handles: Mutex::default(),
-            next_handle: AtomicU64::new(1),
-            queues: Mutex::default(),
-            followers: Mutex::default(),
-            lazy_copies: Mutex::default(),
-            slow_saves: Mutex::new((0, Instant::now())),
-            batch,
-            refusals: Refusals::default(),
-            invalidator: OnceLock::new(),
+    pub fn new(source: Source, mount_point: &Path, is_batched: bool) -> Result<Arc<Self>> {
+        let source = Arc::new(source);
+        let state_dir = StateDir::new(&source.shared().options().state_folder, mount_point);
+        let options = SaveOptions::of(source.shared().options())?;
+        let started = SystemTime::now();
+        Ok(Arc::new_cyclic(|this: &Weak<Self>| {
+            let workspace = this.clone();
+            let observer = Arc::new(move |outcome: &Outcome| {
+                if let Some(workspace) = workspace.upgrade() {
+                    workspace.note_commit(outcome);
+                }
+            });
+            Self {
+                this: this.clone(),
+                served: source.shared().cache().map(),
+                pending: PendingSaves::new(source.clone(), mount_point, options, observer),
+                source,
+                mount_point: mount_point.to_owned(),
+                state_dir,
+                started,
+                names: Mutex::new(Names::new()),
+                handles: Mutex::default(),
+                next_handle: AtomicU64::new(1),
+                served_versions: ServedVersions::new(started),
+                lazy_copies: Mutex::default(),
+                slow_saves: Mutex::new((0, Instant::now())),
+                is_batched,
+                refusals: Refusals::default(),
+                invalidator: OnceLock::new(),
+            }
         }))
+    }
+
+    /// Records a commit of this mount's saves, and tells the kernel what went stale.
+    fn note_commit(&self, outcome: &Outcome) {
+        let journal = self.source.shared().journal();
+        for path in &outcome.changed {
+            journal.record_save(path);
+        }
+        for warning in &outcome.warnings {
+            journal.add(warning.clone());
+        }
+        for commit in &outcome.commits {
+            self.invalidate(&commit.stale);
+        }
+        self.update_lazy_copies();
     }
 
     pub fn source(&self) -> &Source {
@@ -129,8 +156,10 @@ impl Workspace {
 
     /// Returns what is stored at a path, or has been saved there and waits to be packed.
     pub(super) fn stored(&self, path: &Path) -> Result<Option<Snapshot>> {
-        if let Some(pending) = self.batch.as_ref().and_then(|batch| batch.pending(path)) {
-            return Ok(Some(pending));
+        if self.is_batched
+            && let Some(file) = self.pending.deferred(path)
+        {
+            return Ok(Some(Snapshot::file(file.content, file.modified, file.permissions)));
         }
         Ok(self.source.entry(path)?.map(Snapshot::from))
     }

@@ -112,7 +112,7 @@ pub(super) fn read_record<T: DeserializeOwned>(path: &Path, latest: u64) -> Resu
 }
 
 /// Fails if a JSON object has a `format` number past `latest`.
-pub(super) fn check_format(json: &[u8], latest: u64) -> Result<()> {
+pub fn check_format(json: &[u8], latest: u64) -> Result<()> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         format: u64,

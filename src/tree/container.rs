@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::container_view::ContainerView;
 use super::context::ViewContext;
-use super::edit::{Cause, Plan, Save, Stale};
+use super::edit::{Cause, Stale};
 use super::node::{Node, NodeRef};
 use super::view::{Format, Formats, View};
 use crate::blob::Blob;
@@ -20,11 +20,6 @@ use crate::media::file_info::FileInfo;
 use crate::store::{
     FileLocation, Lock, NewContent, OpenFile, Permissions, Report, Safeguards, Staged,
 };
-use crate::text::escaped;
-use crate::warning::{Note, Warning, WarningKind};
-
-/// How often a commit starts again because a program that takes no lock got in first.
-const ATTEMPTS: usize = 20;
 
 pub struct Container {
     context: ViewContext,
@@ -51,17 +46,6 @@ pub struct Version {
     pub file: OpenFile,
     pub view: Arc<dyn View>,
     format: &'static dyn Format,
-}
-
-/// What a commit did.
-#[derive(Default)]
-pub struct Committed {
-    pub changed: Vec<NodeRef>,
-    pub warnings: Vec<Warning>,
-    /// The files and folders of the tree that read differently now.
-    pub stale: Vec<PathBuf>,
-    /// Where the version that it discarded is kept.
-    pub discarded: Option<PathBuf>,
 }
 
 /// A file or a folder of the tree, as it was at one moment.
@@ -116,6 +100,11 @@ impl Entry {
         }
         let cause = "another program has written over it since it was opened";
         Err(Error::system(io::ErrorKind::StaleNetworkFileHandle, cause))
+    }
+
+    /// Returns the modification time of the container's version that a file was found in.
+    pub fn version_time(&self) -> Result<SystemTime> {
+        self.file()?.0.file.modified()
     }
 
     /// Returns the paths, in its container, of the files that decide how this one looks.
@@ -300,7 +289,7 @@ impl Container {
     }
 
     /// Waits until other writers have finished, and keeps them out while the result lives.
-    pub(super) fn lock(&self) -> Result<LockedContainer<'_>> {
+    pub fn lock(&self) -> Result<LockedContainer<'_>> {
         let turn = self.committing.lock();
         loop {
             let lock = Lock::acquire(&self.location, || Ok(self.version()?.file))?;
@@ -310,99 +299,10 @@ impl Container {
             }
         }
     }
-
-    /// Plans saves against one version.
-    pub fn plan_saves(&self, version: &Version, saves: &[Save]) -> Result<Plan> {
-        let original = self.original_for_saves()?;
-        let mut plan = version.view.editor()?.plan_saves(saves, original.as_ref())?;
-        if self.context.options().strict {
-            plan.apply_strict();
-        }
-        Ok(plan)
-    }
-
-    /// Commits saved files. A version that they discard is named in a warning.
-    pub fn save(&self, plan: impl FnMut(&Version) -> Result<Arc<Plan>>) -> Result<Committed> {
-        let mut committed = self.commit(plan)?;
-        if let (Some(kept), Some(file)) = (&committed.discarded, committed.changed.first()) {
-            let message =
-                format!("this replaced earlier edits; that version is kept as {}", escaped(kept));
-            let warning =
-                Note::new(WarningKind::KeptVersion, message).at(&self.context.path_of(&file.path));
-            committed.warnings.push(warning);
-        }
-        Ok(committed)
-    }
-
-    /// Plans against the latest version and writes the result, durably, with other writers kept
-    /// out. On failure the file is as it was.
-    pub fn commit(&self, mut plan: impl FnMut(&Version) -> Result<Arc<Plan>>) -> Result<Committed> {
-        let _committing = self.committing.lock();
-        for _ in 0..ATTEMPTS {
-            let lock = Lock::acquire(&self.location, || Ok(self.version()?.file))?;
-            let version = self.state.lock().version.clone();
-            if version.file.identity() != lock.file().identity() {
-                continue;
-            }
-            let plan = plan(&version)?;
-            if let Some((_, error)) = plan.errors.first() {
-                return Err(error.clone());
-            }
-            let Some(content) = &plan.content else {
-                return Ok(self.record(&plan, Committed::default()));
-            };
-            match self.replace(&lock, &version, &plan, &**content) {
-                Ok(Some(committed)) => return Ok(self.record(&plan, committed)),
-                // A file that changes under a commit can fail it in any way.
-                Err(error) if lock.is_current()? => return Err(error),
-                Ok(None) | Err(_) => {}
-            }
-        }
-        Err(Error::system(io::ErrorKind::ResourceBusy, "another program keeps changing it"))
-    }
-
-    /// Stages, checks and installs new content. Returns `None` if the file has changed meanwhile.
-    fn replace(
-        &self,
-        lock: &Lock,
-        old: &Version,
-        plan: &Plan,
-        content: &dyn NewContent,
-    ) -> Result<Option<Committed>> {
-        let shared = self.context.shared();
-        let mut staged = Staged::new(lock, shared.safeguards(plan.discards_edits, &[])?, content)?;
-        let reopened = self.reopen(old, staged.file().clone(), Cause::Committed(&plan.changed));
-        let (version, stale) = reopened.map_err(Error::in_own_output)?;
-        staged.preserve_old_version()?;
-        shared.announce_install(self.context.path(), staged.file());
-
-        let mut state = self.state.lock();
-        let Some(installed) = staged.install()? else { return Ok(None) };
-        let stale =
-            self.adopt(&mut state, Version { file: installed.file().clone(), ..version }, stale);
-        drop(state);
-
-        let report = installed.finish();
-        let about_container = |note: Note| note.at(self.context.label());
-        let warnings = shared.new_warnings(&report).into_iter().map(about_container).collect();
-        Ok(Some(Committed { changed: Vec::new(), warnings, stale, discarded: report.discarded }))
-    }
-
-    /// Adds a plan's changes and warnings to the result of its commit, and to the journal.
-    fn record(&self, plan: &Plan, mut committed: Committed) -> Committed {
-        let journal = self.context.shared().journal();
-        for file in &plan.changed {
-            journal.record_save(&self.context.path_of(&file.path));
-        }
-        for (file, note) in &plan.warnings {
-            committed.warnings.push(note.at(&self.context.path_of(&file.path)));
-        }
-        Committed { changed: plan.changed.clone(), ..committed }
-    }
 }
 
 /// A container that nobody else can commit to.
-pub(super) struct LockedContainer<'a> {
+pub struct LockedContainer<'a> {
     container: &'a Container,
     /// The latest version.
     pub version: Version,
@@ -411,7 +311,7 @@ pub(super) struct LockedContainer<'a> {
 }
 
 /// A new version that has taken a container's place.
-pub(super) struct Replaced {
+pub struct Replaced {
     pub report: Report,
     /// The files and folders of the tree that read differently now.
     pub stale: Vec<PathBuf>,

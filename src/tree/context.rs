@@ -14,12 +14,10 @@ use crate::blob::Blob;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::store::filesystem::{Weakness, with_slashes};
 use crate::store::state::StateDir;
-use crate::store::{self, EditedFile, OpenFile, Report, Safeguards, Volume};
+use crate::store::{self, EditedFile, Report, Safeguards, Volume};
 use crate::warning::{Note, WarningKind};
 
 type Observer = Box<dyn Fn(&[PathBuf]) + Send + Sync>;
-
-type InstallObserver = Box<dyn Fn(&Path, &OpenFile) + Send + Sync>;
 
 /// What all the containers of a source have in common.
 pub struct Shared {
@@ -34,7 +32,6 @@ pub struct Shared {
     weaknesses: Mutex<HashSet<Weakness>>,
     counters: Mutex<HashMap<&'static str, u64>>,
     observer: OnceLock<Observer>,
-    install_observer: OnceLock<InstallObserver>,
 }
 
 impl Shared {
@@ -56,7 +53,6 @@ impl Shared {
             weaknesses: Mutex::default(),
             counters: Mutex::default(),
             observer: OnceLock::new(),
-            install_observer: OnceLock::new(),
         }))
     }
 
@@ -103,18 +99,6 @@ impl Shared {
     pub(super) fn announce_outside_change(&self, paths: &[PathBuf]) {
         if let Some(observer) = self.observer.get() {
             observer(paths);
-        }
-    }
-
-    /// Has `observer` told of a container's path and its new file, just before that is installed.
-    pub fn observe_installs(&self, observer: impl Fn(&Path, &OpenFile) + Send + Sync + 'static) {
-        self.install_observer.get_or_init(|| Box::new(observer));
-    }
-
-    pub(super) fn announce_install(&self, container: &Path, file: &OpenFile) {
-        self.count("commits");
-        if let Some(observer) = self.install_observer.get() {
-            observer(container, file);
         }
     }
 

@@ -100,16 +100,6 @@ impl Plan {
         }
     }
 
-    /// Turns the warnings that `--strict` refuses into errors.
-    pub fn apply_strict(&mut self) {
-        for (file, note) in std::mem::take(&mut self.warnings) {
-            match note.strict_refusal() {
-                Some(error) => self.errors.push((file, error)),
-                None => self.warnings.push((file, note)),
-            }
-        }
-    }
-
     /// Returns whether every file was converted and at least one changes something.
     pub fn needs_content(&self) -> bool {
         self.errors.is_empty() && !self.changed.is_empty()

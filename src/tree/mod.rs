@@ -13,7 +13,7 @@ mod journal;
 pub mod node;
 mod options;
 pub mod paths;
-pub mod queue;
+pub mod pending;
 pub mod rebuild;
 pub mod reference;
 mod source;
@@ -22,9 +22,11 @@ pub mod transaction;
 pub mod verify;
 pub mod view;
 
-pub use container::{Committed, Container, Entry, Version};
+pub use container::{Container, Entry, Version};
 pub use container_view::ContainerView;
-pub use context::{Shared, ViewContext};
+#[cfg(test)]
+pub use context::Shared;
+pub use context::ViewContext;
 pub use journal::Events;
 pub use options::Options;
 pub use source::{Location, Source};

@@ -217,8 +217,14 @@ pub trait Editable {
     }
 
     /// Returns whether saving a node changes how other files read or convert, as a palette does.
-    /// Such a save is never put off, and shares its commit with no other program's.
+    /// Such a save is never deferred, and shares its commit with no other program's.
     fn affects_others(&self, _node: NodeId) -> bool {
+        false
+    }
+
+    /// Returns whether what lies at a path is made from other files, as a preview is. It need not
+    /// exist yet.
+    fn is_derived(&self, _path: &str) -> bool {
         false
     }
 

@@ -2,14 +2,12 @@
 
 use std::io::Cursor;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::testing::save_at;
 use crate::blob::{Blob, Output};
 use crate::error::{ErrorKind, Result};
 use crate::store::NewContent;
 use crate::testing::data;
-use crate::tree::edit::Plan;
 use crate::tree::{Location, Options};
 
 type Fault = fn(&mut Vec<u8>);
@@ -43,11 +41,10 @@ fn assert_faults_are_refused(name: &str, from: &str, to: &str, faults: &[Fault])
     let Ok(Location::Inside(container, _)) = source.locate(Path::new(to)) else { panic!("{to}") };
     let edits = [save_at(&container.version().unwrap().view, to, saved)];
     let commit = |fault: Fault| {
-        container.commit(|version| {
-            let mut plan = version.view.editor()?.plan_saves(&edits, None)?;
-            let faulty = Faulty(plan.content.take().unwrap(), fault);
-            Ok(Arc::new(Plan { content: Some(Box::new(faulty)), ..plan }))
-        })
+        let locked = container.lock()?;
+        let mut plan = locked.version.view.editor()?.plan_saves(&edits, None)?;
+        let faulty = Faulty(plan.content.take().unwrap(), fault);
+        locked.replace(&faulty, &plan.changed, source.shared().safeguards(false, &[])?, &|_| {})
     };
 
     for (number, &fault) in faults.iter().enumerate() {
@@ -57,7 +54,7 @@ fn assert_faults_are_refused(name: &str, from: &str, to: &str, faults: &[Fault])
         assert!(std::fs::read(&file).unwrap() == data(name), "fault {number}");
         assert_eq!(game.read_dir().unwrap().count(), 1, "fault {number}");
     }
-    assert_eq!(commit(|_| {}).unwrap().changed[0].path, to);
+    assert!(commit(|_| {}).unwrap().unwrap().stale.contains(&to.into()));
 }
 
 fn spoil_end(bytes: &mut [u8], from_end: usize) {

@@ -117,7 +117,7 @@ fn start(path: &Path, point: &MountPoint, options: &MountOptions) -> Result<Exit
     if !options.read_only {
         source.volume().sweep()?;
     }
-    let workspace = Workspace::new(source, point.state_dir.clone(), options.batch)?;
+    let workspace = Workspace::new(source, &point.path, options.batch)?;
     let mut rules = options.for_kernel();
     rules.read_only |= obstacle.is_some();
     workspace.recover(rules.read_only);

@@ -30,7 +30,7 @@ impl Unmount {
         let Some(mut status) = point.status()? else {
             return point.clear_dead_mount().map(|()| Exit::Done);
         };
-        if status.pending > 0 {
+        if status.pending > 0 || !status.leftovers.unsaved.is_empty() {
             // Syncing the folder packs the saves. Those that fail are in the next status.
             let _ = std::fs::File::open(&point.path).and_then(|folder| folder.sync_all());
             status = point.status()?.unwrap_or(status);

@@ -25,6 +25,7 @@ use crate::mount::handle::Unsaved;
 use crate::mount::names::{Ino, ROOT};
 use crate::mount::workspace::{Attributes, Workspace};
 use crate::store::{Caller, Permissions};
+use crate::tree::pending::Interrupt;
 
 /// Reading this name at a mount's root gives its status as JSON. It is not listed.
 pub const STATUS_FILE: &str = ".relicfs-status";
@@ -70,13 +71,18 @@ impl Requests {
 
     /// Returns the flags for a file's handle. The page cache is shared by all handles of an inode,
     /// so it would mix the versions that they have opened. Direct I/O goes past it.
+    fn file_flags(&self) -> FopenFlags {
+        let mut flags = FopenFlags::empty();
+        flags.set(FopenFlags::FOPEN_DIRECT_IO, self.has_direct_io);
+        flags
+    }
+
+    /// Notes how a file has been opened, and returns what the kernel is told.
     fn opened(&self, handle: u64, open_flags: i32) -> (FileHandle, FopenFlags) {
         if open_flags & libc::O_DSYNC != 0 {
             self.synchronous.lock().insert(handle);
         }
-        let mut flags = FopenFlags::empty();
-        flags.set(FopenFlags::FOPEN_DIRECT_IO, self.has_direct_io);
-        (FileHandle(handle), flags)
+        (FileHandle(handle), self.file_flags())
     }
 
     fn open_file(
@@ -97,9 +103,11 @@ impl Requests {
         }
         if writes {
             self.workspace.authorize(caller, ino, None)?;
-            return Ok(self.opened(self.workspace.open_to_write(ino, truncate)?, flags.0));
+            return Ok(
+                self.opened(self.workspace.open_to_write(ino, truncate, caller.pid)?, flags.0)
+            );
         }
-        let (handle, flags) = self.opened(self.workspace.open_to_read(ino)?, 0);
+        let (handle, flags) = self.opened(self.workspace.open_to_read(ino, caller.pid)?, 0);
         Ok((handle, flags | FopenFlags::FOPEN_NOFLUSH))
     }
 
@@ -157,6 +165,13 @@ fn answer_entry(reply: ReplyEntry, outcome: Result<Attributes, Errno>) {
     }
 }
 
+fn answer_open(reply: ReplyOpen, outcome: Result<(FileHandle, FopenFlags), Errno>) {
+    match outcome {
+        Ok((handle, flags)) => reply.opened(handle, flags),
+        Err(errno) => reply.error(errno),
+    }
+}
+
 fn answer_attributes(reply: ReplyAttr, outcome: Result<Attributes, Errno>) {
     match outcome {
         Ok(found) => reply.attr(&lifetime(&found), &for_kernel(&found)),
@@ -179,9 +194,20 @@ impl Filesystem for Requests {
         Ok(())
     }
 
-    fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+    fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
         if parent.0 == ROOT && name == STATUS_FILE {
             return answer_entry(reply, Ok(placeholder(STATUS_INO)));
+        }
+        if let Some(path) = self.workspace.outdated_path(parent.0, Some(name)) {
+            let name = name.to_owned();
+            return self.waiting.spawn(
+                request.pid(),
+                move |workspace, _| {
+                    workspace.flush(&path);
+                    workspace.lookup(parent.0, &name)?.ok_or_else(Error::not_found)
+                },
+                |outcome| answer_entry(reply, outcome),
+            );
         }
         match guarded(|| self.workspace.lookup(parent.0, name)) {
             // File managers ask for `.Trash` and `.hidden` thousands of times. Inode 0 lets the
@@ -248,7 +274,7 @@ impl Filesystem for Requests {
                     request.pid(),
                     move |workspace, interrupt| {
                         workspace.authorize(&caller, ino.0, None)?;
-                        workspace.truncate_closed(ino.0, len, interrupt)?;
+                        workspace.truncate_closed(ino.0, len, caller.pid, interrupt)?;
                         set(workspace)
                     },
                     |outcome| answer_attributes(reply, outcome),
@@ -302,6 +328,7 @@ impl Filesystem for Requests {
                     (parent.0, &name),
                     (new_parent.0, &new_name),
                     flags.is_empty(),
+                    caller.pid,
                     interrupt,
                 )
             },
@@ -317,10 +344,22 @@ impl Filesystem for Requests {
         _kill_suid_gid: bool,
         reply: ReplyOpen,
     ) {
-        match guarded(|| self.open_file(&caller(request), ino.0, flags)) {
-            Ok((handle, flags)) => reply.opened(handle, flags),
-            Err(errno) => reply.error(errno),
+        if flags.acc_mode() == OpenAccMode::O_RDONLY
+            && flags.0 & libc::O_TRUNC == 0
+            && let Some(path) = self.workspace.outdated_path(ino.0, None)
+        {
+            let pid = request.pid();
+            let flags = self.file_flags() | FopenFlags::FOPEN_NOFLUSH;
+            return self.waiting.spawn(
+                pid,
+                move |workspace, _| {
+                    workspace.flush(&path);
+                    workspace.open_to_read(ino.0, pid)
+                },
+                move |outcome| answer_open(reply, outcome.map(|it| (FileHandle(it), flags))),
+            );
         }
+        answer_open(reply, guarded(|| self.open_file(&caller(request), ino.0, flags)));
     }
 
     fn create(
@@ -337,7 +376,7 @@ impl Filesystem for Requests {
     ) {
         let created = guarded(|| {
             self.workspace.authorize(&caller(request), parent.0, Some(name))?;
-            self.workspace.create(parent.0, name, permissions(mode, umask, owner))
+            self.workspace.create(parent.0, name, permissions(mode, umask, owner), request.pid())
         });
         match created {
             Ok((made, handle)) => {
@@ -478,8 +517,16 @@ impl Filesystem for Requests {
         }
     }
 
-    fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        reply.opened(self.add_handle(&self.listings, Arc::default()), FopenFlags::empty());
+    fn opendir(&self, request: &Request, ino: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+        let handle = self.add_handle(&self.listings, Arc::default());
+        let Some(path) = self.workspace.outdated_path(ino.0, None) else {
+            return reply.opened(handle, FopenFlags::empty());
+        };
+        let flush = move |workspace: &Workspace, _: Interrupt| {
+            workspace.flush(&path);
+            Ok((handle, FopenFlags::empty()))
+        };
+        self.waiting.spawn(request.pid(), flush, |outcome| answer_open(reply, outcome));
     }
 
     fn readdirplus(

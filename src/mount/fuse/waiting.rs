@@ -13,7 +13,7 @@ use super::attributes::errno;
 use super::process;
 use crate::error::Result;
 use crate::mount::workspace::Workspace;
-use crate::tree::queue::{INTERRUPT_POLL, Interrupt};
+use crate::tree::pending::{INTERRUPT_POLL, Interrupt};
 
 /// Makes a call for the kernel. A panic costs one request, and not its thread.
 pub fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T, Errno> {

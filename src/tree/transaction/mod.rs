@@ -11,6 +11,7 @@ mod in_memory;
 mod keeping;
 mod on_disk;
 mod outcome;
+mod quick_check;
 mod references;
 mod whole_file;
 
@@ -18,3 +19,4 @@ pub use edit::{Action, Edit};
 pub use in_memory::InMemoryTransaction;
 pub use on_disk::Transaction;
 pub use outcome::{Failure, Outcome};
+pub use quick_check::quick_check;

@@ -278,6 +278,10 @@ impl Editable for ArchiveView {
             || node.address().is_some_and(|it| Palettes::TAGS.contains(&it.key.tag))
     }
 
+    fn is_derived(&self, path: &str) -> bool {
+        path.starts_with(PREVIEWS) || self.shows_sheets() && path.contains(".sheet")
+    }
+
     fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
         let (original, mut stored_paths) = (self.open_original(original)?, Vec::new());
         for &path in paths {

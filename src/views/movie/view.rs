@@ -14,7 +14,7 @@ use crate::media::{Asset, wav_write};
 use crate::smacker::{Header, TRACKS};
 use crate::tree::ViewContext;
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
-use crate::tree::node::{Node, NodeId, NodeRef};
+use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
 use crate::tree::rebuild::{ExtractedFiles, Layout};
 use crate::tree::verify::{Trial, Verdict};
 use crate::tree::view::{Editable, Format, Rebuilt, View};
@@ -253,6 +253,10 @@ impl Editable for MovieView {
             MovieNode::Track(number) => self.files.tracks().all(|track| track != number),
             _ => true,
         }
+    }
+
+    fn is_derived(&self, path: &str) -> bool {
+        path.starts_with(PREVIEWS) || path == MOVIE_FILE
     }
 
     fn is_whole_container(&self, node: NodeId) -> bool {

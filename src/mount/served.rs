@@ -1,0 +1,68 @@
+//! Remembers which versions of its files a mount has handed out, to know what a save was made from.
+//!
+//! A saved file does not say that. An editor may hold the first version for hours while a file
+//! manager reads every later one. So a save counts as made from the first, unless the program that
+//! saves is the one that read the latest.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+
+use crate::tree::cache::digest_of;
+
+/// A version goes by its container's modification time, and a path by its hash, to save memory.
+pub struct ServedVersions {
+    /// When the mount began. This stands for every version from before then.
+    started: SystemTime,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The paths that have been handed out in a version from before the mount began.
+    early: HashSet<u64>,
+    /// The paths that have been handed out in later versions.
+    later: HashMap<u64, LaterReads>,
+}
+
+struct LaterReads {
+    first: SystemTime,
+    last: SystemTime,
+    last_reader: u32,
+}
+
+impl ServedVersions {
+    pub fn new(started: SystemTime) -> Self {
+        Self { started, state: Mutex::default() }
+    }
+
+    /// Notes that the process `pid` has opened a file in the version that has this time.
+    pub fn note_open(&self, path: &Path, version: SystemTime, pid: u32) {
+        let key = digest_of(&path);
+        let mut state = self.state.lock();
+        if version <= self.started {
+            state.early.insert(key);
+        } else {
+            let first = state.later.get(&key).map_or(version, |reads| reads.first);
+            state.later.insert(key, LaterReads { first, last: version, last_reader: pid });
+        }
+    }
+
+    /// Returns the time of the version that a save by the process `pid` counts as made from.
+    pub fn base_of_save(&self, path: &Path, pid: u32) -> SystemTime {
+        let key = digest_of(&path);
+        let mut state = self.state.lock();
+        match state.later.get(&key) {
+            // The kernel gives 0 for every process that it cannot name.
+            Some(reads) if pid != 0 && reads.last_reader == pid => reads.last,
+            Some(reads) if !state.early.contains(&key) => reads.first,
+            _ => {
+                // The program that saves holds its own version from now on, whatever is read later.
+                state.early.insert(key);
+                self.started
+            }
+        }
+    }
+}

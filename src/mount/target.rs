@@ -1,0 +1,55 @@
+//! Finds where a save under some name goes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::tree::edit::{Save, Target};
+use crate::tree::node::{NodeId, NodeRef};
+use crate::tree::pending::Request;
+use crate::tree::transaction::Edit;
+use crate::tree::{Container, Location, Source, Version};
+
+/// A name that takes saves.
+pub struct SaveTarget {
+    pub container: Arc<Container>,
+    /// The version in which the name was resolved.
+    pub version: Version,
+    pub file: NodeRef,
+    /// The node that has to be saved first, if there is one.
+    pub after: Option<NodeId>,
+}
+
+impl SaveTarget {
+    /// Returns where a save at `path` would go, if anywhere.
+    pub fn find(source: &Source, path: &Path) -> Result<Option<Self>> {
+        let Location::Inside(container, inner) = source.locate(path)? else { return Ok(None) };
+        let version = container.version()?;
+        let Some(editable) = version.view.editable() else { return Ok(None) };
+        let (id, after) = match editable.target(inner)? {
+            Target::Save(id) => (id, None),
+            Target::Later { id, after } => (id, Some(after)),
+            Target::ImportOnly(_) | Target::Scratch => return Ok(None),
+        };
+        Ok(Some(Self { container, version, file: NodeRef::new(id, inner), after }))
+    }
+
+    /// Returns its path in the tree.
+    pub fn path(&self) -> PathBuf {
+        self.container.context().path_of(&self.file.path)
+    }
+
+    /// Returns a request of this one save.
+    pub fn request(&self, save: Save) -> Result<Request> {
+        let mut request = Request::default();
+        self.add_to(&mut request, save)?;
+        Ok(request)
+    }
+
+    pub fn add_to(&self, request: &mut Request, save: Save) -> Result<()> {
+        request.is_alone |= self.version.view.editor()?.affects_others(self.file.id);
+        request.nodes.push(self.file.id);
+        request.edits.push(Edit::put_from(self.path(), save.content, save.base));
+        Ok(())
+    }
+}
