@@ -35,7 +35,8 @@ pub enum WarningKind {
     SizeChanged,
     /// The game will draw a sprite in another place.
     DisplacedSprite,
-    /// A sheet shows sprites as they were before later edits, and those edits stay.
+    /// A sheet shows sprites as they were before later edits, and those edits stay. The amount
+    /// counts the sprites.
     OutdatedSheet,
     /// A sound was stored with less detail.
     LostSoundDetail,

@@ -142,7 +142,7 @@ impl Picture {
 }
 
 /// A rectangle that is not empty. `right` and `bottom` lie just outside it.
-#[derive(Clone, Copy, Debug, Hash, PartialEq)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
 pub struct Area {
     pub left: i64,
     pub top: i64,

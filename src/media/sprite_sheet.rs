@@ -21,7 +21,7 @@ pub struct SpriteSize {
 }
 
 /// Says where one sprite is on its sheet.
-#[derive(Clone, Hash, PartialEq)]
+#[derive(Clone, Hash, PartialEq, Eq)]
 pub struct Cell {
     pub index: usize,
     /// The sprite's own pixels, without the margin.
@@ -29,7 +29,7 @@ pub struct Cell {
     pub hot_spot: Option<[i64; 2]>,
 }
 
-#[derive(Clone, Default, Hash, PartialEq)]
+#[derive(Clone, Default, Hash, PartialEq, Eq)]
 pub struct SheetLayout {
     pub width: usize,
     pub height: usize,
@@ -46,7 +46,7 @@ impl SheetLayout {
     /// Lays sprites out in reading order, on as few sheets as will hold them. One that is too
     /// large for any sheet is left out.
     ///
-    /// A saved sheet is matched to its layout by its size alone, since editors drop all else. So
+    /// Editors drop all metadata, so a saved sheet's size is the first sign of its layout. So
     /// each sheet gets a few spare columns and rows, whose number changes when any sprite grows.
     pub fn lay_out(sprites: &[SpriteSize]) -> Vec<Self> {
         let padded = |sprite: &SpriteSize| (sprite.width + 2 * MARGIN, sprite.height + 2 * MARGIN);

@@ -55,6 +55,8 @@ pub struct IndirectChange {
     pub save: NodeId,
     /// Whether the saved file is known to have been made from the version that is replaced.
     pub is_based_on_current: bool,
+    /// Whether the saved file is known to come from a version that was handed out here.
+    pub was_served: bool,
 }
 
 /// A change that has been converted and not yet written.
@@ -74,6 +76,8 @@ pub struct Plan {
     pub may_add_references: bool,
     /// Whether files may go that others can name.
     pub may_remove_files: bool,
+    /// What the view wants to remember once the content is in place, and not before.
+    pub after_commit: Vec<Box<dyn Fn() + Send + Sync>>,
 }
 
 impl Plan {

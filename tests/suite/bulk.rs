@@ -97,7 +97,7 @@ fn saves_are_named_and_kept_if_their_archive_changed_after_the_crash() {
     let sandbox = batched();
     sandbox.sh(&format!(
         "{HOLD_LOCK}; cp edits/sprite-indexed.png $F; {KILL_DAEMON}; flock -u 9
-        relicfs rm game SCENE.MHK/tBMP/9000; cp game/SCENE.MHK changed"
+        XDG_STATE_HOME=$PWD/elsewhere relicfs rm game SCENE.MHK/tBMP/9000; cp game/SCENE.MHK changed"
     ));
     sandbox.expect(
         "relicfs mount game mnt",

@@ -103,7 +103,11 @@ fn a_folder_is_renamed_whole_or_not_at_all() {
     sandbox.sh("cd mnt/SCENE.MHK; mkdir d; cp tBMP/1100/000[13].png d; echo junk > d/0002.png
         fails mv d tBMP/1400; test ! -e tBMP/1400; test $(ls d | wc -l) = 3");
     sandbox.assert_game_is_untouched();
-    sandbox.expect("relicfs status mnt", 0, &["refused SCENE.MHK/tBMP/1400: tBMP/1400/0002.png: "]);
+    sandbox.expect(
+        "relicfs status mnt",
+        0,
+        &["refused SCENE.MHK/tBMP/1400: SCENE.MHK/tBMP/1400/0002.png: "],
+    );
     sandbox.sh(
         "cd mnt/SCENE.MHK; cp tBMP/1100/0002.png d; mv d tBMP/1400; cmp tBMP/1{1,4}00/0003.png",
     );

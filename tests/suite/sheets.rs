@@ -166,12 +166,13 @@ fn an_import_takes_whichever_of_a_sheet_and_a_file_was_edited() {
 }
 
 #[test]
-fn an_old_sheet_that_undoes_an_edit_is_a_warning() {
+fn an_old_sheet_that_nobody_painted_undoes_no_edit() {
     let sandbox = mounted();
     sandbox.sh(&format!(
         "relicfs extract mnt old {WITHOUT}.sheet.png; mogrify -fill '#ff7b00' -draw 'point 0,0' mnt/{WITHOUT}/0001.png"
     ));
-    sandbox.expect("relicfs import old game", 0, &["undoes a later edit", "kept as"]);
+    sandbox.expect("relicfs import old game", 0, &["number 1, and that edit stays"]);
+    assert_eq!(sandbox.sh("relicfs diff game"), format!("{WITHOUT}/0001.png"));
 }
 
 #[test]

@@ -18,7 +18,9 @@ impl Step {
             return false;
         };
         let mut words = self.command.split_whitespace();
-        words.any(|word| word == program) && !message.starts_with("warning: ")
+        let is_remark =
+            ["warning: ", "the discarded version"].iter().any(|it| message.starts_with(it));
+        words.any(|word| word == program) && !is_remark
     }
 }
 

@@ -61,6 +61,7 @@ impl<'a> EditTracker<'a> {
             };
             let note = match indirect {
                 Some(change) if change.is_based_on_current => None,
+                Some(change) if change.was_served && self.was_served_since(file, save)? => None,
                 Some(_) => self.check_unbased_change(file, save)?,
                 None => self.check_save(save)?,
             };
@@ -84,7 +85,7 @@ impl<'a> EditTracker<'a> {
         }
         let is_based_on_current = match (&save.base.version, self.last_edit(file, save)?) {
             (BaseVersion::Unknown, _) | (_, LastEdit::Own) => true,
-            (BaseVersion::Served(served), LastEdit::Other(edited)) => *served >= edited,
+            (BaseVersion::Served(_), LastEdit::Other(_)) => self.was_served_since(file, save)?,
             // A version that another program wrote is kept by the commit in any case.
             (BaseVersion::Served(_), LastEdit::Unknown) => true,
             (BaseVersion::Digest(digest), _) => self.current.view.digest_at(&file.path)? == *digest,
@@ -102,6 +103,14 @@ impl<'a> EditTracker<'a> {
             return Ok(Some(Note::new(WarningKind::ReplacedEdit, REPLACED_EDIT)));
         }
         Ok(None)
+    }
+
+    /// Returns whether a mount handed the saved file out after the last edit of `file`.
+    fn was_served_since(&self, file: &NodeRef, save: &Save) -> Result<bool> {
+        Ok(match (&save.base.version, self.last_edit(file, save)?) {
+            (BaseVersion::Served(served), LastEdit::Other(edited)) => *served >= edited,
+            _ => false,
+        })
     }
 
     fn last_edit(&self, file: &NodeRef, save: &Save) -> Result<LastEdit> {

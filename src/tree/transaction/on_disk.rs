@@ -299,6 +299,7 @@ impl<'a> Transaction<'a> {
             let replaced = locked.replace(&**content, &plan.changed, safeguards, before_install)?;
             let Some(replaced) = replaced else { continue };
 
+            plan.after_commit.iter().for_each(|remember| remember());
             outcome.warnings.extend(warnings);
             for note in shared.new_warnings(&replaced.report) {
                 outcome.warnings.push(note.at(label));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::editor::ArchiveEditor;
 use super::node::{Address, ArchiveNode};
 use super::resources::Resources;
-use super::sheet_save::SheetSave;
+use super::sheet_save::{OwnFiles, SheetSave};
 use super::sheets::Sheets;
 use super::usage;
 use crate::blob::Blob;
@@ -23,20 +23,25 @@ pub fn plan_saves(
     saves: &[Save],
     original: Option<&Blob>,
 ) -> Result<Plan> {
-    let (mut sheet_pngs, mut sheet_jsons) = (Vec::new(), BTreeMap::new());
-    let (mut pictures, mut others) = (Vec::new(), Vec::new());
+    let mut sheet_pngs = Vec::new();
+    let mut sheet_jsons = BTreeMap::new();
+    let mut pictures = OwnFiles::new();
+    let mut others = Vec::new();
     for save in saves {
         match ArchiveNode::from(save.target.id) {
             ArchiveNode::Sheet(address) => sheet_pngs.push((address, save)),
-            ArchiveNode::SheetData(address) => drop(sheet_jsons.insert(address, save)),
+            ArchiveNode::SheetData(address) => {
+                sheet_jsons.insert(address, save);
+            }
             node => match node.address() {
-                Some(address) if holds_banks(address.key.tag) => pictures.push((address, save)),
+                Some(address) if holds_banks(address.key.tag) => {
+                    pictures.entry(address).or_default().push(save.clone());
+                }
                 address => others.push((address, save)),
             },
         }
     }
     others.sort_by_key(|(address, _)| *address);
-    pictures.sort_by_key(|(address, _)| *address);
 
     // Palettes and hot spots come before the pictures that need them, and images in their order.
     let mut editor = ArchiveEditor::new(resources, earlier_palettes, original)?;
@@ -44,20 +49,15 @@ pub fn plan_saves(
     for (_, save) in others {
         plan.convert(&save.target, |warnings| editor.apply(save, warnings));
     }
-    let mut own_files = BTreeMap::from_iter(pictures.iter().copied());
     for (address, png) in sheet_pngs {
         let json = sheet_jsons.get(&address).copied();
-        let (sheet, mut warnings) =
-            (SheetSave { resources, sheets, address, png, json }, Warnings::default());
-        if let Err(error) = sheet.apply(&mut editor, &mut own_files, &mut plan, &mut warnings) {
+        let sheet = SheetSave { resources, sheets, address, png, json };
+        if let Err(error) = sheet.apply(&mut editor, &mut pictures, &mut plan) {
             plan.errors.push((png.target.clone(), error));
         }
-        plan.warnings.extend(warnings.notes.into_iter().map(|it| (png.target.clone(), it)));
     }
-    for (address, save) in pictures {
-        if own_files.contains_key(&address) {
-            plan.convert(&save.target, |warnings| editor.apply(save, warnings));
-        }
+    for save in pictures.values().flatten() {
+        plan.convert(&save.target, |warnings| editor.apply(save, warnings));
     }
     if plan.needs_content() {
         for file in &plan.changed {

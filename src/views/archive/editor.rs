@@ -14,7 +14,7 @@ use crate::media::matching::MatchTarget;
 use crate::media::{Asset, Warnings};
 use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext, Template};
 use crate::store::NewContent;
-use crate::tree::edit::Save;
+use crate::tree::edit::{Save, disagreement};
 use crate::views::restoring::ResourceSave;
 
 /// Fails unless a saved file shows just what a read-only one does.
@@ -38,6 +38,8 @@ pub struct ArchiveEditor<'a> {
     new_palettes: Palettes,
     new_resources: BTreeMap<Key, Blob>,
     new_banks: BTreeMap<Key, Bank>,
+    /// What each saved file has put at its address, with that file's path.
+    saved: BTreeMap<Address, (String, Blob)>,
 }
 
 impl<'a> ArchiveEditor<'a> {
@@ -61,6 +63,7 @@ impl<'a> ArchiveEditor<'a> {
             new_palettes: resources.palettes()?.clone(),
             new_resources: BTreeMap::new(),
             new_banks: BTreeMap::new(),
+            saved: BTreeMap::new(),
         })
     }
 
@@ -71,7 +74,7 @@ impl<'a> ArchiveEditor<'a> {
     /// Converts a saved file and adds it to the commit. Returns whether it changes anything.
     pub fn apply(&mut self, save: &Save, warnings: &mut Warnings) -> Result<bool> {
         let Some((address, stored)) = self.convert(save, warnings)? else { return Ok(false) };
-        self.put(address, stored).map(|()| true)
+        self.put(address, stored, &save.target.path).map(|()| true)
     }
 
     /// Returns the bytes of a resource that is no bank, as the commit leaves it so far.
@@ -91,12 +94,15 @@ impl<'a> ArchiveEditor<'a> {
         Ok(())
     }
 
-    /// Adds the new bytes of a resource or an image to the commit.
-    pub fn put(&mut self, Address { key, image }: Address, stored: Blob) -> Result<()> {
+    /// Adds the new bytes of a resource or an image to the commit. `path` is the saved file's.
+    pub fn put(&mut self, address: Address, stored: Blob, path: &str) -> Result<()> {
+        let Address { key, image } = address;
+        self.check_agreement(address, &stored, path)?;
+        self.saved.insert(address, (path.to_owned(), stored.clone()));
         self.new_palettes.set(key, &stored)?;
-        let is_taken = self.new_resources.contains_key(&key);
-        ensure!(!is_taken, invalid, "another file changes the same resource; remove one of them");
         match image {
+            // The bank's own bytes have been saved, and hold this image.
+            Some(_) if self.new_resources.contains_key(&key) => {}
             Some(index) => {
                 // The original's last image may lack the padding that a new image is given.
                 let old = self.original_stored(Address::of_image(key, index))?;
@@ -108,7 +114,33 @@ impl<'a> ArchiveEditor<'a> {
                     bank.images[index] = old;
                 }
             }
-            None => drop(self.new_resources.insert(key, stored)),
+            None => {
+                self.new_banks.remove(&key);
+                self.new_resources.insert(key, stored);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if another saved file has given other content to an address, to its bank, or to one of
+    /// its images.
+    fn check_agreement(&self, address: Address, stored: &Blob, path: &str) -> Result<()> {
+        let whole = Address::from(address.key);
+        let others: Vec<_> = match address.image {
+            Some(_) => {
+                [whole, address].iter().filter_map(|it| self.saved.get_key_value(it)).collect()
+            }
+            None => self.saved.range(whole..=Address::of_image(address.key, usize::MAX)).collect(),
+        };
+        for (other, (other_path, other_stored)) in others {
+            let agrees = match (address.image, other.image) {
+                (Some(index), None) => has_image(other_stored, index, stored)?,
+                (None, Some(index)) => has_image(stored, index, other_stored)?,
+                _ => stored.same_as(other_stored)?,
+            };
+            if !agrees {
+                return Err(disagreement(other_path, path));
+            }
         }
         Ok(())
     }
@@ -254,5 +286,14 @@ impl<'a> ArchiveEditor<'a> {
         self.new_resources.extend(self.new_banks.keys().map(|&key| (key, Blob::default())));
         let changes = self.new_resources.into_iter().map(|(key, stored)| Change::put(key, stored));
         Ok(Box::new(NewArchive::new(self.resources.archive(), changes.collect(), self.new_banks)?))
+    }
+}
+
+/// Returns whether the stored bytes of a bank hold `image` at this index, but for padding.
+fn has_image(bank: &Blob, index: usize, image: &Blob) -> Result<bool> {
+    let bank = Bank::detect(bank).ok_unless_system()?.flatten();
+    match bank.as_ref().and_then(|bank| bank.images.get(index)) {
+        Some(found) if found.len() < image.len() + 4 => found.slice(0..image.len()).same_as(image),
+        _ => Ok(false),
     }
 }

@@ -1,24 +1,31 @@
-//! Turns a saved sprite sheet into saves of the sprites that have changed, and of their hot spots.
+//! Turns a saved sprite sheet into saves of the sprites that were painted on it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::editor::ArchiveEditor;
 use super::node::{Address, ArchiveNode, SheetAddress};
 use super::resources::Resources;
+use super::sheet_base::{BaseSearch, Cuts, Evidence, SheetBase};
+use super::sheet_hot_spots::HotSpotMover;
+use super::sheet_versions::SpriteChecksums;
 use super::sheets::{self, Sheets};
 use crate::blob::Blob;
-use crate::error::{Error, ErrorContext, ParseResult, Result, ensure};
+use crate::error::{ErrorContext, ParseResult, Result, ensure};
 use crate::media::aseprite::{self, SheetData};
-use crate::media::picture::{Area, Palette};
+use crate::media::picture::{Area, Palette, Picture, Rgb};
 use crate::media::png_read::DecodedPng;
-use crate::media::sprite_sheet::{Cell, MARGIN, SheetLayout};
+use crate::media::sprite_sheet::MARGIN;
 use crate::media::{Warnings, png_crop};
-use crate::mohawk::{Codec, HotSpots, SPRITE};
+use crate::mohawk::{Codec, SPRITE};
 use crate::text::counted;
 use crate::tree::base::Base;
-use crate::tree::edit::{IndirectChange, Plan, Save};
+use crate::tree::edit::{IndirectChange, Plan, Save, disagreement};
 use crate::tree::node::NodeRef;
 use crate::warning::{Note, WarningKind};
+
+/// The saves of single pictures and sprites in the same commit as a sheet.
+pub type OwnFiles = BTreeMap<Address, Vec<Save>>;
 
 /// One saved sheet, with the files of the same import that bear on it.
 pub struct SheetSave<'a> {
@@ -29,263 +36,335 @@ pub struct SheetSave<'a> {
     pub json: Option<&'a Save>,
 }
 
+/// A saved sheet whose base has been found.
+struct Sheet {
+    saved: DecodedPng,
+    base: SheetBase,
+    cuts: Cuts,
+    /// The checksum of each cell's sprite in the game, or `None` if the game lacks it.
+    current: Vec<Option<u32>>,
+}
+
 /// One sprite as a file or a sheet has it, converted.
 struct Converted {
+    save: Save,
     /// The bytes to store, or `None` if they are there already.
     stored: Option<Blob>,
-    checksum: Option<u32>,
-    warnings: Vec<Note>,
+    checksum: u32,
+    warnings: Warnings,
 }
 
 impl SheetSave<'_> {
-    /// Adds the sheet's changes to the commit. `own_files` are the same import's saves of single
-    /// sprites. Those that the sheet overrules are taken out.
+    /// Adds the sheet's changes to the commit. Those of `own_files` that it overrules are taken out.
     pub fn apply(
         &self,
         editor: &mut ArchiveEditor,
-        own_files: &mut BTreeMap<Address, &Save>,
+        own_files: &mut OwnFiles,
         plan: &mut Plan,
-        warnings: &mut Warnings,
     ) -> Result<()> {
+        let sheet = self.read(editor, plan)?;
+        let options = self.resources.context().options();
+        // A fresh copy has no later edit to undo, so it takes what a sheet brings from another game.
+        let is_fresh_copy = editor.original().is_none()
+            && options.backup
+            && !self.png.base.is_from_unedited_container();
+        let is_untouched = self.png.base.is_untouched(&self.png.content)?;
+
+        // These go by their places in the layout.
+        let mut painted = BTreeMap::new();
+        let mut outdated = Vec::new();
+        for place in 0..sheet.current.len() {
+            let has_own_file = own_files.contains_key(&self.address_of(&sheet, place));
+            let is_carried =
+                is_fresh_copy && !has_own_file && matches!(sheet.base.evidence, Evidence::Json);
+            if is_carried && sheet.is_outdated(place) {
+                painted.insert(place, self.convert_cell(editor, &sheet, place)?);
+            } else if (is_fresh_copy || !is_untouched)
+                && let Some(sprite) = self.convert_if_painted(editor, &sheet, place)?
+            {
+                painted.insert(place, sprite);
+            } else if !has_own_file && sheet.is_outdated(place) {
+                outdated.push(place);
+            }
+        }
+        let undone = if is_untouched { Vec::new() } else { sheet.undone(&outdated) };
+        for place in self.settle_outdated(&sheet, &outdated, undone, !painted.is_empty(), plan) {
+            painted.insert(place, self.convert_cell(editor, &sheet, place)?);
+        }
+
+        self.remember_after_commit(&sheet, &painted, plan);
+        self.store(editor, &sheet, painted, own_files, is_fresh_copy, plan)
+    }
+
+    /// Decodes the sheet, finds its base, and warns of paint that belongs to no one sprite.
+    fn read(&self, editor: &ArchiveEditor, plan: &mut Plan) -> Result<Sheet> {
+        let Self { resources, sheets, address, .. } = *self;
         let saved = DecodedPng::read(&self.png.content)?;
-        let (layout, extracted) = self.layout_of(&saved, editor.original())?;
-        let bank = self.address.bank;
-        let clear = self.resources.palettes()?.palette_for(bank.id).with_transparency().colors[0];
+        let clear =
+            resources.palettes()?.palette_for(address.bank.id).with_transparency().colors[0];
+        let json = self.json.map(|json| SheetData::parse(&json.content).within(&json.target.path));
+        let original = editor.original();
+        let search = BaseSearch { resources, original, sheets, address, saved: &saved, clear };
+        let (base, cuts) = search.find(json.transpose()?)?;
+
+        let mut current = Vec::new();
+        for cell in &base.layout.cells {
+            let exists = resources.exists(Address::of_image(address.bank, cell.index))?;
+            let checksums = sheets::checksums_of(resources, address.bank, cell)?;
+            current.push(exists.then_some(checksums.indices));
+        }
+        let sheet = Sheet { saved, base, cuts, current };
+        for note in sheet.check_paint(clear)? {
+            plan.warnings.push((self.png.target.clone(), note));
+        }
+        Ok(sheet)
+    }
+
+    fn address_of(&self, sheet: &Sheet, place: usize) -> Address {
+        Address::of_image(self.address.bank, sheet.base.layout.cells[place].index)
+    }
+
+    /// Converts what the sheet has in one cell, unless that is as it was when the sheet was opened.
+    fn convert_if_painted(
+        &self,
+        editor: &ArchiveEditor,
+        sheet: &Sheet,
+        place: usize,
+    ) -> Result<Option<Converted>> {
+        let opened = || sheet.base.candidates.iter().map(|sprites| sprites[place]);
+        let is_outdated = sheet.is_outdated(place);
+        if opened().any(|sprite| sprite.colors == Some(sheet.cuts.colors[place])) {
+            // Other entries of the same colours are paint too, but an editor may also have chosen
+            // them by itself. So they never replace a later edit.
+            let indices = sheet.indices_in(sheet.cuts.areas[place]);
+            if is_outdated || indices.is_none_or(|found| opened().any(|it| it.indices == found)) {
+                return Ok(None);
+            }
+        }
+        let sprite = self.convert_cell(editor, sheet, place)?;
+        let is_as_opened = opened().any(|opened| opened.indices == sprite.checksum);
+        let changes_nothing = sprite.stored.is_none() && sprite.warnings.notes.is_empty();
+        if is_as_opened && (is_outdated || changes_nothing) { Ok(None) } else { Ok(Some(sprite)) }
+    }
+
+    fn convert_cell(
+        &self,
+        editor: &ArchiveEditor,
+        sheet: &Sheet,
+        place: usize,
+    ) -> Result<Converted> {
+        let address = self.address_of(sheet, place);
+        let path = format!("{}.png", self.resources.path_stem(address));
+        let content = png_crop::cropped(&sheet.saved, sheet.cuts.areas[place])?;
+        let target = NodeRef::new(ArchiveNode::Resource(address), &path);
+        self.convert(editor, Save { target, content, base: Base::default() }, address).within(path)
+    }
+
+    fn convert(&self, editor: &ArchiveEditor, save: Save, address: Address) -> Result<Converted> {
+        let mut warnings = Warnings::default();
+        let stored = editor.convert(&save, &mut warnings)?.map(|(_, stored)| stored);
+        // A sprite that grows on a sheet keeps its place, or else gets a warning of its own.
+        warnings.notes.retain(|note| note.kind != WarningKind::SizeChanged);
+        let result = stored.clone().or(self.resources.stored(address)?).unwrap_or_default();
+        let picture =
+            SPRITE.decode(&result, &Palette::padded(Vec::new())).and_then(|it| it.into_picture());
+        let checksum =
+            picture.ok_unless_system()?.map_or(0, |picture| aseprite::checksum(&picture));
+        Ok(Converted { save, stored, checksum, warnings })
+    }
+
+    /// Decides about the `outdated` sprites, which are unpainted and have been edited since the sheet
+    /// was opened. Returns those that go back to what the sheet shows.
+    ///
+    /// Only the `undone` ones can: the sheet's own program may have saved paint there, and then taken
+    /// it away. But the sheet may as well be a second copy, which never had that paint.
+    fn settle_outdated(
+        &self,
+        sheet: &Sheet,
+        outdated: &[usize],
+        undone: Vec<usize>,
+        has_new_paint: bool,
+        plan: &mut Plan,
+    ) -> Vec<usize> {
+        let is_only_copy = matches!(sheet.base.evidence, Evidence::Remembered { holders: 1, .. });
+        if !undone.is_empty() && (is_only_copy || !has_new_paint) {
+            plan.discards_edits |= has_new_paint || !is_only_copy;
+            return undone;
+        }
+        // Leaving a later edit alone needs no word, unless the user may have meant to undo it.
+        let left = if has_new_paint { &undone } else { outdated };
+        if let Some(&first) = left.first() {
+            let problem = format!(
+                "it shows {} as before a later edit, starting with number {}, and that edit stays",
+                counted(left.len(), "sprite"),
+                sheet.base.layout.cells[first].index + 1
+            );
+            let note = Note::new(WarningKind::OutdatedSheet, problem)
+                .with_remedy("to undo it, open the sheet again and paint, or use `relicfs revert`");
+            plan.warnings.push((self.png.target.clone(), note.with_amount(left.len())));
+        }
+        Vec::new()
+    }
+
+    /// Has the saved sheet remembered once it is committed, since its program may save it again.
+    fn remember_after_commit(
+        &self,
+        sheet: &Sheet,
+        painted: &BTreeMap<usize, Converted>,
+        plan: &mut Plan,
+    ) {
+        let mut sprites = Vec::new();
+        for (place, &colors) in sheet.cuts.colors.iter().enumerate() {
+            let opened = sheet.base.candidates[0][place].indices;
+            let indices = painted.get(&place).map_or(opened, |sprite| sprite.checksum);
+            sprites.push(SpriteChecksums { indices, colors: Some(colors) });
+        }
+        let sprites: Arc<[SpriteChecksums]> = sprites.into();
+        let parent = match sheet.base.evidence {
+            Evidence::Remembered { id, .. } => Some(id),
+            _ => None,
+        };
+        let versions = self.sheets.versions().clone();
+        let address = self.address;
+        let layout = sheet.base.layout.clone();
+        let remember = move || versions.add(address, layout.clone(), sprites.clone(), parent);
+        plan.after_commit.push(Box::new(remember));
+    }
+
+    /// Adds the painted sprites, and their hot spots, to the commit.
+    fn store(
+        &self,
+        editor: &mut ArchiveEditor,
+        sheet: &Sheet,
+        painted: BTreeMap<usize, Converted>,
+        own_files: &mut OwnFiles,
+        is_fresh_copy: bool,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        let was_served = matches!(sheet.base.evidence, Evidence::Remembered { .. });
+        let is_base_known = was_served || matches!(sheet.base.evidence, Evidence::Json);
+        let change =
+            IndirectChange { save: self.png.target.id, is_based_on_current: false, was_served };
+        let mut mover = HotSpotMover::new(self.resources, self.address.bank);
+        for (place, mut sprite) in painted {
+            let address = self.address_of(sheet, place);
+            let file = sprite.save.target.clone();
+            let overruled = own_files.remove(&address);
+            for own_file in overruled.iter().flatten() {
+                self.check_agreement(editor, sheet, place, &sprite, own_file)?;
+            }
+
+            let cell = &sheet.base.layout.cells[place];
+            let is_changed = sprite.stored.is_some();
+            mover.keep_in_place(
+                editor,
+                cell,
+                sheet.cuts.areas[place],
+                is_changed,
+                &mut sprite.warnings,
+            )?;
+            if sheet.current[place].is_none() {
+                if overruled.is_some() || is_fresh_copy {
+                    // A new image must be added in its turn among the bank's others.
+                    own_files.insert(address, vec![sprite.save]);
+                } else {
+                    let problem = "it was painted on a sheet, but its bank no longer has it";
+                    let note = Note::new(WarningKind::StrayPaint, problem);
+                    plan.warnings.push((file, note.with_remedy("that paint was not saved")));
+                }
+                continue;
+            }
+
+            plan.warnings
+                .extend(sprite.warnings.notes.into_iter().map(|note| (file.clone(), note)));
+            if let Some(stored) = sprite.stored {
+                editor.put(address, stored, &self.png.target.path)?;
+                let is_based_on_current = is_base_known && !sheet.is_outdated(place);
+                plan.indirect.insert(file.id, IndirectChange { is_based_on_current, ..change });
+                plan.changed.push(file);
+            }
+        }
+        mover.list_changed_tables(editor, change, plan)
+    }
+
+    /// Fails if a sprite that was painted on the sheet has been edited otherwise in its own file.
+    fn check_agreement(
+        &self,
+        editor: &ArchiveEditor,
+        sheet: &Sheet,
+        place: usize,
+        on_sheet: &Converted,
+        own_file: &Save,
+    ) -> Result<()> {
+        let path = &own_file.target.path;
+        let own =
+            self.convert(editor, own_file.clone(), self.address_of(sheet, place)).within(path)?;
+        let is_as_opened = sheet.base.candidates.iter().any(|it| it[place].indices == own.checksum);
+        if is_as_opened || own.checksum == on_sheet.checksum {
+            return Ok(());
+        }
+        Err(disagreement(&self.png.target.path, path))
+    }
+}
+
+impl Sheet {
+    /// Returns whether the game's sprite may differ from the one that the sheet was opened with.
+    fn is_outdated(&self, place: usize) -> bool {
+        self.base
+            .candidates
+            .iter()
+            .any(|sprites| Some(sprites[place].indices) != self.current[place])
+    }
+
+    /// Returns those of the `outdated` sprites whose edits may have been saved from this very sheet.
+    fn undone(&self, outdated: &[usize]) -> Vec<usize> {
+        let mut undone = outdated.to_vec();
+        undone.retain(|&place| match (&self.base.evidence, self.current[place]) {
+            (Evidence::Remembered { later, .. }, Some(current)) => {
+                self.base.candidates[0][place].indices != current
+                    && later.iter().any(|sprites| sprites[place].indices == current)
+            }
+            (Evidence::GuessedOriginal, Some(_)) => true,
+            _ => false,
+        });
+        undone
+    }
+
+    /// Returns the checksum of the indices in an area, if the sheet was saved with a palette.
+    fn indices_in(&self, area: Area) -> Option<u32> {
+        let indices = &self.saved.indexed.as_ref()?.indices;
+        let pixels =
+            area.points().map(|(x, y)| indices[y as usize * self.saved.width + x as usize]);
+        Some(aseprite::checksum(&Picture::new(area.width(), area.height(), pixels.collect(), None)))
+    }
+
+    /// Fails if all of the sheet is paint, and returns the warnings about paint that goes astray.
+    fn check_paint(&self, clear: Rgb) -> Result<Vec<Note>> {
+        let is_clear =
+            |&[red, green, blue, alpha]: &[u8; 4]| alpha < 128 || [red, green, blue] == clear;
         ensure!(
-            saved
-                .rgba
-                .iter()
-                .any(|&[red, green, blue, alpha]| alpha < 128 || [red, green, blue] == clear),
+            self.saved.rgba.iter().any(is_clear),
             invalid,
             "the sheet has lost its transparency; export it with its alpha channel"
         );
-        let (areas, outside) = layout.find_sprites(&saved, clear);
-        if outside > 0 {
-            let pixels = counted(outside, "painted pixel");
+        let mut notes = Vec::new();
+        if self.cuts.outside > 0 {
+            let pixels = counted(self.cuts.outside, "painted pixel");
             let problem =
                 format!("the sheet has {pixels} over {MARGIN} pixels away from any sprite");
-            warnings.push(
+            notes.push(
                 Note::new(WarningKind::StrayPaint, problem).with_remedy("that paint was not saved"),
             );
         }
-        if let Some([first, second]) = layout.find_shared_paint(&saved, clear) {
+        if let Some([first, second]) = self.base.layout.find_shared_paint(&self.saved, clear) {
             let problem = format!(
                 "paint runs across the margins of sprites {} and {}, which are {MARGIN} pixels wide",
                 first + 1,
                 second + 1
             );
-            warnings.push(
-                Note::new(WarningKind::StrayPaint, problem)
-                    .with_remedy("each sprite got the part in its own margin"),
-            );
+            let remedy = "each sprite got the part in its own margin";
+            notes.push(Note::new(WarningKind::StrayPaint, problem).with_remedy(remedy));
         }
-
-        let mut moved = BTreeSet::new();
-        for (n, (cell, area)) in layout.cells.iter().zip(areas).enumerate() {
-            let address = Address::of_image(bank, cell.index);
-            if !self.resources.exists(address)? {
-                continue;
-            }
-            let target =
-                NodeRef::new(ArchiveNode::Resource(address), self.resources.path(address)?);
-            let save =
-                Save { target, content: png_crop::cropped(&saved, area)?, base: Base::default() };
-            let mut sprite = self.convert(editor, &save).within(&save.target.path)?;
-            let current = self.sheets.sprite(bank, cell.index)?.map(|it| aseprite::checksum(&it));
-            if current.is_none() && is_blank(&saved, area) {
-                continue;
-            }
-            if let Some(own_file) = own_files.get(&address) {
-                let unedited = extracted.get(n).copied().or(current);
-                if !self.overrules(editor, &sprite, own_file, unedited)? {
-                    continue;
-                }
-                own_files.remove(&address);
-            }
-            if self.keep_in_place(editor, cell, area, &mut sprite)? {
-                moved.insert(cell.index);
-            }
-            plan.warnings.extend(sprite.warnings.into_iter().map(|it| (save.target.clone(), it)));
-            if let Some(stored) = sprite.stored {
-                editor.put(address, stored)?;
-                plan.indirect.insert(
-                    save.target.id,
-                    IndirectChange {
-                        save: self.png.target.id,
-                        is_based_on_current: !self.png.base.is_untouched(&self.png.content)?,
-                    },
-                );
-                plan.changed.push(save.target);
-            }
-        }
-        self.list_changed_tables(editor, &moved, plan)
+        Ok(notes)
     }
-
-    /// Returns the layout that a saved sheet was made in. If that is the one of its JSON, the
-    /// checksums of the sprites as they were extracted come with it.
-    fn layout_of(
-        &self,
-        saved: &DecodedPng,
-        original: Option<&Resources>,
-    ) -> Result<(SheetLayout, Vec<u32>)> {
-        let has_size =
-            |layout: &&SheetLayout| (layout.width, layout.height) == (saved.width, saved.height);
-        if let Some(json) = self.json {
-            let SheetData { layout, checksums } =
-                SheetData::parse(&json.content).within(&json.target.path)?;
-            if has_size(&&layout) {
-                return Ok((layout, checksums));
-            }
-        }
-        let SheetAddress { bank, page } = self.address;
-        let layouts = self.sheets.layouts(bank)?;
-        let current = layouts.get(page).ok_or_else(Error::not_found)?;
-        let mut unedited = Vec::new();
-        if let Some(original) = original {
-            unedited = sheets::lay_out(original, bank).ok_unless_system()?.unwrap_or_default();
-        }
-        let mut known = [current]
-            .into_iter()
-            .chain(self.sheets.earlier_layouts(self.address))
-            .chain(unedited.get(page));
-        let Some(layout) = known.find(has_size) else {
-            let (width, height) = (current.width, current.height);
-            let sizes =
-                format_args!("the sheet is {}x{}, not {width}x{height}", saved.width, saved.height);
-            return Err(
-                Error::invalid(sizes).advise("open the sheet again, and do not crop or scale it")
-            );
-        };
-        Ok((layout.clone(), Vec::new()))
-    }
-
-    fn convert(&self, editor: &ArchiveEditor, save: &Save) -> Result<Converted> {
-        let mut warnings = Warnings::default();
-        let stored = editor.convert(save, &mut warnings)?.map(|(_, stored)| stored);
-        let address = ArchiveNode::from(save.target.id).address().ok_or_else(Error::not_found)?;
-        let result = stored.clone().or(self.resources.stored(address)?).unwrap_or_default();
-        let picture =
-            SPRITE.decode(&result, &Palette::padded(Vec::new())).and_then(|it| it.into_picture());
-        let checksum = picture.ok_unless_system()?.map(|picture| aseprite::checksum(&picture));
-        warnings.notes.retain(|note| note.kind != WarningKind::SizeChanged);
-        Ok(Converted { stored, checksum, warnings: warnings.notes })
-    }
-
-    /// Returns whether the sheet's version of a sprite is to be saved, and not its own file. The one
-    /// that has been edited wins. It fails if both have been, in different ways.
-    fn overrules(
-        &self,
-        editor: &ArchiveEditor,
-        on_sheet: &Converted,
-        own_file: &Save,
-        unedited: Option<u32>,
-    ) -> Result<bool> {
-        // A bad file reports its own error when it is saved.
-        let Some(own) = self.convert(editor, own_file).ok_unless_system()? else {
-            return Ok(false);
-        };
-        if on_sheet.checksum == unedited {
-            return Ok(false);
-        }
-        ensure!(
-            own.checksum == unedited || own.checksum == on_sheet.checksum,
-            invalid,
-            "the sheet and {} disagree, since both were edited; remove one of the two files",
-            own_file.target.path
-        );
-        Ok(true)
-    }
-
-    /// Moves a sprite's hot spot as far as it has grown to the left and the top. That is measured
-    /// from the sheet's own layout, so saving the same sheet again moves nothing further. Returns
-    /// whether it has set the hot spot.
-    fn keep_in_place(
-        &self,
-        editor: &mut ArchiveEditor,
-        cell: &Cell,
-        area: Area,
-        sprite: &mut Converted,
-    ) -> Result<bool> {
-        let growth = [cell.area.left - area.left, cell.area.top - area.top];
-        let hot_spots = self.resources.hot_spots(self.address.bank)?;
-        let (Some(hot_spots), Some(on_sheet)) = (hot_spots, cell.hot_spot) else {
-            if growth != [0, 0] && sprite.stored.is_some() {
-                sprite
-                    .warnings
-                    .push(Note::new(WarningKind::DisplacedSprite, displacement_warning(growth)));
-            }
-            return Ok(false);
-        };
-        let address = Address::of_image(self.address.bank, cell.index);
-        let size = self.resources.info(address)?.and_then(|info| info.picture_info());
-        let has_size_on_sheet =
-            size.is_some_and(|it| (it.width, it.height) == (cell.area.width(), cell.area.height()));
-        if growth == [0, 0] && has_size_on_sheet {
-            return Ok(false);
-        }
-
-        for (axis, key) in hot_spots.tables.into_iter().enumerate() {
-            let table = editor.latest(key)?;
-            let latest = HotSpots::value_in(&table, cell.index)?;
-            // A value that the same import brings was chosen for the sprite as it was extracted.
-            let is_imported = latest != hot_spots.points[cell.index][axis];
-            if !is_imported && sprite.stored.is_none() {
-                continue;
-            }
-            let value = growth[axis] + if is_imported { latest } else { on_sheet[axis] };
-            editor.replace(key, HotSpots::with_value(&table, cell.index, value)?)?;
-        }
-        Ok(true)
-    }
-
-    /// Brings the plan's list up to date for the tables in which the hot spots of `moved` were set.
-    fn list_changed_tables(
-        &self,
-        editor: &ArchiveEditor,
-        moved: &BTreeSet<usize>,
-        plan: &mut Plan,
-    ) -> Result<()> {
-        let hot_spots = self.resources.hot_spots(self.address.bank)?;
-        let Some(hot_spots) = hot_spots.filter(|_| !moved.is_empty()) else { return Ok(()) };
-        for (axis, key) in hot_spots.tables.into_iter().enumerate() {
-            let file =
-                NodeRef::new(ArchiveNode::Resource(key.into()), self.resources.path(key.into())?);
-            plan.changed.retain(|changed| changed.id != file.id);
-            let table = editor.latest(key)?;
-            if table.same_as(&self.resources.stored(key.into())?.unwrap_or_default())? {
-                continue;
-            }
-            // If other values have changed too, then the table's own file has changed them.
-            let mut is_from_sheet = true;
-            for (index, point) in hot_spots.points.iter().enumerate() {
-                let value = HotSpots::value_in(&table, index).ok_unless_system()?;
-                is_from_sheet &= moved.contains(&index) || value == Some(point[axis]);
-            }
-            if is_from_sheet {
-                plan.indirect.insert(
-                    file.id,
-                    IndirectChange { save: self.png.target.id, is_based_on_current: true },
-                );
-            }
-            plan.changed.push(file);
-        }
-        Ok(())
-    }
-}
-
-/// Says where the game will draw a sprite that has grown to the left and the top with no hot spot.
-fn displacement_warning([left, top]: [i64; 2]) -> String {
-    let (growth, direction) = match (left, top) {
-        (_, 0) => (format!("{left} at the left"), "right"),
-        (0, _) => (format!("{top} at the top"), "down"),
-        _ => (format!("{left} at the left and {top} at the top"), "right and down"),
-    };
-    format!(
-        "it grew by {growth}, and its bank has no hot spots, so the game will draw the figure that \
-         much further {direction}; move its cels back in the scripts that `relicfs refs` lists"
-    )
-}
-
-fn is_blank(saved: &DecodedPng, area: Area) -> bool {
-    area.points().all(|(x, y)| saved.rgba[y as usize * saved.width + x as usize][3] < 128)
 }

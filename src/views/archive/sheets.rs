@@ -1,6 +1,6 @@
 //! Shows each bank as sprite sheets, with a JSON file that describes each sheet.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -8,33 +8,32 @@ use parking_lot::Mutex;
 use super::names::{image_stem, key_in};
 use super::node::{Address, ArchiveNode, SheetAddress};
 use super::resources::Resources;
+use super::sheet_versions::{SheetVersions, SpriteChecksums};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result};
 use crate::media::Asset;
-use crate::media::aseprite::{self, SheetData};
+use crate::media::aseprite::SheetData;
 use crate::media::file_info::FileInfo;
 use crate::media::picture::{Palette, Picture, PictureInfo};
-use crate::media::sprite_sheet::{SheetLayout, SpriteSize};
+use crate::media::sprite_sheet::{Cell, SheetLayout, SpriteSize};
 use crate::mohawk::{Key, Tag, holds_banks};
 use crate::tree::cache::digest_of;
-
-/// This many earlier layouts of an archive's sheets are remembered.
-const REMEMBERED_LAYOUTS: usize = 256;
+use crate::views::naming::leading_number;
 
 /// The sheets of one bank.
-type Layouts = Arc<Vec<SheetLayout>>;
+type Layouts = Arc<Vec<Arc<SheetLayout>>>;
 
 pub struct Sheets {
     resources: Arc<Resources>,
     /// The banks that have been looked at, each with a digest of what its sheets are made from.
     seen: Mutex<HashMap<Key, (Layouts, u64)>>,
-    /// The layouts that earlier versions were shown in, with the latest first. An editor may still
-    /// have such a sheet open.
-    earlier: VecDeque<(Key, Layouts)>,
+    /// The checksums of the sprites on each sheet that has been read.
+    checksums: Mutex<HashMap<SheetAddress, Arc<[SpriteChecksums]>>>,
+    versions: Arc<SheetVersions>,
 }
 
 /// Lays out a bank's sheets. Anything but a bank with sprites in a shared palette has none.
-pub fn lay_out(resources: &Resources, bank: Key) -> Result<Vec<SheetLayout>> {
+pub fn lay_out(resources: &Resources, bank: Key) -> Result<Vec<Arc<SheetLayout>>> {
     if !holds_banks(bank.tag) || !resources.contains(bank) {
         return Ok(Vec::new());
     }
@@ -47,22 +46,39 @@ pub fn lay_out(resources: &Resources, bank: Key) -> Result<Vec<SheetLayout>> {
             sprites.push(SpriteSize { index, width, height, hot_spot });
         }
     }
-    Ok(SheetLayout::lay_out(&sprites))
+    Ok(SheetLayout::lay_out(&sprites).into_iter().map(Arc::new).collect())
+}
+
+/// Decodes a sprite. A missing or damaged one gives `None`, and leaves its place on the sheet empty.
+fn sprite(resources: &Resources, bank: Key, index: usize) -> Result<Option<Arc<Picture>>> {
+    let address = Address::of_image(bank, index);
+    if !resources.exists(address)? {
+        return Ok(None);
+    }
+    resources.decode(address).and_then(Asset::into_picture).ok_unless_system()
+}
+
+/// Returns the checksums of the sprite that an archive has for a cell.
+pub fn checksums_of(resources: &Resources, bank: Key, cell: &Cell) -> Result<SpriteChecksums> {
+    Ok(SpriteChecksums::of(sprite(resources, bank, cell.index)?.as_deref(), cell.area))
 }
 
 impl Sheets {
     pub fn new(resources: Arc<Resources>) -> Self {
-        Self { resources, seen: Mutex::default(), earlier: VecDeque::new() }
+        Self {
+            resources,
+            seen: Mutex::default(),
+            checksums: Mutex::default(),
+            versions: Arc::default(),
+        }
     }
 
     pub fn layouts(&self, bank: Key) -> Result<Layouts> {
         Ok(self.examine(bank)?.0)
     }
 
-    /// Goes through the layouts that a sheet has had on this mount, starting with the latest.
-    pub fn earlier_layouts(&self, sheet: SheetAddress) -> impl Iterator<Item = &SheetLayout> {
-        let of_bank = self.earlier.iter().filter(move |(bank, _)| *bank == sheet.bank);
-        of_bank.filter_map(move |(_, layouts)| layouts.get(sheet.page))
+    pub fn versions(&self) -> &Arc<SheetVersions> {
+        &self.versions
     }
 
     fn examine(&self, bank: Key) -> Result<(Layouts, u64)> {
@@ -96,24 +112,35 @@ impl Sheets {
         Ok(pages.flat_map(|page| self.names(SheetAddress { bank, page })).collect())
     }
 
-    /// Finds a name in a type's folder.
-    pub fn find(&self, tag: Tag, name: &str) -> Result<Option<ArchiveNode>> {
-        let Some(bank) = key_in(tag, name).filter(|_| name.contains(".sheet")) else {
-            return Ok(None);
-        };
-        for page in 0..self.layouts(bank)?.len() {
-            let sheet = SheetAddress { bank, page };
-            let [json, png] = self.names(sheet);
-            if name == json {
-                return Ok(Some(ArchiveNode::SheetData(sheet)));
-            } else if name == png {
-                return Ok(Some(ArchiveNode::Sheet(sheet)));
-            }
+    /// Returns the sheet, or the JSON of one, that a name stands for. It need not exist.
+    pub fn parse_name(&self, bank: Key, name: &str) -> Option<ArchiveNode> {
+        let (_, rest) = name.rsplit_once(".sheet").filter(|_| holds_banks(bank.tag))?;
+        let number = rest.strip_prefix('-').map_or(Some(1), leading_number)?;
+        let sheet =
+            SheetAddress { bank, page: usize::from(u16::try_from(number).ok()?).checked_sub(1)? };
+        let [json, png] = self.names(sheet);
+        if name == json {
+            Some(ArchiveNode::SheetData(sheet))
+        } else {
+            (name == png).then_some(ArchiveNode::Sheet(sheet))
         }
-        Ok(None)
     }
 
-    fn layout(&self, sheet: SheetAddress) -> Result<SheetLayout> {
+    pub fn exists(&self, sheet: SheetAddress) -> Result<bool> {
+        Ok(self.resources.contains(sheet.bank) && sheet.page < self.layouts(sheet.bank)?.len())
+    }
+
+    /// Finds a name in a type's folder.
+    pub fn find(&self, tag: Tag, name: &str) -> Result<Option<ArchiveNode>> {
+        match key_in(tag, name).and_then(|bank| self.parse_name(bank, name)) {
+            Some(node @ (ArchiveNode::Sheet(sheet) | ArchiveNode::SheetData(sheet))) => {
+                Ok(self.exists(sheet)?.then_some(node))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn layout(&self, sheet: SheetAddress) -> Result<Arc<SheetLayout>> {
         self.layouts(sheet.bank)?.get(sheet.page).cloned().ok_or_else(Error::not_found)
     }
 
@@ -121,58 +148,69 @@ impl Sheets {
     pub fn describe(&self, node: ArchiveNode) -> Result<FileInfo> {
         match node {
             ArchiveNode::Sheet(sheet) => {
-                let SheetLayout { width, height, .. } = self.layout(sheet)?;
+                let SheetLayout { width, height, .. } = *self.layout(sheet)?;
                 let plain = PictureInfo::indexed(width, height);
                 let info = PictureInfo { transparent: true, has_palette_digest: true, ..plain };
                 Ok(FileInfo::picture(info, true))
             }
             ArchiveNode::SheetData(sheet) => {
-                Ok(FileInfo::new("json", self.json(sheet, |_| Ok(0))?.len()).read_only())
+                Ok(FileInfo::new("json", self.json(sheet, None)?.len()).read_only())
             }
             _ => Err(Error::not_found()),
         }
     }
 
+    /// Draws a sheet, and remembers that this version of it has been handed out.
     pub fn read_picture(&self, sheet: SheetAddress) -> Result<Asset> {
+        let layout = self.layout(sheet)?;
         let draw = || {
-            let SheetLayout { width, height, cells } = self.layout(sheet)?;
+            let SheetLayout { width, height, .. } = *layout;
             let palette = Some(self.palette(sheet.bank)?);
             let mut picture = Picture::new(width, height, vec![0; width * height], palette);
-            for cell in cells {
-                if let Some(sprite) = self.sprite(sheet.bank, cell.index)? {
+            for cell in &layout.cells {
+                if let Some(sprite) = sprite(&self.resources, sheet.bank, cell.index)? {
                     picture.draw(&sprite, cell.area.left, cell.area.top);
                 }
             }
             Ok(picture)
         };
         let digest = digest_of(&(self.examine(sheet.bank)?.1, sheet.page));
-        self.resources.cached_sheet(sheet.bank, digest, draw).map(Asset::Picture)
+        let picture = self.resources.cached_sheet(sheet.bank, digest, draw)?;
+        self.versions.add(sheet, layout, self.checksums(sheet)?, None);
+        Ok(Asset::Picture(picture))
     }
 
     pub fn read_json(&self, sheet: SheetAddress) -> Result<Asset> {
-        let checksum =
-            |index| Ok(self.sprite(sheet.bank, index)?.map_or(0, |it| aseprite::checksum(&it)));
-        self.json(sheet, checksum).map(Asset::File)
+        self.json(sheet, Some(&self.checksums(sheet)?)).map(Asset::File)
     }
 
-    fn json(&self, sheet: SheetAddress, checksum: impl Fn(usize) -> Result<u32>) -> Result<Blob> {
-        let (layout, [_, png]) = (self.layout(sheet)?, self.names(sheet));
-        let checksums =
-            layout.cells.iter().map(|cell| checksum(cell.index)).collect::<Result<_>>()?;
+    /// Writes a sheet's JSON. Without the `sprites`, only its length is right.
+    fn json(&self, sheet: SheetAddress, sprites: Option<&[SpriteChecksums]>) -> Result<Blob> {
+        let layout = SheetLayout::clone(&*self.layout(sheet)?);
+        let checksums = match sprites {
+            Some(sprites) => sprites.iter().map(|sprite| sprite.indices).collect(),
+            None => vec![0; layout.cells.len()],
+        };
+        let [_, png] = self.names(sheet);
         Ok(SheetData { layout, checksums }.render(&png, |index| image_stem(index) + ".png"))
     }
 
-    /// Decodes a sprite. A damaged one gives `None`, and leaves its place on the sheet empty.
-    pub fn sprite(&self, bank: Key, index: usize) -> Result<Option<Arc<Picture>>> {
-        let decoded = self.resources.decode(Address::of_image(bank, index));
-        decoded.and_then(Asset::into_picture).ok_unless_system()
+    fn checksums(&self, sheet: SheetAddress) -> Result<Arc<[SpriteChecksums]>> {
+        if let Some(known) = self.checksums.lock().get(&sheet) {
+            return Ok(known.clone());
+        }
+        let layout = self.layout(sheet)?;
+        let all = layout.cells.iter().map(|cell| checksums_of(&self.resources, sheet.bank, cell));
+        let all: Arc<[SpriteChecksums]> = all.collect::<Result<_>>()?;
+        self.checksums.lock().insert(sheet, all.clone());
+        Ok(all)
     }
 
-    /// Takes over the layouts that `old` has shown, and returns the paths that may read differently.
+    /// Takes over the versions that `old` remembers, and returns the paths that may read differently.
     /// Nobody has seen the time of a sheet that was never looked at, so it counts as changed.
     pub fn inherit(&mut self, old: &Self) -> Result<Vec<String>> {
         let (seen, mut stale) = (old.seen.lock().clone(), Vec::new());
-        self.earlier = old.earlier.clone();
+        self.versions = old.versions.clone();
         for bank in self.resources.keys().filter(|key| holds_banks(key.tag)) {
             let mut pages = 1;
             if let Some((before, digest_before)) = seen.get(&bank) {
@@ -181,16 +219,12 @@ impl Sheets {
                     continue;
                 }
                 pages = now.len().max(before.len());
-                if now != *before {
-                    self.earlier.push_front((bank, before.clone()));
-                }
             }
             let folder = self.resources.folders().name(bank.tag);
             for name in (0..pages).flat_map(|page| self.names(SheetAddress { bank, page })) {
                 stale.push(format!("{folder}/{name}"));
             }
         }
-        self.earlier.truncate(REMEMBERED_LAYOUTS);
         Ok(stale)
     }
 }

@@ -92,10 +92,10 @@ impl ArchiveView {
         self.resources.context().options().sheets
     }
 
-    /// Returns the sheet, or the JSON of a sheet, that has this path.
-    fn sheet_at(&self, path: &str) -> Result<Option<ArchiveNode>> {
-        let Some((folder, name)) = path.split_once('/') else { return Ok(None) };
-        self.resources.folders().tag(folder).map_or(Ok(None), |tag| self.sheets.find(tag, name))
+    /// Returns the sheet, or the JSON of a sheet, that has this path. It need not exist.
+    fn sheet_at(&self, path: &str) -> Option<ArchiveNode> {
+        let (_, name) = path.split_once('/')?;
+        self.sheets.parse_name(self.resources.folders().parse(path)?.key, name)
     }
 
     fn open_original(&self, file: &Blob) -> Result<Resources> {
@@ -241,10 +241,13 @@ impl View for ArchiveView {
 
 impl Editable for ArchiveView {
     fn target(&self, path: &str) -> Result<Target> {
-        match self.sheet_at(path)? {
-            Some(sheet @ ArchiveNode::Sheet(_)) if self.shows_sheets() => {
-                Ok(Target::Save(sheet.into()))
+        match self.sheet_at(path) {
+            Some(node @ ArchiveNode::Sheet(sheet))
+                if self.shows_sheets() && self.sheets.exists(sheet)? =>
+            {
+                Ok(Target::Save(node.into()))
             }
+            // The same import may bring the sheet's bank.
             Some(node) => Ok(Target::ImportOnly(node.into())),
             None => target::target(&self.resources, path),
         }
@@ -283,20 +286,26 @@ impl Editable for ArchiveView {
     }
 
     fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
-        let (original, mut stored_paths) = (self.open_original(original)?, Vec::new());
+        let original = Self::new(self.open_original(original)?);
+        let mut stored_paths = Vec::new();
         for &path in paths {
-            let Some(ArchiveNode::Sheet(sheet)) = self.sheet_at(path)? else {
+            // A removed bank's name is known only to the original.
+            let sheet = self.sheet_at(path).or_else(|| original.sheet_at(path));
+            let Some(ArchiveNode::Sheet(sheet)) = sheet else {
                 stored_paths.push(path.to_owned());
                 continue;
             };
             // A sheet stands for all that saving it can change.
-            stored_paths.push(self.resources.path(sheet.bank.into())?);
+            let original = &original.resources;
+            for resources in [&self.resources, original] {
+                stored_paths.push(resources.path_stem(sheet.bank.into()));
+            }
             for table in original.hot_spots(sheet.bank)?.into_iter().flat_map(|it| it.tables) {
                 stored_paths.push(original.path(table.into())?);
             }
         }
         let stored_paths = Vec::from_iter(stored_paths.iter().map(String::as_str));
-        history::plan_revert(&self.resources, &original, &stored_paths)
+        history::plan_revert(&self.resources, &original.resources, &stored_paths)
     }
 
     fn identifying_bytes(&self, file: NodeId) -> Result<Blob> {
