@@ -2,11 +2,11 @@
 //!
 //! A saved file does not say that. An editor may hold the first version for hours while a file
 //! manager reads every later one. So a save counts as made from the first, unless the program that
-//! saves is the one that read the latest.
+//! saves is the one that read the latest. A file that was never read is made from no version.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
 
@@ -21,6 +21,8 @@ pub struct ServedVersions {
 
 #[derive(Default)]
 struct State {
+    /// The paths that were saved before they had been handed out.
+    unread: HashSet<u64>,
     /// The paths that have been handed out in a version from before the mount began.
     early: HashSet<u64>,
     /// The paths that have been handed out in later versions.
@@ -57,11 +59,13 @@ impl ServedVersions {
         match state.later.get(&key) {
             // The kernel gives 0 for every process that it cannot name.
             Some(reads) if pid != 0 && reads.last_reader == pid => reads.last,
-            Some(reads) if !state.early.contains(&key) => reads.first,
-            _ => {
+            _ if state.unread.contains(&key) => UNIX_EPOCH,
+            _ if state.early.contains(&key) => self.started,
+            Some(reads) => reads.first,
+            None => {
                 // The program that saves holds its own version from now on, whatever is read later.
-                state.early.insert(key);
-                self.started
+                state.unread.insert(key);
+                UNIX_EPOCH
             }
         }
     }
