@@ -118,7 +118,7 @@ impl MountPoint {
         self.unmount(true)?;
         self.tidy();
         log::warn!(
-            "cleared {}, whose daemon had died; any unsaved files are in {}, and the next mount packs the saves of --batch",
+            "cleared {}, whose daemon had died; any unsaved files are in {}, and the next mount or edit packs the saves of --batch",
             escaped(&self.path),
             escaped(&self.state_dir.path)
         );

@@ -57,6 +57,21 @@ impl Palettes {
     /// Resources of these types are palettes.
     pub const TAGS: [Tag; 2] = [*b"SHPL", *b"tPAL"];
 
+    /// Returns a black palette of `len` stored bytes, or `None` if the type holds no palettes.
+    pub fn blank(tag: Tag, len: u32) -> Option<Blob> {
+        // The count of colours ends the header, and each colour takes four bytes.
+        let header: u32 = match &tag {
+            b"tPAL" => 4,
+            b"SHPL" => 8,
+            _ => return None,
+        };
+        let colors = (len.checked_sub(header)? / 4).min(256) as u16;
+        let mut bytes = vec![0; header as usize - 2];
+        bytes.extend(colors.to_be_bytes());
+        bytes.resize(header as usize + 4 * usize::from(colors), 0);
+        Some(bytes.into())
+    }
+
     /// Reads an archive's palettes.
     pub fn of(archive: &Archive, chosen: Option<PaletteRange>) -> Result<Self> {
         let mut palettes = Self {

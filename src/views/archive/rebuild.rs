@@ -17,7 +17,7 @@ use crate::blob::Blob;
 use crate::error::{Error, Result, ensure};
 use crate::media::picture::Palette;
 use crate::mohawk::{
-    Archive, Blueprint, Builder, Built, Change, Key, RecordedPalette, codec_for, patched,
+    Archive, Blueprint, Builder, Built, Change, Key, Palettes, RecordedPalette, codec_for, patched,
     usual_directory,
 };
 use crate::parallel;
@@ -57,7 +57,12 @@ impl Assembly {
         if !built.as_ref().is_some_and(|built| built.is_original) {
             self.stand_ins.resources.insert(job.key, job.record.absent.clone());
         }
-        let Some(Built { bytes, is_original, .. }) = built else { return };
+        let Some(Built { bytes, is_original, .. }) = built else {
+            // A palette must still read as one, so that its removal can name the pictures in it.
+            let blank = Palettes::blank(job.key.tag, job.record.size);
+            self.changes.extend(blank.map(|blank| Change::put(job.key, blank)));
+            return;
+        };
         if is_original && bytes.len() == self.parts[job.part].len() {
             self.parts[job.part] = bytes;
         } else {
