@@ -1,7 +1,7 @@
 //! Converts the edits of one container into its next version.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::edit::{Action, ResolvedEdit};
@@ -260,13 +260,16 @@ impl ContainerPlan {
     pub fn findings(&self) -> (Vec<Warning>, Vec<Failure>) {
         let mut warnings = Vec::new();
         let mut failures = self.failures.clone();
+        let mut refused = HashSet::new();
         for (path, note) in &self.notes {
-            match self.before.context.options().refusal_of(note) {
-                Some(cause) => {
-                    let edit = self.numbers.get(path).copied();
-                    failures.push(Failure { edit, path: path.clone(), cause });
-                }
-                None => warnings.push(note.at(path)),
+            let Some(cause) = self.before.context.options().refusal_of(note) else {
+                warnings.push(note.at(path));
+                continue;
+            };
+            // A file is refused once, for its first cause, as it is for any other error.
+            if refused.insert(path) {
+                let edit = self.numbers.get(path).copied();
+                failures.push(Failure { edit, path: path.clone(), cause });
             }
         }
         (warnings, failures)
