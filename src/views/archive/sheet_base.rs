@@ -24,6 +24,26 @@ pub struct SheetBase {
     pub evidence: Evidence,
 }
 
+impl SheetBase {
+    /// Adds a version that fits just as well. Whoever holds that one may have saved the sheet too.
+    fn merge(&mut self, other: Self) {
+        if let Evidence::Remembered { holders, later, .. } = &mut self.evidence
+            && let Evidence::Remembered { holders: other_holders, later: other_later, .. } =
+                &other.evidence
+        {
+            // If one version was saved from the other, both have counted the same programs.
+            let are_related =
+                later.contains(&other.candidates[0]) || other_later.contains(&self.candidates[0]);
+            if are_related {
+                *holders = (*holders).max(*other_holders);
+            } else {
+                *holders += other_holders;
+            }
+        }
+        self.candidates.extend(other.candidates);
+    }
+}
+
 /// Says how a sheet's base is known.
 pub enum Evidence {
     /// The sheet's JSON states it.
@@ -62,7 +82,8 @@ impl Cuts {
         let size = |area: &Area| area.width() * area.height();
         let cells = self.areas.iter().zip(&base.layout.cells);
         let growth: usize = cells.map(|(area, cell)| size(area) - size(&cell.area)).sum();
-        (differing, growth + self.outside)
+        // Paint outside every cell counts as a sprite, since a later layout may have one there.
+        (differing + usize::from(self.outside > 0), growth + self.outside)
     }
 }
 
@@ -101,7 +122,7 @@ impl BaseSearch<'_> {
                         continue;
                     }
                     if has_same_cells(&first.layout, &base.layout) {
-                        first.candidates.extend(base.candidates);
+                        first.merge(base);
                     } else {
                         is_in_doubt = true;
                     }

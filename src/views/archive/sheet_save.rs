@@ -8,7 +8,7 @@ use super::node::{Address, ArchiveNode, SheetAddress};
 use super::resources::Resources;
 use super::sheet_base::{BaseSearch, Cuts, Evidence, SheetBase};
 use super::sheet_hot_spots::HotSpotMover;
-use super::sheet_versions::SpriteChecksums;
+use super::sheet_versions::{Parent, SpriteChecksums};
 use super::sheets::{self, Sheets};
 use crate::blob::Blob;
 use crate::error::{ErrorContext, ParseResult, Result, ensure};
@@ -221,7 +221,7 @@ impl SheetSave<'_> {
         }
         let sprites: Arc<[SpriteChecksums]> = sprites.into();
         let parent = match sheet.base.evidence {
-            Evidence::Remembered { id, .. } => Some(id),
+            Evidence::Remembered { id, holders, .. } => Some(Parent { id, holders }),
             _ => None,
         };
         let versions = self.sheets.versions().clone();

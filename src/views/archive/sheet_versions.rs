@@ -74,7 +74,17 @@ pub struct SheetVersion {
     pub layout: Arc<SheetLayout>,
     /// The checksums for each cell of the layout.
     pub sprites: Arc<[SpriteChecksums]>,
-    /// How many programs may hold it. Each read counts as one, and so does the save that made it.
+    /// How many programs may hold it. Each read counts as one, and so does each program that
+    /// may have made the save which it came from.
+    pub holders: u32,
+}
+
+/// Says which version a sheet was saved from.
+#[derive(Clone, Copy)]
+pub struct Parent {
+    pub id: u64,
+    /// How many programs may have made the save. That is more than the version's own holders if
+    /// other versions fitted as well.
     pub holders: u32,
 }
 
@@ -96,9 +106,14 @@ impl SheetVersions {
         address: SheetAddress,
         layout: Arc<SheetLayout>,
         sprites: Arc<[SpriteChecksums]>,
-        parent: Option<u64>,
+        parent: Option<Parent>,
     ) {
         let mut state = self.0.lock();
+        if let Some(parent) = parent
+            && let Some(version) = state.versions.iter_mut().find(|it| it.id == parent.id)
+        {
+            version.holders = version.holders.max(parent.holders);
+        }
         let is_same = |it: &SheetVersion| {
             it.address == address && it.sprites == sprites && it.layout == layout
         };
@@ -110,7 +125,9 @@ impl SheetVersions {
             }
             None => {
                 state.next_id += 1;
-                SheetVersion { id: state.next_id, parent, address, layout, sprites, holders: 1 }
+                let holders = parent.map_or(1, |parent| parent.holders);
+                let parent = parent.map(|parent| parent.id);
+                SheetVersion { id: state.next_id, parent, address, layout, sprites, holders }
             }
         };
         if state.versions.len() == REMEMBERED_VERSIONS {
