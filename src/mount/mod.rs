@@ -15,6 +15,8 @@ mod kept;
 #[cfg(test)]
 mod model_test;
 mod names;
+#[cfg(test)]
+mod no_loss_test;
 mod refusals;
 mod reported_options;
 mod saving;
@@ -22,6 +24,8 @@ mod served;
 mod snapshot;
 mod status;
 mod target;
+#[cfg(test)]
+mod testing;
 mod workspace;
 
 pub use refusals::Refusal;

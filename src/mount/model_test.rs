@@ -1,18 +1,13 @@
 //! Does random operations on a workspace, and compares it after each with plain maps of contents.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::path::Path;
-use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use super::files::WriteAt;
-use super::names::{Ino, ROOT};
-use super::workspace::Workspace;
-use crate::error::Result;
+use super::names::ROOT;
+use super::testing::{PERMISSIONS, TestMount};
 use crate::media::{Asset, json, png_write};
-use crate::store::Permissions;
 use crate::testing::{data_path, seeded};
 use crate::{Game, Options};
 
@@ -28,7 +23,6 @@ const PATHS: [&str; 7] = [
     "tBMP/b.tmp",
 ];
 const RESOURCES: usize = 5;
-const PERMISSIONS: Permissions = Permissions { mode: 0o644, uid: 0, gid: 0 };
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -121,7 +115,7 @@ impl Model {
 }
 
 struct Subject {
-    workspace: Arc<Workspace>,
+    mount: TestMount,
     folder: tempfile::TempDir,
 }
 
@@ -129,9 +123,10 @@ fn options(folder: &Path) -> Options {
     Options { cache_size: 30_000, backup: false, state_folder: folder.into(), ..Options::default() }
 }
 
-fn open_workspace(folder: &Path, is_batched: bool) -> Arc<Workspace> {
-    let source = crate::views::open(&folder.join("archive"), options(folder)).unwrap();
-    Workspace::new(source, Path::new("mount"), is_batched).unwrap()
+fn open_mount(folder: &Path, is_batched: bool) -> TestMount {
+    let mount = TestMount::open(&folder.join("archive"), "mount", options(folder), is_batched);
+    mount.workspace.recover(false);
+    mount
 }
 
 impl Subject {
@@ -142,83 +137,11 @@ impl Subject {
             std::fs::read(data_path("game/SCENE.MHK")).unwrap(),
         )
         .unwrap();
-        Self { workspace: open_workspace(folder.path(), is_batched), folder }
-    }
-
-    fn find(&self, path: &Path) -> Option<Ino> {
-        path.iter()
-            .try_fold(ROOT, |parent, name| Some(self.workspace.lookup(parent, name).unwrap()?.ino))
-    }
-
-    fn place<'a>(&self, path: &'a str) -> (Ino, &'a OsStr) {
-        let path = Path::new(path);
-        (self.find(path.parent().unwrap()).unwrap(), path.file_name().unwrap())
-    }
-
-    fn read_handle(&self, handle: u64, piece: usize) -> Result<Vec<u8>> {
-        let mut content = Vec::new();
-        loop {
-            let bytes = self.workspace.read(handle, content.len() as u64, piece)?;
-            if bytes.is_empty() {
-                return Ok(content);
-            }
-            content.extend(&*bytes.bytes()?);
-        }
-    }
-
-    /// Reads in pieces of `piece` bytes, and checks the size and the listing on the way.
-    fn read(&self, path: &str, piece: usize) -> Option<Vec<u8>> {
-        let (path, found) = (Path::new(path), self.find(Path::new(path)));
-        let listing = self.workspace.list(self.find(path.parent().unwrap()).unwrap()).unwrap();
-        assert_eq!(
-            listing.iter().filter(|name| path.ends_with(name)).count(),
-            usize::from(found.is_some())
-        );
-        let handle = self.workspace.open_to_read(found?, 0).unwrap();
-        let content = self.read_handle(handle, piece).unwrap();
-        self.workspace.release(handle);
-        assert_eq!(content.len() as u64, self.workspace.attributes(found?).unwrap().len);
-        Some(content)
-    }
-
-    /// Writes files piece by piece in turn, and returns whether the close of each succeeds.
-    fn write(&self, files: &[(&str, &[u8])]) -> Vec<bool> {
-        let mut handles = Vec::new();
-        for (path, _) in files {
-            let (parent, name) = self.place(path);
-            handles.push(match self.workspace.lookup(parent, name).unwrap() {
-                Some(found) => self.workspace.open_to_write(found.ino, true, 0).unwrap(),
-                None => self.workspace.create(parent, name, PERMISSIONS, 0).unwrap().1,
-            });
-        }
-        let mut pieces: Vec<_> = files.iter().map(|(_, content)| content.chunks(700)).collect();
-        while pieces.iter().any(|left| left.len() > 0) {
-            for (&handle, left) in handles.iter().zip(&mut pieces) {
-                if let Some(piece) = left.next() {
-                    self.workspace.write(handle, WriteAt::End, piece).unwrap();
-                }
-            }
-        }
-        let workspace = &self.workspace;
-        std::thread::scope(|scope| {
-            let close = |&handle: &u64| {
-                scope.spawn(move || {
-                    let closed = workspace.close(handle, &|| false);
-                    workspace.release(handle);
-                    closed.is_ok()
-                })
-            };
-            let threads: Vec<_> = handles.iter().map(close).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
-        })
-    }
-
-    fn rename(&self, from: &str, to: &str) -> bool {
-        self.workspace.rename(self.place(from), self.place(to), true, 0, &|| false).is_ok()
+        Self { mount: open_mount(folder.path(), is_batched), folder }
     }
 
     fn change_outside(&self, path: usize, content: &[u8], in_place: bool) {
-        self.workspace.sync_folder(ROOT).unwrap();
+        self.mount.workspace.sync_folder(ROOT).unwrap();
         let [archive, copy] = ["archive", "copy"].map(|name| self.folder.path().join(name));
         std::fs::copy(&archive, &copy).unwrap();
         Game::open(&copy, options(self.folder.path()))
@@ -236,24 +159,17 @@ impl Subject {
 
     /// Ends the workspace, and opens another. A crash packs nothing, and leaves that to recovery.
     fn remount(self, is_crash: bool, is_batched: bool) -> Self {
-        let Self { workspace, folder } = self;
+        let Self { mount, folder } = self;
         if !is_crash {
-            workspace.finish();
+            mount.workspace.finish();
         }
-        // A commit that has begun holds the source, and the logs, until it ends.
-        let source = Arc::downgrade(&workspace.source);
-        drop(workspace);
-        while source.strong_count() > 0 {
-            std::thread::yield_now();
-        }
-        let workspace = open_workspace(folder.path(), is_batched);
-        workspace.recover(false);
-        Self { workspace, folder }
+        mount.kill();
+        Self { mount: open_mount(folder.path(), is_batched), folder }
     }
 
     /// Returns two files of each kind in the mount's own form, then junk, and then nothing.
     fn contents(&self) -> [Vec<u8>; 6] {
-        let entry = self.workspace.source.entry(Path::new(PATHS[3])).unwrap().unwrap();
+        let entry = self.mount.workspace.source.entry(Path::new(PATHS[3])).unwrap().unwrap();
         let Asset::Picture(sprite) = entry.asset().unwrap() else { unreachable!() };
         let words = |word: i16| json::render(&serde_json::json!({"words": [word]}));
         let (first, second) =
@@ -264,17 +180,17 @@ impl Subject {
 
 fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&[u8]; 2]) {
     let (scratch, bank) = (format!("d{number}"), format!("tBMP/{}", 9001 + number));
-    subject.workspace.make_folder(ROOT, scratch.as_ref(), PERMISSIONS).unwrap();
+    subject.mount.workspace.make_folder(ROOT, scratch.as_ref(), PERMISSIONS).unwrap();
     let names = |folder: &str| [1, 2].map(|image| format!("{folder}/{image:04}.png"));
     let [first, second] = names(&scratch);
-    assert_eq!(subject.write(&[(&first, images[0]), (&second, images[1])]), [true; 2]);
+    assert_eq!(subject.mount.write(&[(&first, images[0]), (&second, images[1])]), [true; 2]);
 
     let works = images.iter().all(|image| Model::fits(3, image));
-    assert_eq!(subject.rename(&scratch, &bank), works);
+    assert_eq!(subject.mount.rename(&scratch, &bank), works);
     let (full, gone) = if works { (&bank, &scratch) } else { (&scratch, &bank) };
-    assert!(subject.find(Path::new(gone)).is_none());
+    assert!(subject.mount.find(Path::new(gone)).is_none());
     for (path, image) in names(full).into_iter().zip(images) {
-        assert!(subject.read(&path, 5000).unwrap() == image);
+        assert!(subject.mount.read(&path, 5000).unwrap() == image);
         if works {
             model.new_images.insert(path, image.to_vec());
         }
@@ -284,28 +200,28 @@ fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&
 fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
     let mut subject = Subject::new(is_batched);
     let (contents, mut model) = (subject.contents(), Model::default());
-    model
-        .stored
-        .extend((0..RESOURCES).filter_map(|path| Some((path, subject.read(PATHS[path], piece)?))));
+    model.stored.extend(
+        (0..RESOURCES).filter_map(|path| Some((path, subject.mount.read(PATHS[path], piece)?))),
+    );
     let mut was_overwritten = false;
 
     for (number, step) in steps.into_iter().enumerate() {
         match step {
             Step::Write { path, content } => {
                 let works = model.put(path, contents[content].clone());
-                assert_eq!(subject.write(&[(PATHS[path], &contents[content])]), [works]);
+                assert_eq!(subject.mount.write(&[(PATHS[path], &contents[content])]), [works]);
             }
             Step::WriteTwo { paths, contents: chosen } if paths[0] != paths[1] => {
                 let works = [0, 1].map(|n| model.put(paths[n], contents[chosen[n]].clone()));
                 assert_eq!(
-                    subject.write(&[0, 1].map(|n| (PATHS[paths[n]], &*contents[chosen[n]]))),
+                    subject.mount.write(&[0, 1].map(|n| (PATHS[paths[n]], &*contents[chosen[n]]))),
                     works
                 );
             }
             // An emptied file is a draft, whose readers see later writes as they would on a disk.
             Step::Hold { path, for_writing } if !model.local.contains_key(&path) => {
-                if let Some(ino) = subject.find(Path::new(PATHS[path])) {
-                    let workspace = &subject.workspace;
+                if let Some(ino) = subject.mount.find(Path::new(PATHS[path])) {
+                    let workspace = &subject.mount.workspace;
                     let handle = if for_writing {
                         workspace.open_to_write(ino, false, 0)
                     } else {
@@ -323,15 +239,15 @@ fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
                 } else if was_emptied.is_some() {
                     model.local.insert(to, was_emptied);
                 }
-                assert_eq!(subject.rename(PATHS[from], PATHS[to]), works);
+                assert_eq!(subject.mount.rename(PATHS[from], PATHS[to]), works);
             }
             Step::RenameFolder { contents: chosen } => {
                 rename_folder(&subject, &mut model, number, chosen.map(|n| &*contents[n]));
             }
             Step::Unlink(path) => {
-                let (parent, name) = subject.place(PATHS[path]);
+                let (parent, name) = subject.mount.place(PATHS[path]);
                 assert_eq!(
-                    subject.workspace.remove(parent, name).is_ok(),
+                    subject.mount.workspace.remove(parent, name).is_ok(),
                     model.seen(path).is_some()
                 );
                 model.local.insert(path, None);
@@ -341,26 +257,26 @@ fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
                 model.stored.insert(path, contents[content].clone());
                 was_overwritten |= in_place;
             }
-            Step::Sync => subject.workspace.sync_folder(ROOT).unwrap(),
+            Step::Sync => subject.mount.workspace.sync_folder(ROOT).unwrap(),
             Step::Remount { is_crash } => {
                 subject = subject.remount(is_crash, is_batched);
                 model.local.clear();
                 model.held.clear();
                 was_overwritten = false;
             }
-            _ => drop(subject.read("tBMP/100.png", 9000)),
+            _ => drop(subject.mount.read("tBMP/100.png", 9000)),
         }
 
         // Only a resource can be hidden.
         model.local.retain(|path, local| local.is_some() || model.stored.contains_key(path));
         for (number, path) in PATHS.iter().enumerate() {
-            assert!(subject.read(path, piece) == model.seen(number), "{path} differs");
+            assert!(subject.mount.read(path, piece) == model.seen(number), "{path} differs");
         }
         for (path, image) in &model.new_images {
-            assert!(subject.read(path, piece).as_ref() == Some(image), "{path} differs");
+            assert!(subject.mount.read(path, piece).as_ref() == Some(image), "{path} differs");
         }
         for (handle, content) in &model.held {
-            match subject.read_handle(*handle, piece) {
+            match subject.mount.read_handle(*handle, piece) {
                 Ok(found) => assert!(found == *content, "an open file has changed"),
                 Err(error) => assert!(was_overwritten, "an open file fails: {error}"),
             }
