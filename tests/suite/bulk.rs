@@ -4,7 +4,7 @@ use crate::sandbox::{EDITED_SCENE, Sandbox};
 
 /// Holds the archive's lock until the script closes descriptor 9.
 const HOLD_LOCK: &str = "exec 9< game/SCENE.MHK; flock 9";
-const KILL_DAEMON: &str = r#"pid=$(relicfs status mnt --json | awk '/"pid"/ {print $2+0}'); kill -9 $pid
+pub const KILL_DAEMON: &str = r#"pid=$(relicfs status mnt --json | awk '/"pid"/ {print $2+0}'); kill -9 $pid
     while grep -qs '^State:.[^Z]' /proc/$pid/status; do sleep 0.01; done"#;
 
 fn batched() -> Sandbox {

@@ -140,6 +140,24 @@ impl Sandbox {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
+    /// Writes a file, and makes the folders that it is in.
+    pub fn install(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        self.write(name, bytes);
+    }
+
+    /// Runs a script that must succeed, and returns what it printed to both of its outputs.
+    #[track_caller]
+    pub fn said(&self, script: &str) -> String {
+        self.sh(&format!("exec 2>&1; {script}"))
+    }
+
+    /// Returns the paths that `relicfs diff` lists for `game`.
+    #[track_caller]
+    pub fn edits(&self) -> Vec<String> {
+        self.sh("relicfs diff game").lines().map(String::from).collect()
+    }
+
     #[track_caller]
     pub fn digest(&self, name: &str) -> String {
         sha256(&self.read(name))

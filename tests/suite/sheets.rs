@@ -247,3 +247,117 @@ fn reverting_a_sheet_puts_back_its_sprites_and_hot_spots() {
     sandbox.expect(&revert, 0, &["hot spot was not put back", "REGS 9000 and 9001"]);
     assert_eq!(sandbox.sh("relicfs diff game"), "SCENE.MHK/REGS/9001.json");
 }
+
+/// Paints the top left pixel of a sprite, by its index, in a copy of the sheet of [`WITH_HOT_SPOTS`].
+fn paint_sprite(sandbox: &Sandbox, file: &str, index: usize) {
+    let [x, y, ..] = place(sandbox, &format!("mnt/{WITH_HOT_SPOTS}.sheet"), index);
+    paint(sandbox, file, x, y);
+}
+
+fn save_sheet(sandbox: &Sandbox, file: &str) {
+    sandbox.sh(&format!("cp {file} mnt/{WITH_HOT_SPOTS}.sheet.png"));
+}
+
+fn sprites(numbers: &[u8]) -> Vec<String> {
+    numbers.iter().map(|number| format!("{WITH_HOT_SPOTS}/000{number}.png")).collect()
+}
+
+#[test]
+fn a_sheet_that_was_left_open_changes_only_what_was_painted_on_it() {
+    for form in ["png32", "png8"] {
+        let sandbox = mounted();
+        sandbox.sh(&format!("cp mnt/{WITH_HOT_SPOTS}.sheet.png open.png"));
+        sandbox.sh(&format!("mogrify -flip mnt/{WITH_HOT_SPOTS}/0002.png"));
+        // A file manager reads the sheet again.
+        sandbox.read(&format!("mnt/{WITH_HOT_SPOTS}.sheet.png"));
+        paint_sprite(&sandbox, "open.png", 0);
+        sandbox.sh(&format!("convert open.png {form}:saved.png"));
+        save_sheet(&sandbox, "saved.png");
+        assert_eq!(sandbox.edits(), sprites(&[1, 2]), "{form}");
+        assert_eq!(sandbox.status()["warnings"], json!([]), "{form}");
+    }
+}
+
+#[test]
+fn painting_over_a_later_edit_keeps_it() {
+    let sandbox = mounted();
+    sandbox.sh(&format!("cp mnt/{WITH_HOT_SPOTS}.sheet.png open.png"));
+    sandbox.sh(&format!("mogrify -flip mnt/{WITH_HOT_SPOTS}/0001.png; cp game/SCENE.MHK edited"));
+    paint_sprite(&sandbox, "open.png", 0);
+    save_sheet(&sandbox, "open.png");
+    sandbox.expect("relicfs status mnt", 0, &["0001.png: this replaces an edit", "kept as"]);
+    sandbox.sh("cmp edited state/relicfs/*/reverted/*");
+}
+
+#[test]
+fn taking_paint_away_and_saving_again_undoes_it() {
+    let sandbox = mounted();
+    sandbox.sh(&format!("cp mnt/{WITH_HOT_SPOTS}.sheet.png open.png; cp open.png painted.png"));
+    paint_sprite(&sandbox, "painted.png", 0);
+    save_sheet(&sandbox, "painted.png");
+    save_sheet(&sandbox, "open.png");
+    sandbox.sh("cmp game/SCENE.MHK game/SCENE.MHK.orig");
+    assert_eq!(sandbox.status()["warnings"], json!([]));
+}
+
+#[test]
+fn two_copies_of_a_sheet_do_not_undo_each_other() {
+    let sandbox = mounted();
+    for (index, file) in ["first.png", "second.png"].into_iter().enumerate() {
+        sandbox.sh(&format!("cp mnt/{WITH_HOT_SPOTS}.sheet.png {file}"));
+        paint_sprite(&sandbox, file, index);
+    }
+    for file in ["first.png", "second.png", "first.png"] {
+        save_sheet(&sandbox, file);
+    }
+    assert_eq!(sandbox.edits(), sprites(&[1, 2]));
+}
+
+#[test]
+fn a_sheet_is_cut_by_its_own_layout_although_a_later_one_has_its_size() {
+    let sandbox = mounted();
+    let bank = "mnt/SCENE.MHK/tBMP/1100";
+    let size = || sandbox.sh(&format!("identify -format %wx%h {bank}.sheet.png"));
+    let old_size = size();
+    let [x, y, ..] = place(&sandbox, &format!("{bank}.sheet"), 2);
+    sandbox.sh(&format!("cp {bank}.sheet.png open.png; cp {bank}/0003.png expected.png"));
+    sandbox.sh(&format!(
+        "cp {bank}/0001.png a.png; cp {bank}/0004.png {bank}/0001.png; cp a.png {bank}/0004.png"
+    ));
+    assert_eq!(size(), old_size);
+
+    paint(&sandbox, "open.png", x, y);
+    paint(&sandbox, "expected.png", 0, 0);
+    sandbox.sh(&format!("cp open.png {bank}.sheet.png"));
+    assert_eq!(sandbox.edits().len(), 3);
+    sandbox.sh(&format!("{PIXELS}; same_output 'pixels expected.png' 'pixels {bank}/0003.png'"));
+}
+
+#[test]
+fn a_sheet_and_its_banks_stored_bytes_must_agree() {
+    let sandbox = mounted();
+    sandbox.sh(&format!(
+        "cp -r game clean; relicfs extract game both {WITH_HOT_SPOTS}.sheet.png --sheets"
+    ));
+    sandbox.sh(&format!("mogrify -flip mnt/{WITH_HOT_SPOTS}/0002.png"));
+    sandbox.sh(&format!("relicfs extract game both {WITH_HOT_SPOTS}.bin --raw"));
+    paint_sprite(&sandbox, &format!("both/{WITH_HOT_SPOTS}.sheet.png"), 0);
+    let both_names = "tBMP/9000.sheet.png and tBMP/9000.bin disagree";
+    sandbox.expect("relicfs import both clean", 1, &[both_names]);
+}
+
+#[test]
+fn an_extract_with_the_sheet_of_an_added_bank_imports_into_a_clean_copy() {
+    let sandbox = mounted();
+    sandbox.sh(&format!("cp -r game clean; cp -r mnt/{WITHOUT} mnt/SCENE.MHK/tBMP/1400"));
+    sandbox.sh("relicfs extract game whole SCENE.MHK --sheets");
+    sandbox.sh("relicfs import whole clean; cmp clean/SCENE.MHK game/SCENE.MHK");
+}
+
+#[test]
+fn reverting_the_sheet_of_a_removed_bank_brings_that_back() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(&format!("relicfs rm game {WITH_HOT_SPOTS}"));
+    sandbox.sh(&format!("relicfs revert game {WITH_HOT_SPOTS}.sheet.png"));
+    sandbox.sh("cmp game/SCENE.MHK game/SCENE.MHK.orig");
+}
