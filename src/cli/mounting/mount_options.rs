@@ -50,7 +50,7 @@ pub struct MountOptions {
     #[arg(long)]
     no_backup: bool,
 
-    /// Refuse colours outside the palette, and fail on flawed sound, instead of warning
+    /// Refuse a file that would lose colours or paint, and fail on flawed sound, instead of warning
     #[arg(long)]
     strict: bool,
 
