@@ -65,8 +65,18 @@ struct OpenSheet {
     mount: usize,
     /// Whether the mount that handed it out still runs.
     is_remembered: bool,
+    /// Whether the mount that runs now has handed it out, or has taken a save of it.
+    has_been_seen: bool,
     picture: Picture,
     layout: SheetLayout,
+}
+
+impl OpenSheet {
+    fn pixels_of(&self, image: usize) -> Vec<u8> {
+        let Picture { pixels, width, .. } = &self.picture;
+        let points = self.layout.cells[image].area.points();
+        points.map(|(x, y)| pixels[y as usize * width + x as usize]).collect()
+    }
 }
 
 /// A save whose `close` succeeded.
@@ -164,6 +174,7 @@ impl World {
         self.named_copies.extend(refusals.try_iter().filter_map(|it| it.kept).map(PathBuf::from));
         for sheet in self.sheets.iter_mut().filter(|sheet| sheet.mount == number) {
             sheet.is_remembered = false;
+            sheet.has_been_seen = false;
         }
     }
 
@@ -210,7 +221,13 @@ impl World {
         let json = mount.read("tBMP/9000.sheet.json", 1 << 20).unwrap();
         let layout = SheetData::parse(&json.into()).unwrap().layout;
         let picture = Picture::new(layout.width, layout.height, pixels, Some(self.palette.clone()));
-        self.sheets.push(OpenSheet { mount: number, is_remembered: true, picture, layout });
+        self.sheets.push(OpenSheet {
+            mount: number,
+            is_remembered: true,
+            has_been_seen: true,
+            picture,
+            layout,
+        });
     }
 
     fn save_sheet(&mut self, number: usize, image: usize) {
@@ -221,9 +238,7 @@ impl World {
 
         let sheet = &self.sheets[number];
         let mut painted = sheet.picture.clone();
-        let shown =
-            area.points().map(|(x, y)| painted.pixels[y as usize * painted.width + x as usize]);
-        let shown: Vec<u8> = shown.collect();
+        let shown = sheet.pixels_of(image);
         painted.draw(&paint, area.left, area.top);
 
         let mount = &self.mounts[sheet.mount].0;
@@ -246,8 +261,26 @@ impl World {
                 // The mount has never seen this copy, so it looks like the last one painted over.
                 self.accepted.retain(|earlier| earlier.origin != origin);
             }
+            if !sheet.has_been_seen {
+                self.excuse_paint_over_new_copies(sheet.mount);
+            }
+            self.sheets[number].has_been_seen = true;
             self.sheets[number].picture = painted;
             self.accept(AcceptedSave { image, pixels: paint.pixels, origin }, Some(shown));
+        }
+    }
+
+    /// Forgets the saves that a sheet from an earlier mount has just replaced, if they show on a copy
+    /// which this mount has seen. The old sheet cannot be told from paint on that copy.
+    fn excuse_paint_over_new_copies(&mut self, mount: usize) {
+        let in_game = self.images_in(&self.archive());
+        for sheet in self.sheets.iter().filter(|it| it.mount == mount && it.has_been_seen) {
+            for image in 0..sheet.layout.cells.len() {
+                let shown = sheet.pixels_of(image);
+                if !in_game.contains(&shown) {
+                    self.accepted.retain(|save| save.pixels != shown);
+                }
+            }
         }
     }
 
@@ -291,6 +324,19 @@ fn run(steps: Vec<Step>, is_batched: [bool; 2]) {
         }
     }
     world.check_nothing_is_lost();
+}
+
+#[test]
+fn a_sheet_from_an_earlier_mount_stays_older_than_a_later_edit() {
+    let steps = vec![
+        Step::OpenSheet { mount: 1 },
+        Step::Remount { mount: 1, is_crash: false },
+        Step::SaveSprite { mount: 0, image: 2 },
+        Step::OpenSheet { mount: 1 },
+        Step::SaveSheet { sheet: 0, image: 0 },
+        Step::SaveSheet { sheet: 0, image: 2 },
+    ];
+    run(steps, [false, false]);
 }
 
 proptest! {

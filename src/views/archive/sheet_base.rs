@@ -22,6 +22,8 @@ pub struct SheetBase {
     /// The checksums of its sprites. If several versions fit equally well, all are here.
     pub candidates: Vec<Arc<[SpriteChecksums]>>,
     pub evidence: Evidence,
+    /// Whether all the candidates go back to versions that were handed out here.
+    pub was_served: bool,
 }
 
 impl SheetBase {
@@ -40,6 +42,7 @@ impl SheetBase {
                 *holders += other_holders;
             }
         }
+        self.was_served &= other.was_served;
         self.candidates.extend(other.candidates);
     }
 }
@@ -167,6 +170,7 @@ impl BaseSearch<'_> {
             layout: layout.into(),
             candidates: vec![sprites.into()],
             evidence: Evidence::Json,
+            was_served: false,
         })
     }
 
@@ -174,12 +178,19 @@ impl BaseSearch<'_> {
     fn candidates(&self) -> Result<Vec<SheetBase>> {
         let mut candidates = Vec::new();
         let remembered = self.sheets.versions().of(self.address);
-        for SheetVersion { id, layout, sprites, holders, .. } in remembered.iter().cloned() {
+        for SheetVersion { id, layout, sprites, holders, was_served, .. } in
+            remembered.iter().cloned()
+        {
             if self.has_size_of(&layout) {
                 let later =
                     saved_from(id, &remembered).iter().map(|it| it.sprites.clone()).collect();
                 let evidence = Evidence::Remembered { id, holders, later };
-                candidates.push(SheetBase { layout, candidates: vec![sprites], evidence });
+                candidates.push(SheetBase {
+                    layout,
+                    candidates: vec![sprites],
+                    evidence,
+                    was_served,
+                });
             }
         }
         candidates.extend(self.guess(self.resources, Evidence::GuessedCurrent)?);
@@ -199,7 +210,7 @@ impl BaseSearch<'_> {
         };
         let sprites = layout.cells.iter().map(|cell| sheets::checksums_of(resources, bank, cell));
         let candidates = vec![sprites.collect::<Result<_>>()?];
-        Ok(Some(SheetBase { layout, candidates, evidence }))
+        Ok(Some(SheetBase { layout, candidates, evidence, was_served: false }))
     }
 
     fn wrong_size(&self) -> Result<Error> {

@@ -8,7 +8,7 @@ use super::node::{Address, ArchiveNode, SheetAddress};
 use super::resources::Resources;
 use super::sheet_base::{BaseSearch, Cuts, Evidence, SheetBase};
 use super::sheet_hot_spots::HotSpotMover;
-use super::sheet_versions::{Parent, SpriteChecksums};
+use super::sheet_versions::{Parent, Sighting, SpriteChecksums};
 use super::sheets::{self, Sheets};
 use crate::blob::Blob;
 use crate::error::{ErrorContext, ParseResult, Result, ensure};
@@ -221,13 +221,16 @@ impl SheetSave<'_> {
         }
         let sprites: Arc<[SpriteChecksums]> = sprites.into();
         let parent = match sheet.base.evidence {
-            Evidence::Remembered { id, holders, .. } => Some(Parent { id, holders }),
+            Evidence::Remembered { id, holders, .. } => {
+                Some(Parent { id, holders, was_served: sheet.base.was_served })
+            }
             _ => None,
         };
         let versions = self.sheets.versions().clone();
         let address = self.address;
         let layout = sheet.base.layout.clone();
-        let remember = move || versions.add(address, layout.clone(), sprites.clone(), parent);
+        let remember =
+            move || versions.add(address, layout.clone(), sprites.clone(), Sighting::Saved(parent));
         plan.after_commit.push(Box::new(remember));
     }
 
@@ -241,8 +244,9 @@ impl SheetSave<'_> {
         is_fresh_copy: bool,
         plan: &mut Plan,
     ) -> Result<()> {
-        let was_served = matches!(sheet.base.evidence, Evidence::Remembered { .. });
-        let is_base_known = was_served || matches!(sheet.base.evidence, Evidence::Json);
+        let was_served = sheet.base.was_served;
+        let is_base_known =
+            matches!(sheet.base.evidence, Evidence::Remembered { .. } | Evidence::Json);
         let change =
             IndirectChange { save: self.png.target.id, is_based_on_current: false, was_served };
         let mut mover = HotSpotMover::new(self.resources, self.address.bank);

@@ -77,6 +77,16 @@ pub struct SheetVersion {
     /// How many programs may hold it. Each read counts as one, and so does each program that
     /// may have made the save which it came from.
     pub holders: u32,
+    /// Whether it was handed out here, or saved from a version that was.
+    pub was_served: bool,
+}
+
+/// Says how a version came to be known.
+#[derive(Clone, Copy)]
+pub enum Sighting {
+    Read,
+    /// It was saved from this version, or from one that is not remembered.
+    Saved(Option<Parent>),
 }
 
 /// Says which version a sheet was saved from.
@@ -86,6 +96,8 @@ pub struct Parent {
     /// How many programs may have made the save. That is more than the version's own holders if
     /// other versions fitted as well.
     pub holders: u32,
+    /// Whether every version that fitted was handed out here.
+    pub was_served: bool,
 }
 
 /// The remembered versions. Every version of the archive shares one of these.
@@ -100,14 +112,18 @@ struct State {
 }
 
 impl SheetVersions {
-    /// Notes that a sheet has been read, or saved from the version `parent`.
+    /// Notes that a sheet has been read or saved.
     pub fn add(
         &self,
         address: SheetAddress,
         layout: Arc<SheetLayout>,
         sprites: Arc<[SpriteChecksums]>,
-        parent: Option<Parent>,
+        sighting: Sighting,
     ) {
+        let (parent, was_served) = match sighting {
+            Sighting::Read => (None, true),
+            Sighting::Saved(parent) => (parent, parent.is_some_and(|parent| parent.was_served)),
+        };
         let mut state = self.0.lock();
         if let Some(parent) = parent
             && let Some(version) = state.versions.iter_mut().find(|it| it.id == parent.id)
@@ -121,13 +137,22 @@ impl SheetVersions {
         let version = match known.and_then(|place| state.versions.remove(place)) {
             // A program that saves an earlier version again is no further holder of it.
             Some(known) => {
-                SheetVersion { holders: known.holders + u32::from(parent.is_none()), ..known }
+                let holders = known.holders + u32::from(parent.is_none());
+                SheetVersion { holders, was_served: known.was_served && was_served, ..known }
             }
             None => {
                 state.next_id += 1;
                 let holders = parent.map_or(1, |parent| parent.holders);
                 let parent = parent.map(|parent| parent.id);
-                SheetVersion { id: state.next_id, parent, address, layout, sprites, holders }
+                SheetVersion {
+                    id: state.next_id,
+                    parent,
+                    address,
+                    layout,
+                    sprites,
+                    holders,
+                    was_served,
+                }
             }
         };
         if state.versions.len() == REMEMBERED_VERSIONS {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::names::{image_stem, key_in};
 use super::node::{Address, ArchiveNode, SheetAddress};
 use super::resources::Resources;
-use super::sheet_versions::{SheetVersions, SpriteChecksums};
+use super::sheet_versions::{SheetVersions, Sighting, SpriteChecksums};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result};
 use crate::media::Asset;
@@ -176,7 +176,7 @@ impl Sheets {
         };
         let digest = digest_of(&(self.examine(sheet.bank)?.1, sheet.page));
         let picture = self.resources.cached_sheet(sheet.bank, digest, draw)?;
-        self.versions.add(sheet, layout, self.checksums(sheet)?, None);
+        self.versions.add(sheet, layout, self.checksums(sheet)?, Sighting::Read);
         Ok(Asset::Picture(picture))
     }
 
