@@ -28,7 +28,8 @@ fn decode(path: &OsStr, write_rgb: bool) -> Result<(), Box<dyn Error>> {
     let mut decoder = Decoder::open(path)?;
     let pixels = decoder.header().width * decoder.header().height;
     if write_rgb {
-        let (mut rgb, mut out) = (vec![0; pixels * 3], std::io::stdout().lock());
+        let mut rgb = vec![0; pixels * 3];
+        let mut out = std::io::stdout().lock();
         while decoder.next_frame_rgb(&mut rgb)? {
             out.write_all(&rgb)?;
         }

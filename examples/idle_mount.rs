@@ -104,7 +104,8 @@ impl Filesystem for IdleFiles {
         mut reply: ReplyDirectoryPlus,
     ) {
         for number in offset..self.count {
-            let (file, name) = (self.attributes(FIRST_FILE + number), name_of(number));
+            let file = self.attributes(FIRST_FILE + number);
+            let name = name_of(number);
             let is_full = reply.add(file.ino, number + 1, name, &LIFETIME, &file, Generation(0));
             if is_full {
                 break;

@@ -340,7 +340,8 @@ impl ReadAt for Joined {
             if rest.is_empty() {
                 break;
             }
-            (buffer, offset) = (rest, *end);
+            buffer = rest;
+            offset = *end;
         }
         Ok(())
     }

@@ -34,7 +34,8 @@ impl<'a> Reader<'a> {
 
     /// Reads the next `len` bytes.
     pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
-        let (position, total) = (self.position, self.bytes.len());
+        let position = self.position;
+        let total = self.bytes.len();
         ensure!(
             len <= self.rest().len(),
             damaged,

@@ -113,7 +113,8 @@ fn shared_palette() -> Palette {
 }
 
 fn save(codec: &dyn Codec, file: &Blob, old: Option<&Blob>) -> Result<Blob> {
-    let (shared, warnings) = (&shared_palette().into(), &mut Warnings::default());
+    let shared = &shared_palette().into();
+    let warnings = &mut Warnings::default();
     codec.encode(file, &mut SaveContext { old, peers: &[], shared, warnings })
 }
 
@@ -199,7 +200,8 @@ pub fn smacker(input: &[u8]) {
     }
 
     let number = usize::from(choice) % frames.len();
-    let (expected, mut indices) = (&frames[number], vec![0; pixels]);
+    let expected = &frames[number];
+    let mut indices = vec![0; pixels];
     decoder.seek(number).unwrap();
     let palette = accepted(decoder.next_frame(&mut indices)).flatten();
     assert_eq!(palette.is_some(), expected.damage.is_none(), "seeking finds other damage");
@@ -214,7 +216,8 @@ pub fn smacker(input: &[u8]) {
 }
 
 fn decode_in_order(movie: &Movie) -> Vec<Arc<Frame>> {
-    let (trees, mut frame) = (movie.trees().unwrap(), Frame::blank(&movie.header));
+    let trees = movie.trees().unwrap();
+    let mut frame = Frame::blank(&movie.header);
     let mut frames = Vec::new();
     for number in 0..movie.frames() {
         movie.advance(&trees, number, &mut frame).unwrap();
@@ -261,7 +264,8 @@ fn check_edit(movie: Arc<Movie>, frames: &[Arc<Frame>], number: usize, edit: u8)
     }
     if (edit & SOUND) != 0 {
         let format = SampleFormat { rate: 10, bits: 8, channels: 1 };
-        let (track, samples) = (Track { format, compressed: true }, Vec::from_iter(0..50));
+        let track = Track { format, compressed: true };
+        let samples = Vec::from_iter(0..50);
         editor.set_track(TrackData::interleaved(&movie.header, 0, track, samples.into()));
     }
 

@@ -93,12 +93,14 @@ fn rows() -> BTreeMap<String, usize> {
 
 #[test]
 fn imports_point_down_the_table() {
-    let (rows, imports) = (rows(), imports());
+    let rows = rows();
+    let imports = imports();
     assert!(imports.len() > 100 && imports[&vec!["game".to_owned()]].len() > 2);
     let is_format = |name: &str| ["mohawk", "smacker"].contains(&name);
     for (module, imported) in &imports {
         for other in imported {
-            let (from, to) = (module[0].as_str(), other[0].as_str());
+            let from = module[0].as_str();
+            let to = other[0].as_str();
             assert!(rows[from] <= rows[to], "{module:?} imports {other:?}, which is above it");
             let knows_no_format = ["cli", "mount", "tree", "store"].contains(&from);
             let crosses_formats = is_format(from) && from != to;

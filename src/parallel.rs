@@ -89,7 +89,8 @@ mod tests {
 
     #[test]
     fn jobs_that_wait_on_every_core_hold_up_no_other_call() {
-        let (all_started, may_end) = (Barrier::new(cores() + 1), Barrier::new(cores() + 1));
+        let all_started = Barrier::new(cores() + 1);
+        let may_end = Barrier::new(cores() + 1);
         thread::scope(|scope| {
             scope.spawn(|| map(cores(), |_| (all_started.wait(), may_end.wait())));
             all_started.wait();

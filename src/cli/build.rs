@@ -48,7 +48,8 @@ impl Build {
         })?;
         let build = ops::Build::new(&source, &self.out)?;
 
-        let (bar, failures) = (percent_progress(build.work()), AtomicUsize::new(0));
+        let bar = percent_progress(build.work());
+        let failures = AtomicUsize::new(0);
         let report = |progress: BuildProgress| match progress {
             BuildProgress::Advanced(bytes) => bar.inc(bytes),
             BuildProgress::Rebuilt(path, matches) => {
@@ -68,7 +69,8 @@ impl Build {
         drop(bar);
         print_warnings(&warnings);
 
-        let (failures, out) = (failures.into_inner(), escaped(&self.out));
+        let failures = failures.into_inner();
+        let out = escaped(&self.out);
         if failures > 0 {
             complain(format_args!("{}, so {out} lacks some files", counted(failures, "error")));
             return Ok(Exit::Failed);

@@ -25,7 +25,8 @@ impl Diff {
     pub fn run(self) -> Result<Exit> {
         let source = self.source.open(Options::default())?;
         warn_if_overlay_is_missing(&source);
-        let (mut printer, mut has_failed) = (Printer::new(), false);
+        let mut printer = Printer::new();
+        let mut has_failed = false;
         for found in ops::diff_each(&source) {
             let differences = found.unwrap_or_else(|error| {
                 complain(error);

@@ -105,7 +105,8 @@ fn describe(file: ListedFile) -> Result<Row> {
                 (false, Some(_)) => "own".into(),
                 (false, None) => "none".into(),
             };
-            let (width, height) = (picture_info.width, picture_info.height);
+            let width = picture_info.width;
+            let height = picture_info.height;
             let words = format!("{width}x{height}, palette {palette}");
             let mut details = json!({"width": width, "height": height, "palette": palette});
             if let Some([x, y]) = file.entry.hot_spot().at(&file.path)? {

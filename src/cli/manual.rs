@@ -12,7 +12,8 @@ const END: &str = ".\\\" End of the generated part.\n";
 
 /// Renders a command and its subcommands, as subsections in place of pages of their own.
 fn render(command: &Command, out: &mut String) {
-    let (page, mut roff) = (Man::new(command.clone()), Vec::new());
+    let page = Man::new(command.clone());
+    let mut roff = Vec::new();
     page.render_description_section(&mut roff).unwrap();
     page.render_options_section(&mut roff).unwrap();
     let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
@@ -49,7 +50,8 @@ fn the_man_page_is_current() {
         render(command, &mut commands);
     }
     check("man/relicfs.1", |page| {
-        let (before, after) = (page.split_once(START).unwrap().0, page.split_once(END).unwrap().1);
+        let before = page.split_once(START).unwrap().0;
+        let after = page.split_once(END).unwrap().1;
         [before, START, &commands, END, after].concat()
     });
 }

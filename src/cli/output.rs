@@ -91,7 +91,8 @@ pub fn start_logging() {
         .filter_module("relicfs", LevelFilter::Info)
         .parse_env("RELICFS_LOG")
         .format(|terminal, record| {
-            let (level, message) = (record.level(), record.args());
+            let level = record.level();
+            let message = record.args();
             if let Some(mut file) = LOG_FILE.get() {
                 let line = format!("{} {level:5} {message}\n", terminal.timestamp_seconds());
                 let _ = file.write_all(line.as_bytes());

@@ -14,7 +14,8 @@ pub struct Problem {
 
 impl From<&Error> for Problem {
     fn from(error: &Error) -> Self {
-        let (path, message) = (error.path().map(escaped), error.to_string());
+        let path = error.path().map(escaped);
+        let message = error.to_string();
         let prefix = path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
         let message = message.strip_prefix(&prefix).unwrap_or(&message).to_owned();
         Self { path, message }

@@ -21,7 +21,8 @@ pub fn disc(input: &[u8]) {
     }
     let image = Blob::from(image);
     let Some(layout) = SectorLayout::detect(&image).unwrap() else { return };
-    let (first_sector, track) = (layout.first_sector(&image).unwrap(), layout.data_of(image));
+    let first_sector = layout.first_sector(&image).unwrap();
+    let track = layout.data_of(image);
     let Some(filesystem) = accepted(Filesystem::open(track.clone(), first_sector)) else { return };
 
     let mut pending = vec![PathBuf::new()];

@@ -38,7 +38,8 @@ fn extracted(name: &str) -> Tree {
 /// Builds a container from a record. The first byte chooses the tree that has the other files.
 pub fn manifest(input: &[u8]) {
     let Some((&choice, text)) = input.split_first() else { return };
-    let (tree, text) = (&TREES[usize::from(choice) % TREES.len()], text.to_vec().into());
+    let tree = &TREES[usize::from(choice) % TREES.len()];
+    let text = text.to_vec().into();
     accepted(parse_record::<GameRecord>(&text));
     let Some(record) = accepted(parse_record::<ContainerRecord>(&text)) else { return };
     let assembled = tree.folder.assemble(&tree.source, Some(&record), tree.files.clone());

@@ -84,7 +84,8 @@ fn resource_seeds(tags: &[Tag], mut resources: Vec<(Tag, Blob)>, data: &Path) ->
 
 /// Encodes `file` as a new resource in the same form as `peers`.
 fn encode(codec: &dyn Codec, file: &Blob, peers: &[Blob]) -> Blob {
-    let (shared, warnings) = (&greys().into(), &mut Warnings::default());
+    let shared = &greys().into();
+    let warnings = &mut Warnings::default();
     codec.encode(file, &mut SaveContext { old: None, peers, shared, warnings }).unwrap()
 }
 

@@ -94,8 +94,10 @@ impl Animation {
         put_pixels: fn(&mut Vec<u8>, &Picture),
     ) -> Result<Vec<u8>> {
         let AnimationLayout { palette, frames_per_second, areas, .. } = &*self.layout;
-        let (area, canvas) = (areas[number], areas[0]);
-        let (width, height) = (area.width(), area.height());
+        let area = areas[number];
+        let canvas = areas[0];
+        let width = area.width();
+        let height = area.height();
         let mut picture =
             Picture::new(width, height, vec![0; width * height], Some(palette.clone()));
         (self.draw)(number, &mut picture, area)?;
@@ -103,7 +105,8 @@ impl Animation {
         let mut out = Vec::new();
         if number == 0 {
             png_write::put_start(&mut out, &picture.picture_info(), Some(palette));
-            let (count, endless) = (areas.len() as u32, 0);
+            let count = areas.len() as u32;
+            let endless = 0;
             put_chunk(&mut out, b"acTL", |out| {
                 out.put_u32(count);
                 out.put_u32(endless);

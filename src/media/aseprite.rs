@@ -82,11 +82,14 @@ impl SheetData {
     /// Returns the JSON file. Its length does not depend on the checksums. `image` is the name of
     /// the sheet's PNG, and `name_of` gives that of a sprite's own file.
     pub fn render(&self, image: &str, name_of: impl Fn(usize) -> String) -> Blob {
-        let (mut frames, mut keys, mut slices) = (Vec::new(), Vec::new(), Vec::new());
+        let mut frames = Vec::new();
+        let mut keys = Vec::new();
+        let mut slices = Vec::new();
         for (Cell { index, area, hot_spot }, checksum) in
             self.layout.cells.iter().zip(&self.checksums)
         {
-            let (w, h) = (area.width(), area.height());
+            let w = area.width();
+            let h = area.height();
             let bounds = json!({"x": 0, "y": 0, "w": w, "h": h});
             if let Some([x, y]) = hot_spot {
                 keys.push(
@@ -124,8 +127,11 @@ impl SheetData {
     pub fn parse(file: &Blob) -> Result<Self> {
         json::check_format(file, FORMAT)?;
         let File { frames, meta } = json::parse(file)?;
-        let (width, height) = (meta.size.w.0 as usize, meta.size.h.0 as usize);
-        let (mut cells, mut checksums, mut pixels) = (Vec::<Cell>::new(), Vec::new(), 0);
+        let width = meta.size.w.0 as usize;
+        let height = meta.size.h.0 as usize;
+        let mut cells = Vec::<Cell>::new();
+        let mut checksums = Vec::new();
+        let mut pixels = 0;
         for Frame { frame, number, crc32 } in frames {
             let area = Area::new(frame.x.0, frame.y.0, frame.w.0 as usize, frame.h.0 as usize);
             let index = number.0 as usize - 1;

@@ -37,7 +37,8 @@ impl ContactSheet {
         let side = (MAX_PIXELS / count).isqrt().min(MAX_CELL_SIDE);
         let fit = |len: usize| len.div_ceil(width.max(height).div_ceil(side).max(1)).max(1);
         let digits = labels.iter().map(String::len).max().unwrap_or(0);
-        let (cell_width, cell_height) = (fit(width).max(digits * DIGIT_WIDTH), fit(height));
+        let cell_width = fit(width).max(digits * DIGIT_WIDTH);
+        let cell_height = fit(height);
         // The sheet is about as wide as it is tall, and rows of tens make a number easy to find.
         let square =
             (count * (cell_height + LABEL_HEIGHT)).div_ceil(cell_width).isqrt().clamp(1, count);
@@ -85,16 +86,19 @@ impl ContactSheet {
     fn put_picture(&self, picture: &Picture, set: &mut impl FnMut(usize, usize, Rgb)) {
         let factor =
             picture.width.div_ceil(self.cell_width).max(picture.height.div_ceil(self.cell_height));
-        let (width, height) = (picture.width.div_ceil(factor), picture.height.div_ceil(factor));
+        let width = picture.width.div_ceil(factor);
+        let height = picture.height.div_ceil(factor);
         for (x, y) in grid(width, height) {
-            let (left, top) = (x * factor, y * factor);
-            let (across, down) =
-                (factor.min(picture.width - left), factor.min(picture.height - top));
+            let left = x * factor;
+            let top = y * factor;
+            let across = factor.min(picture.width - left);
+            let down = factor.min(picture.height - top);
             let sum = grid(across, down).fold([0; 3], |sum: [usize; 3], (x, y)| {
                 let color = picture.color_at(left + x, top + y).unwrap_or(CELL_COLOR);
                 std::array::from_fn(|channel| sum[channel] + usize::from(color[channel]))
             });
-            let (x, y) = (x + (self.cell_width - width) / 2, y + (self.cell_height - height) / 2);
+            let x = x + (self.cell_width - width) / 2;
+            let y = y + (self.cell_height - height) / 2;
             set(x, y, sum.map(|level| (level / (across * down)) as u8));
         }
     }

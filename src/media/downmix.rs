@@ -19,7 +19,9 @@ pub fn weights(channels: u16, speakers: u32, mixed_channels: u16) -> Vec<Vec<f64
     }
     let mut remaining =
         if speakers == 0 || channels == 2 { usual_speakers(channels) } else { speakers };
-    let (mut left, mut right, mut mono) = (Vec::new(), Vec::new(), Vec::new());
+    let mut left = Vec::new();
+    let mut right = Vec::new();
+    let mut mono = Vec::new();
     for _ in 0..channels {
         // The channels are in the order of the mask's bits. Any beyond them have no speaker.
         let speaker = remaining & remaining.wrapping_neg();

@@ -106,7 +106,8 @@ fn follow_edited_entries(
         return None;
     }
     let was_used = old.map_or([false; 256], Picture::used_entries);
-    let (mut present, mut replaced_entries) = (HashSet::new(), HashMap::new());
+    let mut present = HashSet::new();
+    let mut replaced_entries = HashMap::new();
     for (index, &color) in palette.colors.iter().enumerate().rev() {
         if palette.defined[index] || was_used[index] || index < first {
             present.insert(color);
@@ -120,7 +121,8 @@ fn follow_edited_entries(
     }
 
     let old = old.filter(|old| (old.width, old.height) == (saved.width, saved.height));
-    let (mut rgba, mut from_earlier_commits) = (saved.rgba.clone(), 0);
+    let mut rgba = saved.rgba.clone();
+    let mut from_earlier_commits = 0;
     for (at, [red, green, blue, alpha]) in rgba.iter_mut().enumerate() {
         let color = [*red, *green, *blue];
         if (palette.transparent && *alpha < 128) || present.contains(&color) {
@@ -160,7 +162,8 @@ pub fn own_indices(
 ) -> Vec<u8> {
     let mut indices = indexed.indices.clone();
     if palette.transparent {
-        let (mut nearest, mut error) = (nearest_usable(palette, old), ColorError::default());
+        let mut nearest = nearest_usable(palette, old);
+        let mut error = ColorError::default();
         for (index, &[red, green, blue, alpha]) in indices.iter_mut().zip(&saved.rgba) {
             let color = [red, green, blue];
             if alpha < 128 {
@@ -194,7 +197,8 @@ pub fn own_indices(
 /// Returns a search among the entries that a save may choose: the defined ones, and those that
 /// `old` uses. Those come first, so that a picture that is shown in placeholders keeps them.
 fn nearest_usable(palette: &Palette, old: Option<&Picture>) -> NearestColor {
-    let (was_used, count) = (old.map_or([false; 256], Picture::used_entries), palette.colors.len());
+    let was_used = old.map_or([false; 256], Picture::used_entries);
+    let count = palette.colors.len();
     let mut usable: Vec<usize> =
         (1..count).filter(|&index| was_used[index] && !palette.defined[index]).collect();
     usable.extend((1..count).filter(|&index| palette.defined[index]));
@@ -213,7 +217,8 @@ pub fn by_color(
     old: Option<&Picture>,
 ) -> (Vec<u8>, ColorError) {
     let color_of = |index: u8| palette.colors[usize::from(index)];
-    let (mut nearest, mut error) = (nearest_usable(palette, old), ColorError::default());
+    let mut nearest = nearest_usable(palette, old);
+    let mut error = ColorError::default();
     let old = old.filter(|old| (old.width, old.height) == (saved.width, saved.height));
 
     let mut indices = Vec::with_capacity(saved.rgba.len());
@@ -246,8 +251,9 @@ mod tests {
     fn palette() -> Palette {
         let mut palette = Palette::opaque((0..=255).map(|level| [level; 3]).collect());
         palette.defined = (0..256).map(|index| [0, 7, 9, 45].contains(&index)).collect();
-        (palette.colors[7], palette.colors[9], palette.colors[45]) =
-            ([200, 0, 0], [200, 0, 0], [0; 3]);
+        palette.colors[7] = [200, 0, 0];
+        palette.colors[9] = [200, 0, 0];
+        palette.colors[45] = [0; 3];
         palette
     }
 

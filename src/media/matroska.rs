@@ -103,7 +103,8 @@ pub fn file(video: Video, sounds: Vec<Sound>) -> Blob {
     let first_cluster = head.len() + clusters.cues(0).len();
     head.extend(clusters.cues(first_cluster as u64));
 
-    let (len, version) = (clusters.offsets[count], 2);
+    let len = clusters.offsets[count];
+    let version = 2;
     let kind = [
         element(DOC_TYPE, b"matroska"),
         number(DOC_TYPE_VERSION, version),
@@ -162,7 +163,8 @@ impl Video {
     /// Returns the `BITMAPINFOHEADER` that names PNG as the codec. Matroska has no id for that.
     fn bitmap_header(&self) -> Vec<u8> {
         const LEN: u32 = 40;
-        let (planes, bits) = (1, 24);
+        let planes = 1;
+        let bits = 24;
         let mut header = Vec::new();
         for field in [LEN, self.width as u32, self.height as u32] {
             header.put_u32_le(field);
@@ -208,7 +210,8 @@ impl Clusters {
 
     /// Returns the index that players seek with. Its positions count from the segment's body.
     fn cues(&self, first_cluster: u64) -> Vec<u8> {
-        let (frames, mut points) = (self.video.frames, Vec::new());
+        let frames = self.video.frames;
+        let mut points = Vec::new();
         for frame in (0..frames).step_by(frames.div_ceil(MOST_CUES).max(1)) {
             let position = first_cluster + self.offsets[frame];
             let place = [number(CUE_TRACK, VIDEO_TRACK), number(CUE_CLUSTER_POSITION, position)];
@@ -267,7 +270,8 @@ impl ReadAt for Clusters {
             let len = buffer.len().min((self.offsets[number + 1] - offset) as usize);
             let (here, rest) = buffer.split_at_mut(len);
             self.decoded_cluster(number)?.fill(here, offset - self.offsets[number])?;
-            (buffer, offset) = (rest, offset + len as u64);
+            buffer = rest;
+            offset = offset + len as u64;
         }
         Ok(())
     }

@@ -50,7 +50,8 @@ impl MidiFile {
         let mut chunks = Vec::new();
         // Fewer bytes than a chunk's header are padding.
         while reader.rest().len() >= 8 {
-            let (tag, len) = (reader.array()?, reader.u32()?);
+            let tag = reader.array()?;
+            let len = reader.u32()?;
             match reader.take(len as usize) {
                 Ok(body) => chunks.push((tag, body)),
                 Err(error) if matches!(&tag, b"MThd" | b"MTrk") => return Err(error),
@@ -68,7 +69,8 @@ impl MidiFile {
         let header = all(b"MThd").next().filter(|header| header.len() >= 6);
         let header = header.ok_or_else(|| Error::damaged("the MThd chunk is missing or short"))?;
         let tracks: Vec<_> = all(b"MTrk").collect();
-        let (stated, found) = (usize::from(Reader::at(&header, 2).u16()?), tracks.len());
+        let stated = usize::from(Reader::at(&header, 2).u16()?);
+        let found = tracks.len();
         ensure!(stated == found && found > 0, damaged, "it states {stated} tracks and has {found}");
         Ok(Self { header, tracks })
     }
@@ -150,7 +152,8 @@ impl MidiFile {
 fn rmid_data(file: &[u8]) -> Option<&[u8]> {
     let mut reader = Reader::new(file.strip_prefix(b"RIFF")?.get(4..)?.strip_prefix(b"RMID")?);
     loop {
-        let (tag, len) = (reader.array().ok()?, reader.u32_le().ok()? as usize);
+        let tag = reader.array().ok()?;
+        let len = reader.u32_le().ok()? as usize;
         if &tag == b"data" {
             return Some(&reader.rest()[..len.min(reader.rest().len())]);
         }
@@ -161,9 +164,11 @@ fn rmid_data(file: &[u8]) -> Option<&[u8]> {
 /// Returns a track with a status byte wherever running status is carried past an event that ends
 /// it. From a malformed event on, the bytes are copied as they are.
 fn with_status_restored(track: &[u8]) -> Vec<u8> {
-    let (mut mended, mut copied) = (Vec::with_capacity(track.len()), 0);
+    let mut mended = Vec::with_capacity(track.len());
+    let mut copied = 0;
     let mut reader = Reader::new(track);
-    let (mut running, mut is_interrupted) = (None, false);
+    let mut running = None;
+    let mut is_interrupted = false;
     let mut pass_event = || -> Option<()> {
         read_varint(&mut reader)?;
         let status = match *reader.rest().first()? {

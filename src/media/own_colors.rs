@@ -170,8 +170,8 @@ fn fit_exactly(
     rules: PaletteRules,
     keeps_twins: bool,
 ) -> Option<(Vec<u8>, Vec<Rgb>)> {
-    let (mut colors, was_used) =
-        (palette.colors.clone(), old.map_or([false; 256], Picture::used_entries));
+    let mut colors = palette.colors.clone();
+    let was_used = old.map_or([false; 256], Picture::used_entries);
     let is_usable = |index: usize| {
         (palette.defined[index] || was_used[index]) && (index > 0 || !rules.is_sprite)
     };
@@ -189,7 +189,8 @@ fn fit_exactly(
     });
     let hints =
         if keeps_twins { [own_pixels.map(|own| &own.indices), old_pixels] } else { [None; 2] };
-    let (mut known, mut is_used) = (Vec::with_capacity(saved.rgba.len()), [false; 256]);
+    let mut known = Vec::with_capacity(saved.rgba.len());
+    let mut is_used = [false; 256];
     for (at, &[red, green, blue, alpha]) in saved.rgba.iter().enumerate() {
         let color = [red, green, blue];
         let has_color =
@@ -309,7 +310,8 @@ mod tests {
         let mut warnings = Warnings::default();
         let new = indexed(&saved, Some(&old), PaletteRules::default(), &mut warnings);
         assert_eq!(warnings.notes, []);
-        (old.pixels, old.palette.as_mut().unwrap().colors[40]) = (vec![40, 30, 20], [1, 2, 3]);
+        old.pixels = vec![40, 30, 20];
+        old.palette.as_mut().unwrap().colors[40] = [1, 2, 3];
         assert_eq!(new, old);
     }
 

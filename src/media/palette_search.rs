@@ -46,7 +46,8 @@ impl Histogram {
 
     fn fit(&self, colors: Vec<Rgb>) -> Fit {
         let mut search = NearestColor::new((0..=255).zip(colors.iter().copied()));
-        let (mut nearest, mut error) = (Vec::with_capacity(self.0.len()), 0.0);
+        let mut nearest = Vec::with_capacity(self.0.len());
+        let mut error = 0.0;
         for &(color, count) in &self.0 {
             let entry = usize::from(search.index_of(color));
             let distance =
@@ -59,7 +60,8 @@ impl Histogram {
 
     /// Returns the palette with its `count` least used entries given to the colours that fit worst.
     fn replace_least_used(&self, fit: &Fit, count: usize) -> Vec<Rgb> {
-        let (mut pixels_of, mut wrong_pixels) = (vec![0u64; fit.colors.len()], 0.0);
+        let mut pixels_of = vec![0u64; fit.colors.len()];
+        let mut wrong_pixels = 0.0;
         for (&(_, pixels), &(entry, distance)) in self.0.iter().zip(&fit.nearest) {
             pixels_of[entry] += u64::from(pixels);
             wrong_pixels += if distance > 0 { f64::from(pixels) } else { 0.0 };
@@ -76,8 +78,8 @@ impl Histogram {
                 wanted.push(std::iter::repeat_n(color, pixels as usize));
             }
         }
-        let (mut colors, chosen) =
-            (fit.colors.clone(), choose_palette(wanted.into_iter().flatten(), entries.len()));
+        let mut colors = fit.colors.clone();
+        let chosen = choose_palette(wanted.into_iter().flatten(), entries.len());
         for (entry, color) in entries.into_iter().zip(chosen) {
             colors[entry] = color;
         }

@@ -180,8 +180,10 @@ impl Area {
 
     /// Returns the intersection, or `None` if the two do not overlap.
     pub fn intersection(self, other: Self) -> Option<Self> {
-        let (left, top) = (self.left.max(other.left), self.top.max(other.top));
-        let (right, bottom) = (self.right.min(other.right), self.bottom.min(other.bottom));
+        let left = self.left.max(other.left);
+        let top = self.top.max(other.top);
+        let right = self.right.min(other.right);
+        let bottom = self.bottom.min(other.bottom);
         if left < right && top < bottom { Some(Self { left, top, right, bottom }) } else { None }
     }
 }

@@ -13,7 +13,8 @@ use crate::error::{Error, Result};
 /// indexed one keeps its palette, its transparency and its palette digest.
 pub fn cropped(saved: &DecodedPng, area: Area) -> Result<Blob> {
     let places = area.points().map(|(x, y)| y as usize * saved.width + x as usize);
-    let (mut file, mut samples) = (Vec::new(), Vec::new());
+    let mut file = Vec::new();
+    let mut samples = Vec::new();
     let mut encoder = Encoder::new(&mut file, area.width() as u32, area.height() as u32);
     encoder.set_compression(Compression::NoCompression);
     let mut digest = None;

@@ -93,7 +93,8 @@ fn check_chunks(bytes: &[u8]) -> Result<Option<&[u8]>> {
     let mut digest = None;
     let mut reader = Reader::at(bytes, SIGNATURE.len());
     let mut next_tag = || -> Result<[u8; 4]> {
-        let (len, tag) = (reader.u32()?, reader.array()?);
+        let len = reader.u32()?;
+        let tag = reader.array()?;
         let body = reader.take(len as usize)?;
         if &tag == palette_digest::TAG {
             digest = Some(body);
@@ -113,7 +114,8 @@ fn decode(bytes: &[u8]) -> Result<DecodedPng> {
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     let header = decoder.read_header_info().map_err(broken)?;
-    let (width, height) = (header.width as usize, header.height as usize);
+    let width = header.width as usize;
+    let height = header.height as usize;
     limits::check_picture(width, height)?;
     if header.color_type != ColorType::Indexed {
         decoder.set_transformations(Transformations::normalize_to_color8());
@@ -164,7 +166,8 @@ fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<DecodedPng> {
         let [red, green, blue] = colors[usize::from(index)];
         [red, green, blue, alphas.get(usize::from(index)).copied().unwrap_or(255)]
     });
-    let (width, height) = (info.width as usize, info.height as usize);
+    let width = info.width as usize;
+    let height = info.height as usize;
     Ok(DecodedPng {
         width,
         height,

@@ -111,7 +111,8 @@ fn change_rate(
 /// Designs the filter for a change of rate. The steeper a drop is, the more input samples the
 /// filter must span to be as sharp at the new rate. Otherwise high tones come through as aliases.
 fn low_pass_filter(ratio: f64) -> SincInterpolationParameters {
-    let (window, drop) = (WindowFunction::BlackmanHarris2, ratio.min(1.0));
+    let window = WindowFunction::BlackmanHarris2;
+    let drop = ratio.min(1.0);
     let taps = (FILTER_SAMPLES / drop).min(MAX_FILTER_TAPS).ceil();
     let samples_at_lower_rate = ((taps * drop) as usize).max(32);
     SincInterpolationParameters::new(taps as usize, window)
@@ -146,7 +147,8 @@ impl<'a> Mixer<'a> {
         let peak = |levels: &[f64], so_far: f64| {
             levels.iter().fold(so_far, |peak, level| peak.max(level.abs()))
         };
-        let (mut source_peak, mut mixed_peak) = (0.0, 0.0);
+        let mut source_peak = 0.0;
+        let mut mixed_peak = 0.0;
         while self.position < self.wav.samples.len() {
             let levels = self.read_levels(PIECE_FRAMES)?;
             source_peak = peak(&levels, source_peak);

@@ -38,7 +38,8 @@ pub struct SheetLayout {
 
 /// Returns whether a picture of this size, with its spare columns and rows, is within the limits.
 fn fits(width: usize, height: usize) -> bool {
-    let (width, height) = (width + MOST_SPARE, height + MOST_SPARE);
+    let width = width + MOST_SPARE;
+    let height = height + MOST_SPARE;
     width.max(height) <= PICTURE_SIDE && width * height <= PICTURE_PIXELS
 }
 
@@ -53,25 +54,31 @@ impl SheetLayout {
         let pixels: usize = sprites.iter().map(padded).map(|(width, height)| width * height).sum();
         let row_width = (pixels * 2).isqrt().min(USUAL_MOST_WIDTH);
 
-        let (mut sheets, mut sheet) = (Vec::new(), Self::default());
-        let (mut left, mut top) = (0, 0);
+        let mut sheets = Vec::new();
+        let mut sheet = Self::default();
+        let mut left = 0;
+        let mut top = 0;
         for sprite in sprites {
             let (width, height) = padded(sprite);
             if !fits(width, height) {
                 continue;
             }
             if left > 0 && left + width > row_width {
-                (left, top) = (0, sheet.height);
+                left = 0;
+                top = sheet.height;
             }
             if !fits(sheet.width.max(left + width), sheet.height.max(top + height)) {
                 sheets.push(std::mem::take(&mut sheet));
-                (left, top) = (0, 0);
+                left = 0;
+                top = 0;
             }
-            let (x, y) = ((left + MARGIN) as i64, (top + MARGIN) as i64);
+            let x = (left + MARGIN) as i64;
+            let y = (top + MARGIN) as i64;
             let area = Area::new(x, y, sprite.width, sprite.height);
             sheet.cells.push(Cell { index: sprite.index, area, hot_spot: sprite.hot_spot });
             left += width;
-            (sheet.width, sheet.height) = (sheet.width.max(left), sheet.height.max(top + height));
+            sheet.width = sheet.width.max(left);
+            sheet.height = sheet.height.max(top + height);
         }
         if !sheet.cells.is_empty() {
             sheets.push(sheet);
@@ -90,8 +97,10 @@ impl SheetLayout {
 
     /// Returns the part of the sheet that belongs to a sprite, which includes its margin.
     fn room_of(&self, cell: &Cell) -> Option<Area> {
-        let (area, margin) = (cell.area, MARGIN as i64);
-        let (width, height) = (area.width() + 2 * MARGIN, area.height() + 2 * MARGIN);
+        let area = cell.area;
+        let margin = MARGIN as i64;
+        let width = area.width() + 2 * MARGIN;
+        let height = area.height() + 2 * MARGIN;
         let room = Area::new(area.left - margin, area.top - margin, width, height);
         room.intersection(Area::new(0, 0, self.width, self.height))
     }
@@ -120,8 +129,8 @@ impl SheetLayout {
     pub fn find_shared_paint(&self, saved: &DecodedPng, clear: Rgb) -> Option<[usize; 2]> {
         for cell in &self.cells {
             let Some(room) = self.room_of(cell) else { continue };
-            let (right, bottom) =
-                (room.left + room.width() as i64, room.top + room.height() as i64);
+            let right = room.left + room.width() as i64;
+            let bottom = room.top + room.height() as i64;
             let below = (room.left..right).map(|x| [(x, bottom - 1), (x, bottom)]);
             let beside = (room.top..bottom).map(|y| [(right - 1, y), (right, y)]);
             for [(own_x, own_y), (x, y)] in below.chain(beside) {
@@ -145,7 +154,8 @@ fn is_paint([red, green, blue, alpha]: [u8; 4], clear: Rgb) -> bool {
 }
 
 fn has_paint_at(saved: &DecodedPng, x: i64, y: i64, clear: Rgb) -> bool {
-    let (x, y) = (x as usize, y as usize);
+    let x = x as usize;
+    let y = y as usize;
     x < saved.width && y < saved.height && is_paint(saved.rgba[y * saved.width + x], clear)
 }
 

@@ -85,7 +85,8 @@ fn decode_ima_block(format: &WavFormat, block: &[u8]) -> Result<Vec<i16>> {
     for channel in 0..channels {
         // sox writes a block in this byte order even in a RIFX file.
         let mut header = Reader::at(block, 4 * channel);
-        let (predictor, step_index) = (header.u16_le()? as i16, header.u8()?);
+        let predictor = header.u16_le()? as i16;
+        let step_index = header.u8()?;
         let mut state = AdpcmImaState { predictor, step_index };
         samples[channel] = predictor;
         for n in 0..frames - 1 {
@@ -114,12 +115,15 @@ fn decode_ms_block(format: &WavFormat, table: &[[i16; 2]], block: &[u8]) -> Resu
     );
     let mut read_row = || reader.list(channels, |reader| Ok(reader.u16_le()? as i16));
     let mut steps: Vec<i64> = read_row()?.into_iter().map(i64::from).collect();
-    let (second, first) = (read_row()?, read_row()?);
+    let second = read_row()?;
+    let first = read_row()?;
     let mut samples = [first, second].concat();
     for code in reader.rest().iter().flat_map(|byte| [byte >> 4, byte & 0xf]) {
-        let (at, channel) = (samples.len(), samples.len() % channels);
+        let at = samples.len();
+        let channel = samples.len() % channels;
         let [near, far] = table[usize::from(choices[channel])].map(i64::from);
-        let (last, before) = (samples[at - channels], samples[at - 2 * channels]);
+        let last = samples[at - channels];
+        let before = samples[at - 2 * channels];
         let predicted = (i64::from(last) * near + i64::from(before) * far) >> 8;
         let signed_code = i64::from((code << 4) as i8 >> 4);
         samples.push((predicted + signed_code * steps[channel]).clamp(-0x8000, 0x7fff) as i16);

@@ -76,9 +76,13 @@ impl WavFormat {
             invalid,
             "the WAV's fmt chunk is cut short; {EXPORT_AS_PCM}"
         );
-        let (mut tag, channels, rate) = (word(0)?, word(2)?, long(4)?);
-        let (block_bytes, bits) = (usize::from(word(12)?), word(14)?);
-        let (mut speakers, mut extra) = (0, body.get(18..).unwrap_or_default());
+        let mut tag = word(0)?;
+        let channels = word(2)?;
+        let rate = long(4)?;
+        let block_bytes = usize::from(word(12)?);
+        let bits = word(14)?;
+        let mut speakers = 0;
+        let mut extra = body.get(18..).unwrap_or_default();
         if is_extensible {
             ensure!(
                 body[32..40] == GUID_END,
@@ -86,7 +90,9 @@ impl WavFormat {
                 "the WAV is Ambisonic, or in another special extensible form; {EXPORT_AS_PCM}"
             );
             // In a RIFX file, writers disagree on which half of the GUID's first field has the tag.
-            (speakers, tag, extra) = (long(20)?, word(24)? | word(26)?, &body[40..]);
+            speakers = long(20)?;
+            tag = word(24)? | word(26)?;
+            extra = &body[40..];
         }
         ensure!(
             (1..=64).contains(&channels),
@@ -139,7 +145,8 @@ impl WavFormat {
 
     /// Returns the number of sample frames in that many stored bytes. The last block may be short.
     pub fn frames_in(&self, bytes: u64) -> u64 {
-        let (blocks, rest) = (bytes / self.block_bytes as u64, bytes % self.block_bytes as u64);
+        let blocks = bytes / self.block_bytes as u64;
+        let rest = bytes % self.block_bytes as u64;
         let last = self.adpcm_frames_in(rest as usize).min(self.block_frames);
         blocks * self.block_frames as u64 + last as u64
     }

@@ -59,7 +59,8 @@ impl ParsedWav {
         let data = all(b"data").next().ok_or_else(|| missing("data"))?;
         let stated_frames =
             read_first(b"fact")?.and_then(|body| order.u32(&mut Reader::new(&body)).ok());
-        let (format, speakers) = (stored.decoded, stored.speakers);
+        let format = stored.decoded;
+        let speakers = stored.speakers;
         let float = stored.encoding == Encoding::Float;
         let samples = wav_decode::samples(stored, data, stated_frames);
 
@@ -70,7 +71,8 @@ impl ParsedWav {
         }
         let cues =
             read_first(b"cue ")?.map(|body| read_cues(&body, order, labels).within("cue chunk"));
-        let (repeat, cues) = (repeat.transpose()?, cues.transpose()?);
+        let repeat = repeat.transpose()?;
+        let cues = cues.transpose()?;
         Ok(Self { format, float, speakers, samples, repeat, cues })
     }
 
@@ -124,7 +126,8 @@ fn chunks(file: &Blob, order: ByteOrder) -> Result<Vec<([u8; 4], Blob)>> {
     while at + 8 <= file.len() && chunks.len() < MAX_CHUNKS {
         let header = file.read(at, 8)?;
         let mut header = Reader::new(&header);
-        let (tag, mut len) = (header.array()?, u64::from(order.u32(&mut header)?));
+        let tag = header.array()?;
+        let mut len = u64::from(order.u32(&mut header)?);
         let left = file.len() - at - 8;
         if &tag == b"ds64" && len.min(left) >= 16 {
             long_data_len = u64::from_le_bytes(Reader::new(&file.read(at + 16, 8)?).array()?);
@@ -165,7 +168,8 @@ fn read_loop(body: &[u8], order: ByteOrder) -> Result<Option<Loop>> {
     if field(LOOP_COUNT)? == 0 {
         return Ok(None);
     }
-    let (start, end) = (field(FIRST_FRAME)?, field(LAST_FRAME)?.saturating_add(1));
+    let start = field(FIRST_FRAME)?;
+    let end = field(LAST_FRAME)?.saturating_add(1);
     Ok(Some(Loop { start, end, plays: field(PLAY_COUNT)? }))
 }
 

@@ -89,7 +89,8 @@ impl BankImages {
     ///
     /// It fails if there is no such image, or if the image is damaged or has no pixels.
     pub fn picture(&self, index: usize) -> Result<DecodedPicture> {
-        let (key, len) = (self.key, self.len());
+        let key = self.key;
+        let len = self.len();
         let Some(stored) = self.images.get(index) else {
             return Err(Error::invalid(format_args!(
                 "{key} has {len} images, so no index {index}"

@@ -197,7 +197,8 @@ impl Inner {
         self.info.origin = None;
         match &outcome {
             Ok(()) => {
-                (self.info.len, self.info.modified) = (len, SystemTime::now());
+                self.info.len = len;
+                self.info.modified = SystemTime::now();
                 self.apply(event);
             }
             Err(error) => self.apply(Event::WriteFailed(error.clone())),
@@ -405,7 +406,8 @@ mod tests {
         let table = include_str!("draft.rs").lines().filter(|line| line.starts_with("//! | "));
         let rows: Vec<Vec<&str>> =
             table.map(|row| row.split('|').skip(1).map(str::trim).collect()).collect();
-        let (time, error) = (SystemTime::UNIX_EPOCH, Error::not_found);
+        let time = SystemTime::UNIX_EPOCH;
+        let error = Error::not_found;
         let states = [
             State::Writing,
             State::Scratch,

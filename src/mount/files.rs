@@ -31,7 +31,8 @@ pub enum WriteAt {
 
 impl Workspace {
     fn register(&self, ino: Ino, pid: u32, content: Node, base: Option<(Arc<Path>, Blob)>) -> u64 {
-        let (content, unsaved) = (Mutex::new(content), Mutex::new(Unsaved::Nothing));
+        let content = Mutex::new(content);
+        let unsaved = Mutex::new(Unsaved::Nothing);
         let number = self.next_handle.fetch_add(1, Ordering::Relaxed);
         self.handles.lock().insert(number, Arc::new(Handle { ino, pid, base, content, unsaved }));
         number
@@ -81,7 +82,8 @@ impl Workspace {
 
     /// Opens a file for writing. Until it is written to, others see nothing of that.
     pub fn open_to_write(&self, ino: Ino, truncate: bool, pid: u32) -> Result<u64> {
-        let (content, mut base) = (self.content_to_open(ino)?, None);
+        let content = self.content_to_open(ino)?;
+        let mut base = None;
         if let Ok(path) = self.path_of(ino) {
             base = self.base_for_writing(&path)?.map(|base| (path, base));
         }
@@ -121,7 +123,8 @@ impl Workspace {
         let draft = Draft::new(empty, None, &self.state_dir);
         let mut names = self.names.lock();
         names.set_local(&path, Local::File(draft.clone()));
-        let (ino, node) = (names.ino_of(&path, false), Node::Draft(draft));
+        let ino = names.ino_of(&path, false);
+        let node = Node::Draft(draft);
         drop(names);
         Ok((Attributes::of(ino, &node), self.register(ino, pid, node, base)))
     }
@@ -129,8 +132,8 @@ impl Workspace {
     /// Reads a range of an open file. A failure is logged, since the reader sees only an errno.
     pub fn read(&self, number: u64, offset: u64, len: usize) -> Result<Blob> {
         let handle = self.handle(number)?;
-        let (content, range) =
-            (handle.content.lock().clone(), offset..offset.saturating_add(len as u64));
+        let content = handle.content.lock().clone();
+        let range = offset..offset.saturating_add(len as u64);
         let outcome = match content {
             Node::Draft(draft) => draft.bytes().and_then(|bytes| bytes.slice(range).loaded()),
             Node::Snapshot(snapshot) => self.read_snapshot(number, &snapshot, range),
@@ -217,7 +220,8 @@ impl Workspace {
         change: impl FnOnce(&Draft, &Path) -> Result<()>,
     ) -> Result<()> {
         let handle = self.handle(number)?;
-        let (draft, name) = (self.draft_for_writing(&handle), self.name_of(handle.ino));
+        let draft = self.draft_for_writing(&handle);
+        let name = self.name_of(handle.ino);
         let mut unsaved = handle.unsaved.lock();
         if *unsaved == Unsaved::Refused {
             self.refusals.remove(&name);

@@ -118,7 +118,8 @@ impl Workspace {
         pid: u32,
         interrupt: Interrupt,
     ) -> Result<()> {
-        let (from, to) = (self.child(from.0, from.1)?, self.child(to.0, to.1)?);
+        let from = self.child(from.0, from.1)?;
+        let to = self.child(to.0, to.1)?;
         match self.resolve(&to)? {
             Some(_) if !replace => return Err(Error::io(io::ErrorKind::AlreadyExists)),
             Some(_) if from == to => return Ok(()),
@@ -181,7 +182,8 @@ impl Workspace {
 
     /// Adds the move of one name to `moves`, and then those of all that is under it.
     fn plan_moves(&self, from: PathBuf, to: PathBuf, moves: &mut Vec<Move>) -> Result<()> {
-        let (mut children, mut target) = (Vec::new(), None);
+        let mut children = Vec::new();
+        let mut target = None;
         let node = match self.existing(&from)? {
             Node::Snapshot(file) if !file.is_folder() => {
                 Node::Draft(Draft::new(file, Some(&from), &self.state_dir))
@@ -197,7 +199,8 @@ impl Workspace {
                 }
             }
         }
-        let (is_stored, displaced) = (self.stored(&from)?.is_some(), self.resolve(&to)?);
+        let is_stored = self.stored(&from)?.is_some();
+        let displaced = self.resolve(&to)?;
         moves.push(Move {
             from: from.clone(),
             to: to.clone(),

@@ -38,7 +38,8 @@ impl Workspace {
     /// Points each lazy copy at the latest version of its container, or gives it a file of its own
     /// if its resource has changed. Otherwise the copies would keep every old version on disk.
     pub(super) fn update_lazy_copies(&self) {
-        let (copies, mut still_lazy) = (std::mem::take(&mut *self.lazy_copies.lock()), Vec::new());
+        let copies = std::mem::take(&mut *self.lazy_copies.lock());
+        let mut still_lazy = Vec::new();
         for copy in copies {
             let Some(draft) = copy.upgrade() else { continue };
             let (Some(origin), None) = (draft.info().origin, draft.path()) else { continue };
@@ -61,7 +62,8 @@ impl Workspace {
 
     /// Returns the scratch files that are someone's work, each moved to where it will be kept.
     pub(super) fn kept_drafts(&self) -> Vec<KeptDraft> {
-        let (mut kept, mut originals) = (Vec::new(), Originals::new());
+        let mut kept = Vec::new();
+        let mut originals = Originals::new();
         let drafts = self.names.lock().drafts_under(Path::new(""));
         for (path, draft) in drafts {
             let info = draft.info();
@@ -101,7 +103,8 @@ impl Workspace {
         draft: &Draft,
         originals: &mut Originals,
     ) -> Result<bool> {
-        let (info, name) = (draft.info(), path.file_name().unwrap_or_default().to_string_lossy());
+        let info = draft.info();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         let mut candidates = Vec::from_iter(info.origin);
         for (end, _) in name.match_indices(|c: char| !c.is_ascii_alphanumeric()) {
             candidates.push(path.with_file_name(&name[..end]));

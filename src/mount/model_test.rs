@@ -62,7 +62,8 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let (path, content) = (|| 0..PATHS.len(), || 0..6usize);
+    let path = || 0..PATHS.len();
+    let content = || 0..6usize;
     prop_oneof![
         5 => (path(), content()).prop_map(|(path, content)| Step::Write { path, content }),
         2 => ([path(), path()], [content(), content()])
@@ -172,14 +173,15 @@ impl Subject {
         let entry = self.mount.workspace.source.entry(Path::new(PATHS[3])).unwrap().unwrap();
         let Asset::Picture(sprite) = entry.asset().unwrap() else { unreachable!() };
         let words = |word: i16| json::render(&serde_json::json!({"words": [word]}));
-        let (first, second) =
-            (png_write::stored(&sprite), png_write::stored(&sprite.with_rows_repeated()));
+        let first = png_write::stored(&sprite);
+        let second = png_write::stored(&sprite.with_rows_repeated());
         [words(1), words(2), first, second, b"junk".into(), Vec::new()]
     }
 }
 
 fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&[u8]; 2]) {
-    let (scratch, bank) = (format!("d{number}"), format!("tBMP/{}", 9001 + number));
+    let scratch = format!("d{number}");
+    let bank = format!("tBMP/{}", 9001 + number);
     subject.mount.workspace.make_folder(ROOT, scratch.as_ref(), PERMISSIONS).unwrap();
     let names = |folder: &str| [1, 2].map(|image| format!("{folder}/{image:04}.png"));
     let [first, second] = names(&scratch);
@@ -199,7 +201,8 @@ fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&
 
 fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
     let mut subject = Subject::new(is_batched);
-    let (contents, mut model) = (subject.contents(), Model::default());
+    let contents = subject.contents();
+    let mut model = Model::default();
     model.stored.extend(
         (0..RESOURCES).filter_map(|path| Some((path, subject.mount.read(PATHS[path], piece)?))),
     );

@@ -175,7 +175,8 @@ impl Workspace {
 
     /// Returns whether a draft was the stored file itself, or a scratch file beside it is the same.
     fn is_from_backup(&self, path: &Path, draft: &Arc<Draft>) -> bool {
-        let (info, folder) = (draft.info(), path.parent().unwrap_or(path));
+        let info = draft.info();
+        let folder = path.parent().unwrap_or(path);
         if info.origin.is_some() {
             return true;
         }

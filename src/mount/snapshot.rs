@@ -27,7 +27,8 @@ enum Content {
 
 impl From<Entry> for Snapshot {
     fn from(entry: Entry) -> Self {
-        let (modified, permissions) = (entry.modified, entry.permissions);
+        let modified = entry.modified;
+        let permissions = entry.permissions;
         let content = if entry.is_folder() { Content::Folder } else { Content::Stored(entry) };
         Self { modified, permissions, content }
     }

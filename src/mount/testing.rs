@@ -60,7 +60,8 @@ impl TestMount {
 
     /// Reads in pieces of `piece` bytes, and checks the size and the listing on the way.
     pub fn read(&self, path: &str, piece: usize) -> Option<Vec<u8>> {
-        let (path, found) = (Path::new(path), self.find(Path::new(path)));
+        let path = Path::new(path);
+        let found = self.find(path);
         let listing = self.workspace.list(self.find(path.parent().unwrap()).unwrap()).unwrap();
         assert_eq!(
             listing.iter().filter(|name| path.ends_with(name)).count(),

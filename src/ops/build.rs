@@ -65,7 +65,8 @@ impl<'a> Build<'a> {
     }
 
     fn list(&mut self, record: Option<&GameRecord>) -> Result<()> {
-        let (source, root) = (self.source, self.source.volume().root());
+        let source = self.source;
+        let root = self.source.volume().root();
         let own_output = filesystem::resolved(self.out)?;
         let is_left_out = |path: &Path| {
             let is_litter = |record: &GameRecord| {
@@ -103,7 +104,8 @@ impl<'a> Build<'a> {
             }
         }
         self.copies.extend(files.into_iter().filter(|it| !it.is_folder && !is_left_out(&it.path)));
-        (self.folders, self.containers) = (folders, containers);
+        self.folders = folders;
+        self.containers = containers;
         Ok(())
     }
 

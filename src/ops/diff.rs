@@ -20,7 +20,8 @@ pub struct Difference {
 /// Compares every container with its backup. It carries on past those that cannot be compared,
 /// and returns their errors too.
 pub fn diff(source: &Source) -> (Vec<Difference>, Vec<Error>) {
-    let (mut differences, mut errors) = (Vec::new(), Vec::new());
+    let mut differences = Vec::new();
+    let mut errors = Vec::new();
     for found in diff_each(source) {
         match found {
             Ok(found) => differences.extend(found),
@@ -39,7 +40,8 @@ pub fn diff_each(source: &Source) -> impl Iterator<Item = Result<Vec<Difference>
 }
 
 fn diff_container(source: &Source, container: &Container) -> Result<Vec<Difference>> {
-    let (context, mut differences) = (container.context(), Vec::new());
+    let context = container.context();
+    let mut differences = Vec::new();
     let Some(original) = container.original()? else { return Ok(differences) };
     let shared = source.shared();
     if let Some(note) = store::backup_warning(&shared.options().state_folder, container.location())?

@@ -97,8 +97,10 @@ impl<'a> Extraction<'a> {
         record: &mut ExtractRecord,
         report: &(impl Fn(Progress) + Sync),
     ) -> bool {
-        let (mut files, mut is_whole) = (self.files.fuse(), true);
-        let (mut spellings, mut written) = (None, Vec::new());
+        let mut files = self.files.fuse();
+        let mut is_whole = true;
+        let mut spellings = None;
+        let mut written = Vec::new();
         loop {
             let mut batch = Vec::new();
             while batch.len() < BATCH_FILES {
@@ -254,7 +256,8 @@ pub(super) fn write_into(root: &Path, relative: &Path, content: &Blob, force: bo
         "a different file is there already; --force overwrites it"
     );
     // Renaming replaces a link rather than what it leads to.
-    let (new, mut crc32) = (TempFile::beside(&path)?, 0);
+    let new = TempFile::beside(&path)?;
+    let mut crc32 = 0;
     new.write(|out| {
         crc32 = copy_with_crc32(content, out)?;
         Ok(())

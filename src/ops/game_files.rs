@@ -24,7 +24,8 @@ pub fn list(
     source: &Source,
     mut enters: impl FnMut(&Path) -> Result<bool>,
 ) -> Result<Vec<GameFile>> {
-    let (mut files, mut pending) = (Vec::<GameFile>::new(), vec![PathBuf::new()]);
+    let mut files = Vec::<GameFile>::new();
+    let mut pending = vec![PathBuf::new()];
     let mounts = mounts::list()?;
     while let Some(path) = pending.pop() {
         let Some(found) = examine(source, &path, &mounts).at(&path)? else { continue };
@@ -50,7 +51,8 @@ pub fn list(
             }
         }
         if !found.is_folder() || path != Path::new("") {
-            let (is_folder, len) = (found.is_folder(), found.len);
+            let is_folder = found.is_folder();
+            let len = found.len;
             files.push(GameFile { path, is_folder, is_empty: is_entered, len });
         }
     }

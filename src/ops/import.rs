@@ -97,7 +97,8 @@ fn fate_of(source: &Source, folder: &Path, file: &Path) -> Result<Fate> {
     }
 
     // A mod may come with a read-me or a screenshot, which is no mistake.
-    let (formats, name) = (source.formats(), file.file_name().unwrap_or_default());
+    let formats = source.formats();
+    let name = file.file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_lowercase();
     let is_named_like_a_resource = name.starts_with(|c: char| c.is_ascii_digit())
         || file.iter().count() > 1

@@ -47,7 +47,8 @@ fn list_under(source: &Source, root: PathBuf) -> Box<dyn Iterator<Item = Result<
         return Box::new(std::iter::once(Err(missing(source, &root))));
     }
     Box::new(source.containers_at(&root).flat_map(move |container| {
-        let (mut failure, mut walk) = (None, None);
+        let mut failure = None;
+        let mut walk = None;
         match container {
             Ok(container) => walk = Some(Walk::new(container, &root)),
             Err(error) => failure = Some(Err(error)),
@@ -79,8 +80,8 @@ impl Walk {
             ));
         };
         if let Some(info) = entry.info().cloned() {
-            let (path, container) =
-                (self.container.context().path_of(inner), self.container.clone());
+            let path = self.container.context().path_of(inner);
+            let container = self.container.clone();
             return Ok(Some(ListedFile { path, info, entry, container }));
         }
         for name in entry.names()?.into_iter().rev() {

@@ -36,9 +36,11 @@ impl AudioChunk {
         }
         let head = body.read(0, 5)?;
         let mut head = Reader::new(&head);
-        let (stated, flags) = (u64::from(head.u32_le()?), head.u8().unwrap_or(0));
+        let stated = u64::from(head.u32_le()?);
+        let flags = head.u8().unwrap_or(0);
         let len = if (flags & HAS_SAMPLES) != 0 { stated } else { 0 };
-        let (is_stereo, is_16_bit) = ((flags & IS_STEREO) != 0, (flags & IS_16_BIT) != 0);
+        let is_stereo = (flags & IS_STEREO) != 0;
+        let is_16_bit = (flags & IS_16_BIT) != 0;
         let format = track.format;
         let agrees = is_stereo == (format.channels == 2) && is_16_bit == (format.bits == 16);
         ensure!(len == 0 || agrees, damaged, "an audio chunk is not {format} like its track");
@@ -62,7 +64,9 @@ impl AudioChunk {
         }
         let mut bits = BitReader::new(&data);
         bits.read(FLAG_BITS);
-        let (start, len, format) = (out.len(), self.len as usize, self.track.format);
+        let start = out.len();
+        let len = self.len as usize;
+        let format = self.track.format;
         out.resize(start + len.next_multiple_of(format.frame_bytes()), 0);
         let missing = match (format.bits, format.channels) {
             (8, 1) => decode::<1, 1>(bits, &mut out[start..]),

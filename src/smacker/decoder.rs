@@ -44,7 +44,8 @@ impl Decoder {
 
     fn new(file: Blob) -> Result<Self> {
         let movie = Movie::read(file)?;
-        let (trees, frame) = (movie.trees()?, Frame::blank(&movie.header));
+        let trees = movie.trees()?;
+        let frame = Frame::blank(&movie.header);
         Ok(Self { movie, trees, frame, decoded: 0, position: 0 })
     }
 
@@ -114,7 +115,8 @@ impl Decoder {
 
     /// Decodes the frame at `position` into `self.frame`, and moves on. Returns false at the end.
     fn advance(&mut self) -> Result<bool> {
-        let (number, frames) = (self.position, self.header().frames);
+        let number = self.position;
+        let frames = self.header().frames;
         if number == frames {
             return Ok(false);
         }
@@ -149,7 +151,8 @@ impl Decoder {
     }
 
     fn restart(&mut self) {
-        (self.frame, self.decoded) = (Frame::blank(self.header()), 0);
+        self.frame = Frame::blank(self.header());
+        self.decoded = 0;
     }
 
     /// Decodes the whole of audio track `track`, in the format that [`Header::track`] gives.
@@ -169,7 +172,8 @@ impl Decoder {
             self.movie.check_whole()?;
         }
         // All the lengths are read first, so that a track that is too long allocates nothing.
-        let (mut chunks, mut len) = (Vec::new(), 0);
+        let mut chunks = Vec::new();
+        let mut len = 0;
         for frame in 0..self.movie.frames() {
             let chunk = self.movie.audio_chunk(frame, track, description);
             if let Some(chunk) = chunk.within(format_args!("frame {frame}"))? {

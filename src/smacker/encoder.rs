@@ -136,7 +136,8 @@ impl Encoder {
             "a movie's sound is 8-bit or 16-bit, mono or stereo, at 1 to {MAX_SAMPLE_RATE} Hz, not {format}"
         );
         let samples: Vec<u8> = samples.into();
-        let (len, frame_bytes) = (samples.len(), format.frame_bytes());
+        let len = samples.len();
+        let frame_bytes = format.frame_bytes();
         ensure!(len > 0, invalid, "the sound holds no samples");
         ensure!(
             len.is_multiple_of(frame_bytes),

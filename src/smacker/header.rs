@@ -123,7 +123,8 @@ impl Header {
     /// Fails if the movie is too large for us to allocate its frames and tables.
     pub(crate) fn check_limits(&self) -> Result<()> {
         limits::check_picture(self.width, self.height)?;
-        let (frames, most) = (self.frames, limits::MOVIE_FRAMES);
+        let frames = self.frames;
+        let most = limits::MOVIE_FRAMES;
         ensure!(frames <= most, too_large, "{frames} frames are over the limit of {most}");
         limits::check_bytes("its tree section", self.tree_bytes.into(), limits::TREE_BYTES)
     }

@@ -48,7 +48,9 @@ impl<const BITS: u32> HuffmanTable<BITS> {
                 ensure!(leaves <= max_leaves, damaged, "a tree has over {max_leaves} leaves");
                 if depth == width(table) {
                     entries[table + code] = ((entries.len() as u32) << VALUE_SHIFT) | LINK | depth;
-                    (table, depth, code) = (entries.len(), 0, 0);
+                    table = entries.len();
+                    depth = 0;
+                    code = 0;
                     entries.resize(table + (1 << SUBTABLE_BITS), 0);
                 }
                 pending.push(PendingNode { table, depth: depth + 1, code: code | (1 << depth) });

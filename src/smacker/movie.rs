@@ -106,7 +106,8 @@ impl Movie {
 
     /// Fails if the file ends before its last packet does.
     pub fn check_whole(&self) -> Result<()> {
-        let (whole, stated) = (self.entries.len(), self.header.packets());
+        let whole = self.entries.len();
+        let stated = self.header.packets();
         ensure!(
             whole == stated,
             damaged,

@@ -31,7 +31,8 @@ impl Layer {
     fn fill_gaps_from(&mut self, older: &Canvas, is_painted: impl Fn(usize) -> bool) {
         for (n, (block, painted)) in self.canvas.iter_mut().zip(&mut self.painted).enumerate() {
             if !*painted && is_painted(n) {
-                (*block, *painted) = (older[n], true);
+                *block = older[n];
+                *painted = true;
             }
         }
     }

@@ -36,11 +36,14 @@ impl Frame {
 
     /// Makes a frame from palette indices in rows from the top.
     pub fn from_indices(header: &Header, indices: &[u8], colors: Colors) -> Self {
-        let (across, width, height) = (header.blocks_across(), header.width, header.height);
+        let across = header.blocks_across();
+        let width = header.width;
+        let height = header.height;
         // Blocks that overhang the picture repeat its edge, so that they gain no colour.
         let block = |n: usize| {
             std::array::from_fn(|i| {
-                let (x, y) = (n % across * 4 + i % 4, n / across * 4 + i / 4);
+                let x = n % across * 4 + i % 4;
+                let y = n / across * 4 + i / 4;
                 indices[y.min(height - 1) * width + x.min(width - 1)]
             })
         };
@@ -128,7 +131,8 @@ impl Movie {
             return false;
         }
         let Ok(bytes) = packet.video.bytes() else { return false };
-        let (mut words, mut kept) = (WordReader::new(trees, &bytes), 0);
+        let mut words = WordReader::new(trees, &bytes);
+        let mut kept = 0;
         while kept < self.header.blocks() {
             let run = Run::read(self.header.version, |stream| words.next(stream));
             if !matches!(run.block_type, BlockType::Keep) {
@@ -236,7 +240,8 @@ fn join_halves(top: u64, bottom: u64) -> Block {
 fn two_color_block(colors: u16, mask: u16) -> Block {
     /// This table widens each bit of its index to a whole byte.
     static SPREAD: [u64; 256] = {
-        let (mut table, mut n) = ([0; 256], 1usize);
+        let mut table = [0; 256];
+        let mut n = 1usize;
         while n < 256 {
             table[n] = (table[n / 2] << 8) | (n as u64 % 2 * 0xff);
             n += 1;

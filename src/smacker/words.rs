@@ -53,7 +53,8 @@ fn read_tree(bits: &mut BitReader) -> Result<HuffmanTable<TABLE_BITS>> {
     if !bits.read_flag() {
         return Ok(HuffmanTable::constant(LITERAL));
     }
-    let (low, high) = (ByteTable::read_byte_tree(bits)?, ByteTable::read_byte_tree(bits)?);
+    let low = ByteTable::read_byte_tree(bits)?;
+    let high = ByteTable::read_byte_tree(bits)?;
     let markers = [bits.read(16), bits.read(16), bits.read(16)];
     HuffmanTable::read(bits, 1 << 17, |bits| {
         bits.refill();

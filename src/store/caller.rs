@@ -24,7 +24,9 @@ impl Caller {
     /// Runs `check` on a thread that has become this user, so that the kernel judges, with every
     /// folder on the way and every access list.
     pub fn attempt(&self, check: impl FnOnce() -> Result<()> + Send) -> Result<()> {
-        let (uid, gid, groups) = (Uid::from_raw(self.uid), Gid::from_raw(self.gid), self.groups());
+        let uid = Uid::from_raw(self.uid);
+        let gid = Gid::from_raw(self.gid);
+        let groups = self.groups();
         let as_caller = || {
             set_thread_groups(&groups)
                 .and_then(|()| set_thread_res_gid(gid, gid, gid))

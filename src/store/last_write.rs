@@ -31,7 +31,8 @@ pub struct Fingerprint {
 impl Fingerprint {
     /// Reads the whole file.
     pub fn of(file: &OpenFile) -> Result<Self> {
-        let (len, inode) = (file.len(), file.inode_number());
+        let len = file.len();
+        let inode = file.inode_number();
         let modified = system::modified_time(file.metadata());
         Ok(Self { len, crc32: file.blob().crc32()?, inode, modified })
     }
@@ -162,7 +163,8 @@ impl LastWrite {
         (current, provenance): (&OpenFile, Provenance),
         kept: Option<&Path>,
     ) -> Result<()> {
-        let (mut previous, mut other_version) = (None, None);
+        let mut previous = None;
+        let mut other_version = None;
         match (provenance, &self.record, kept) {
             (Provenance::Ours, Some(record), _) => {
                 let known = [Some(&record.written), record.previous.as_ref()];

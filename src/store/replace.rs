@@ -90,7 +90,9 @@ impl<'a> Staged<'a> {
         safeguards: Safeguards<'a>,
         content: &dyn NewContent,
     ) -> Result<Self> {
-        let (location, old, mut report) = (lock.location(), lock.file(), Report::default());
+        let location = lock.location();
+        let old = lock.file();
+        let mut report = Report::default();
         location.check_writable()?;
         let original = if safeguards.backup {
             location.original()?
@@ -135,7 +137,8 @@ impl<'a> Staged<'a> {
 
     /// Makes whichever copies of the old version are due, and records the new version as ours.
     pub fn preserve_old_version(&mut self) -> Result<()> {
-        let (location, old) = (self.lock.location(), self.lock.file());
+        let location = self.lock.location();
+        let old = self.lock.file();
         let Safeguards { state_folder, backup, discards_edits, edited } = self.safeguards;
         let last_write = LastWrite::load(state_folder, location)?;
         let provenance = match &self.original {
@@ -185,7 +188,8 @@ impl<'a> Staged<'a> {
 
     /// Copies the old version to `NAME.orig`. A hard link would follow a later write in place.
     fn make_backup(&mut self) -> Result<()> {
-        let (old, path) = (self.lock.file(), self.lock.location().original_path()?);
+        let old = self.lock.file();
+        let path = self.lock.location().original_path()?;
         let copy = TempFile::beside(&path)?;
         copy.resemble(old)?;
         copy.write(|out| out.write_blob(&old.blob())).at(&path)?;

@@ -40,7 +40,8 @@ impl Spool {
     }
 
     pub fn push(&mut self, bytes: &[u8]) -> Result<Blob> {
-        let (file, start) = (self.file()?, self.len);
+        let file = self.file()?;
+        let start = self.len;
         system::write_all_at(&file, bytes, start).at(&self.state_dir.path)?;
         self.len += bytes.len() as u64;
         Ok(Blob::lazy(file, self.len).after(start))

@@ -61,7 +61,8 @@ impl TempFile {
             if_supported(system::lock(&file))?;
             // Another process may have swept it away before it was locked.
             if system::has_name(&file)? {
-                let (file, destination) = (Arc::new(file), destination.to_owned());
+                let file = Arc::new(file);
+                let destination = destination.to_owned();
                 return Ok(Self { file, path, destination, _registration });
             }
         }

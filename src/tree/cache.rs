@@ -161,7 +161,9 @@ impl<K: Copy + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Cach
 
     pub fn put(&self, key: K, value: Arc<V>, bytes: u64) {
         self.remove(key);
-        let (index, id, weak) = (self.index(), self.cache.new_id(), Arc::downgrade(&value));
+        let index = self.index();
+        let id = self.cache.new_id();
+        let weak = Arc::downgrade(&value);
         let cached = CachedValue { _value: value, id, key, index: Arc::downgrade(index) };
         self.cache.insert(id, Box::new(cached), bytes + OVERHEAD);
         let displaced = index.state.lock().entries.insert(key, (id, weak));
@@ -263,7 +265,8 @@ mod tests {
     #[test]
     fn an_evicted_value_leaves_nothing_in_its_map() {
         let cache = Cache::new(1000 + OVERHEAD);
-        let (first, second) = (cache.map(), cache.map());
+        let first = cache.map();
+        let second = cache.map();
         let value = Arc::new("evicted");
         first.put(1, value.clone(), 1000);
         second.put(1, Arc::new("kept"), 1000);
@@ -304,7 +307,8 @@ mod tests {
     #[test]
     fn a_slow_load_is_shared_and_holds_up_no_other() {
         let map = &Cache::new(10_000).map();
-        let ((started, has_started), (finish, may_finish)) = (mpsc::channel(), mpsc::channel());
+        let (started, has_started) = mpsc::channel();
+        let (finish, may_finish) = mpsc::channel();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 map.get_or_load("slow", || {

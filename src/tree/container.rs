@@ -139,7 +139,8 @@ impl Version {
     /// Finds a file in this version. Its time and its permissions are the container's.
     pub fn file_at(&self, path: &str) -> Result<Option<Entry>> {
         let Some(node) = self.view.find(path)? else { return Ok(None) };
-        let (modified, permissions) = (self.file.modified()?, self.file.permissions(false));
+        let modified = self.file.modified()?;
+        let permissions = self.file.permissions(false);
         Ok(Some(Entry { modified, permissions, inside: Some(Arc::new((self.clone(), node))) }))
     }
 }
@@ -151,7 +152,8 @@ impl Container {
         file: OpenFile,
         formats: &'static Formats,
     ) -> Result<Self> {
-        let (time, format) = (file.modified()?, formats.require(&file.blob())?);
+        let time = file.modified()?;
+        let format = formats.require(&file.blob())?;
         let state = State {
             version: Version { view: format.open(file.blob(), &context)?, file, format },
             is_known_writable: false,
@@ -192,7 +194,8 @@ impl Container {
     /// Looks at the state, once it has caught up with what other programs have done to the file.
     fn with_fresh_state<T>(&self, look: impl FnOnce(&mut State) -> T) -> Result<T> {
         let mut state = self.state.lock();
-        let (now, before) = (self.location.identity()?, state.version.file.identity());
+        let now = self.location.identity()?;
+        let before = state.version.file.identity();
         if now == before {
             return Ok(look(&mut state));
         }
@@ -223,7 +226,8 @@ impl Container {
     fn adopt(&self, state: &mut State, version: Version, stale: Stale) -> Vec<PathBuf> {
         let soonest = state.latest_time + Duration::from_millis(1);
         let time = version.file.modified().map_or(soonest, |time| time.max(soonest));
-        (state.version, state.latest_time) = (version, time);
+        state.version = version;
+        state.latest_time = time;
         match stale {
             Stale::Everything => {
                 state.base_time = time;

@@ -32,7 +32,8 @@ impl NewContent for Faulty {
 /// Saves the file at `from` as `to`, once with each fault and then without one.
 fn assert_faults_are_refused(name: &str, from: &str, to: &str, faults: &[Fault]) {
     let folder = tempfile::tempdir().unwrap();
-    let (game, file) = (folder.path().join("game"), folder.path().join("game/file"));
+    let game = folder.path().join("game");
+    let file = game.join("file");
     std::fs::create_dir(&game).unwrap();
     std::fs::write(&file, data(name)).unwrap();
     let options = Options { state_folder: folder.path().join("state"), ..Options::default() };

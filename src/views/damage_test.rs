@@ -93,7 +93,8 @@ proptest! {
 
 #[test]
 fn damaged_saves_are_refused_or_read_back() {
-    let (refused, stored) = (Cell::new(0), Cell::new(0));
+    let refused = Cell::new(0);
+    let stored = Cell::new(0);
     let outcome =
         TestRunner::new(seeded(1500)).run(&(select(SAVED), damage()), |(case, damage)| {
             let (name, path, file) = case;

@@ -60,7 +60,8 @@ impl LooseView {
         let Inspection::File(info) = codec.inspect(&stored)? else { return Err(neither()) };
         let stem = context.file_name().file_stem().unwrap_or_default();
         let name = format!("{}.{}", sanitize_name(stem.as_encoded_bytes()), info.extension);
-        let (file, decoded) = (NodeRef::new(THE_FILE, name), context.shared().cache().map());
+        let file = NodeRef::new(THE_FILE, name);
+        let decoded = context.shared().cache().map();
         Ok(Self { stored, context: context.clone(), codec, file, info, decoded })
     }
 
@@ -71,12 +72,14 @@ impl LooseView {
         original: Option<&Blob>,
         warnings: &mut Warnings,
     ) -> Result<Blob> {
-        let (saved, is_raw) = (&save.content, save.target.id == STORED_BYTES);
+        let saved = &save.content;
+        let is_raw = save.target.id == STORED_BYTES;
         if !self.info.writable && !is_raw {
             check_unchanged(&self.read(THE_FILE)?, saved)?;
             return Ok(self.stored.clone());
         }
-        let (old, shared) = (Some(&self.stored), &Palette::default().into());
+        let old = Some(&self.stored);
+        let shared = &Palette::default().into();
         let codec = if is_raw { RAW } else { self.codec };
         let save = ResourceSave { codec, saved, current: old, original };
         let stored = save.encode(&mut SaveContext { old, peers: &[], shared, warnings })?;
@@ -106,7 +109,8 @@ impl View for LooseView {
     }
 
     fn verify(&self) -> Vec<Verdict> {
-        let (kind, path) = (self.info.extension.into(), self.context.path_of(&self.file.path));
+        let kind = self.info.extension.into();
+        let path = self.context.path_of(&self.file.path);
         vec![Verdict { kind, path, outcome: outcome_of(self.codec.reproduce(&self.stored)) }]
     }
 
@@ -131,7 +135,8 @@ impl Editable for LooseView {
     }
 
     fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
-        let (mut plan, mut stored) = (Plan::default(), self.stored.clone());
+        let mut plan = Plan::default();
+        let mut stored = self.stored.clone();
         if let Some(save) = saves.last() {
             plan.convert(&save.target, |warnings| {
                 stored = self.encode(save, original, warnings)?;

@@ -32,7 +32,8 @@ pub fn served(view: &Arc<dyn View>, path: &str) -> Result<Blob> {
 
 /// Returns the checked container that a plan writes, if it changes anything.
 pub fn written(plan: Plan) -> Option<Vec<u8>> {
-    let (content, mut file) = (plan.content?, Cursor::new(Vec::new()));
+    let content = plan.content?;
+    let mut file = Cursor::new(Vec::new());
     content.write(&mut file).unwrap();
     content.check(&file.get_ref().clone().into()).unwrap();
     Some(file.into_inner())

@@ -23,7 +23,8 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self) -> Result<Exit> {
-        let (game, point) = (self.dir.join("game"), self.dir.join("mnt"));
+        let game = self.dir.join("game");
+        let point = self.dir.join("mnt");
         std::fs::create_dir_all(&game).at(&game)?;
         for (name, content) in demo::files()? {
             let path = game.join(name);
@@ -37,7 +38,8 @@ impl Demo {
         if !is_mounted && !command_with_previews(&game, &point)?.status()?.success() {
             return Ok(Exit::Failed);
         }
-        let (game, point) = (quoted(&game), quoted(&point));
+        let game = quoted(&game);
+        let point = quoted(&point);
         say(format_args!(
             "A made-up game is in {game}, and mounted at {point}. Things to try:
 

@@ -128,7 +128,8 @@ fn start(path: &Path, point: &MountPoint, options: &MountOptions) -> Result<Exit
 
 /// Fails if the daemon would need a file under its own mount point, and so wait on itself.
 fn check_apart(source: &Source, point: &Path) -> Result<()> {
-    let (root, options) = (source.volume().root(), source.shared().options());
+    let root = source.volume().root();
+    let options = source.shared().options();
     ensure!(root != point, invalid, "the mount point is the source itself; give another folder");
     ensure!(
         !resolved(&options.state_folder)?.starts_with(point),
@@ -171,8 +172,10 @@ fn serve(
     );
 
     desktop::announce_refusals(workspace.subscribe());
-    let (mut unmount, (ended, end)) = (mount.unmounter(), std::sync::mpsc::channel());
-    let (served, finish_requests) = (ended.clone(), mount.finisher());
+    let mut unmount = mount.unmounter();
+    let (ended, end) = std::sync::mpsc::channel();
+    let served = ended.clone();
+    let finish_requests = mount.finisher();
     std::thread::spawn(move || served.send(mount.serve()));
     std::thread::spawn(move || {
         signals.forever().next();

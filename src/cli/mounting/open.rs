@@ -54,7 +54,8 @@ fn free_point(source: &Path) -> Result<PathBuf> {
         let is_empty = || point.read_dir().is_ok_and(|mut names| names.next().is_none());
         Ok(mounts::is_mount_point(point)? || point.try_exists()? && !is_empty())
     };
-    let (mut point, mut number) = (usual.clone(), 1);
+    let mut point = usual.clone();
+    let mut number = 1;
     while is_taken(&crate::store::filesystem::resolved(&point)?)? {
         number += 1;
         point = usual.with_extension(format!("{number}.mnt"));

@@ -46,7 +46,8 @@ impl Status {
             status.cache_bytes.div_ceil(MIB),
             status.cache_size.div_ceil(MIB)
         ))?;
-        let (events, refusals) = (&status.events, status.leftovers.refusals.len());
+        let events = &status.events;
+        let refusals = status.leftovers.refusals.len();
         let counts = [
             (events.saves as usize, "save"),
             (events.warnings.len(), "warning"),

@@ -72,7 +72,8 @@ impl Patch {
 
     pub fn apply(&self, from: Blob) -> Blob {
         let padded = Blob::join([from, Blob::repeating(0, self.len)]);
-        let (mut parts, mut at) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut at = 0;
         for (start, bytes) in &self.spans {
             parts.extend([padded.slice(at..*start), bytes.clone().into()]);
             at = start + bytes.len() as u64;
@@ -109,7 +110,8 @@ impl FromStr for Patch {
         let mut words = text.split(' ');
         let len: u64 = words.next().and_then(|word| word.parse().ok()).ok_or_else(malformed)?;
         limits::check_bytes("the length", len, limits::EXPANDED_BYTES)?;
-        let (mut spans, mut end) = (Vec::new(), 0);
+        let mut spans = Vec::new();
+        let mut end = 0;
         for word in words {
             let (start, digits) = word.split_once(':').ok_or_else(malformed)?;
             let (Ok(start), Ok(bytes)) = (start.parse::<u64>(), hex::decode(digits)) else {

@@ -68,7 +68,8 @@ impl PictureBlueprint {
         if junk.as_ref().is_some_and(Patch::is_mostly_a_copy) {
             return Ok(None);
         }
-        let (is_used, mut undefined) = (picture.used_entries(), Hex::default());
+        let is_used = picture.used_entries();
+        let mut undefined = Hex::default();
         for entry in u8::from(palette.transparent)..=255 {
             if is_used[usize::from(entry)] && !palette.defined[usize::from(entry)] {
                 undefined.0.push(entry);

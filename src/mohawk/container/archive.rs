@@ -96,13 +96,15 @@ impl Archive {
         file.put_u16(MAY_HAVE_GAPS);
         file.resize(HEADER_BYTES as usize, 0);
         file.extend(ZOOMBINIS_FILLER);
-        let (directory, directory_at) = (Directory::empty(), file.len() as u64);
+        let directory = Directory::empty();
+        let directory_at = file.len() as u64;
         file.extend(directory.stored());
         Self::new(file.into(), directory, directory_at)
     }
 
     fn new(file: Blob, directory: Directory, directory_at: u64) -> Self {
-        let (mut resources, mut flaws) = (BTreeMap::new(), Vec::new());
+        let mut resources = BTreeMap::new();
+        let mut flaws = Vec::new();
         for kind in directory.types() {
             let names: HashMap<_, _> =
                 kind.names().iter().rev().map(|row| (row.slot, row.value)).collect();

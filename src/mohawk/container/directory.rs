@@ -72,8 +72,10 @@ impl TypeTable {
 
 impl FileEntry {
     fn read(reader: &mut Reader) -> Result<Self> {
-        let (offset, low, middle, flags) =
-            (reader.u32()?, reader.u16()?, reader.u8()?, reader.u8()?);
+        let offset = reader.u32()?;
+        let low = reader.u16()?;
+        let middle = reader.u8()?;
+        let flags = reader.u8()?;
         let size =
             u64::from(low) | u64::from(middle) << 16 | u64::from(flags & SIZE_BITS_IN_FLAGS) << 24;
         Ok(Self {
@@ -120,7 +122,9 @@ impl Directory {
             Ok(rows)
         };
         let types = header.counted(|reader| {
-            let (tag, ids_at, names_at) = (reader.array()?, reader.u16()?, reader.u16()?);
+            let tag = reader.array()?;
+            let ids_at = reader.u16()?;
+            let names_at = reader.u16()?;
             Ok(TypeTable {
                 tag,
                 storage_order: ids_at.into(),

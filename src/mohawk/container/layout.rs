@@ -27,7 +27,8 @@ pub struct Placement {
 impl Archive {
     /// Lists the parts that give the whole file when they are joined.
     pub(crate) fn parts(&self) -> Result<Vec<Part>> {
-        let (file, directory) = (self.file(), self.directory_extent());
+        let file = self.file();
+        let directory = self.directory_extent();
         let mut extents = vec![(0..HEADER_BYTES, None), (directory.clone(), None)];
         for (&key, resource) in &self.resources {
             extents.push((self.entry_extent(resource.entry)?, Some(key)));
@@ -36,7 +37,9 @@ impl Archive {
             (extent.start, extent.end, key.map(|key| self.resources[&key].entry))
         });
 
-        let (mut parts, mut written, mut reached) = (Vec::new(), 0, 0);
+        let mut parts = Vec::new();
+        let mut written = 0;
+        let mut reached = 0;
         for (index, (extent, key)) in extents.iter().enumerate() {
             let next = extents[index + 1..].iter().find(|(next, _)| !next.is_empty());
             let is_alone = extent.start >= reached
@@ -77,7 +80,8 @@ pub fn usual_directory(resources: &[Placement]) -> Vec<u8> {
     let mut directory = Directory::empty();
     for Placement { key, attributes, extent } in resources {
         let mut entry = FileEntry::default();
-        (entry.offset, entry.size) = (extent.start, extent.end - extent.start);
+        entry.offset = extent.start;
+        entry.size = extent.end - extent.start;
         entry.flags = attributes.flags;
         let index = directory.push_entry(entry);
         directory.add_id(*key, index);

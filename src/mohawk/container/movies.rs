@@ -66,7 +66,8 @@ impl EmbeddedMovie {
         if let Some(layout) = self.layout.get() {
             return Ok(layout);
         }
-        let (start, available) = (self.max_extent.start, file.slice(self.max_extent.clone()));
+        let start = self.max_extent.start;
+        let available = file.slice(self.max_extent.clone());
         let mut len = quicktime::movie_len(&available)?;
         let tables =
             quicktime::offset_tables(&available.slice(0..len), start).ok_unless_system()?;

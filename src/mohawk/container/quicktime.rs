@@ -27,7 +27,8 @@ pub struct Atom {
 
 /// Lists the atoms that follow each other from the start of `within`, as far as they fit.
 pub fn atoms(movie: &Blob, within: Range<u64>) -> Result<Vec<Atom>> {
-    let (mut atoms, mut at) = (Vec::new(), within.start);
+    let mut atoms = Vec::new();
+    let mut at = within.start;
     while atoms.len() < MAX_ATOMS {
         let header = movie.slice(at..within.end);
         let header = header.read(0, 16)?;
@@ -125,7 +126,8 @@ fn read_table(movie: &Blob, atom: &Atom, position: u64) -> Result<OffsetTable> {
     let count = u64::from(Reader::new(&movie.read(atom.body.start + 4, 4)?).u32()?);
     let entries = atom.body.start + 8..atom.body.start + 8 + count * entry_bytes;
     ensure!(entries.end <= atom.body.end, damaged, "a table of chunks is cut short");
-    let (table, inside) = (movie.slice(entries.clone()), position..=position + movie.len());
+    let table = movie.slice(entries.clone());
+    let inside = position..=position + movie.len();
     for start in (0..table.len()).step_by(READ_BYTES) {
         let piece = table.read(start, READ_BYTES)?;
         let is_inside =
@@ -140,7 +142,8 @@ pub fn patched(bytes: &Blob, mut tables: Vec<OffsetTable>) -> Blob {
     tables.sort_by_key(|table| table.entries.start);
     // Each table is patched only once, although two entries of the file table may hold one movie.
     tables.dedup_by(|later, earlier| later.entries.start < earlier.entries.end);
-    let (mut parts, mut at) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut at = 0;
     for table in tables.into_iter().filter(|table| table.shift != 0) {
         let entries = bytes.slice(table.entries.clone());
         parts.push(bytes.slice(at..table.entries.start));

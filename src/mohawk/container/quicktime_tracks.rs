@@ -72,7 +72,8 @@ fn read_track(movie: &Blob, track: Range<u64>) -> Result<Option<Track>> {
 
 /// Returns the duration of the longest run of frames in an `stts` atom.
 fn usual_duration(table: &[u8]) -> u32 {
-    let (mut reader, mut longest) = (Reader::at(table, 8), (0, 0));
+    let mut reader = Reader::at(table, 8);
+    let mut longest = (0, 0);
     while let (Ok(frames), Ok(duration)) = (reader.u32(), reader.u32()) {
         longest = longest.max((frames, duration));
     }

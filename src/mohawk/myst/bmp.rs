@@ -36,15 +36,17 @@ impl BmpLayout {
     pub fn read(head: &[u8], len: u64) -> Result<Self> {
         ensure!(head.starts_with(b"BM"), damaged, "it does not hold a Windows bitmap");
         let field = |at| Reader::at(head, at).u32_le().map(|value| value as usize);
-        let (bits, compression, info_len) =
-            (field(PLANES_AND_BITS)? >> 16, field(COMPRESSION)?, field(INFO_LEN)?);
+        let bits = field(PLANES_AND_BITS)? >> 16;
+        let compression = field(COMPRESSION)?;
+        let info_len = field(INFO_LEN)?;
         ensure!(
             matches!((bits, compression, info_len), (8 | 24, 0, 40..=124)),
             unsupported,
             "a bitmap of {bits} bits, compression {compression} and a {info_len}-byte header is not converted"
         );
         let signed_height = field(HEIGHT)? as i32;
-        let (width, height) = (field(WIDTH)?, signed_height.unsigned_abs() as usize);
+        let width = field(WIDTH)?;
+        let height = signed_height.unsigned_abs() as usize;
         limits::check_picture(width, height)?;
         let layout = Self {
             picture_info: PictureInfo {

@@ -46,7 +46,8 @@ fn jpeg(stored: &Blob) -> Result<Option<Blob>> {
     if *stored.read(OPERATIONS_AT, 4)? != VERSION_2 {
         return Ok(None);
     }
-    let (mut rest, mut found) = (stored.after(OPERATIONS_AT), None::<JpegImage>);
+    let mut rest = stored.after(OPERATIONS_AT);
+    let mut found = None::<JpegImage>;
     for _ in 0..MAX_OPERATIONS {
         let code = u16_at(&rest, 0)?;
         let data = rest.after(2);
@@ -102,9 +103,11 @@ struct JpegImage {
 
 impl JpegImage {
     fn read(image: &Blob) -> Result<Self> {
-        let (matte_len, mask_len) = (u32_at(image, 38)?, u32_at(image, 64)?);
+        let matte_len = u32_at(image, 38)?;
+        let mask_len = u32_at(image, 64)?;
         let description = image.after(68 + matte_len + mask_len);
-        let (data_at, len) = (u32_at(&description, 0)?, u32_at(&description, 44)?);
+        let data_at = u32_at(&description, 0)?;
+        let len = u32_at(&description, 44)?;
         let codec = description.read(4, 4)?;
         ensure!(*codec == *b"jpeg", unsupported, "codec {} is not converted", codec.escape_ascii());
         let jpeg = description.slice(data_at..data_at + len);

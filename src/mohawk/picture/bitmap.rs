@@ -297,7 +297,9 @@ impl Bitmap {
 fn read_palette(stored: &Blob) -> Result<(Option<Palette>, Blob)> {
     let bytes = stored.read(0, FULL_PALETTE_HEADER.len() + 3 * 256)?;
     let mut reader = Reader::new(&bytes);
-    let (len, bits, _highest) = (usize::from(reader.u16()?), reader.u8()?, reader.u8()?);
+    let len = usize::from(reader.u16()?);
+    let bits = reader.u8()?;
+    let _highest = reader.u8()?;
     let count = len.saturating_sub(FULL_PALETTE_HEADER.len()) / 3;
     ensure!(
         bits == 24 && (1..=256).contains(&count),

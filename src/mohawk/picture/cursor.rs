@@ -53,8 +53,9 @@ fn picture(stored: &Blob) -> Result<Picture> {
 fn long_cursor_picture(stored: &Blob) -> Result<Picture> {
     let bytes = stored.read(0, MAX_COLOR_CURSOR_BYTES)?;
     let mut header = Reader::new(&bytes);
-    let (kind, map_at, pixels_at) =
-        (header.u16()?, header.u32()? as usize + 4, header.u32()? as usize);
+    let kind = header.u16()?;
+    let map_at = header.u32()? as usize + 4;
+    let pixels_at = header.u32()? as usize;
     ensure!(
         matches!(kind, MONOCHROME | COLOR),
         damaged,
@@ -67,8 +68,12 @@ fn long_cursor_picture(stored: &Blob) -> Result<Picture> {
     }
 
     let field = |at| Reader::at(&bytes, map_at + at).u16().map(usize::from);
-    let (stride, depth) = (field(0)? & STRIDE_MASK, field(28)?);
-    let (top, left, bottom, right) = (field(2)?, field(4)?, field(6)?, field(8)?);
+    let stride = field(0)? & STRIDE_MASK;
+    let depth = field(28)?;
+    let top = field(2)?;
+    let left = field(4)?;
+    let bottom = field(6)?;
+    let right = field(8)?;
     let size = [right.wrapping_sub(left), bottom.wrapping_sub(top)];
     let is_possible =
         size == [SIDE; 2] && matches!(depth, 1 | 2 | 4 | 8) && stride * 8 >= SIDE * depth;
@@ -135,7 +140,8 @@ impl Codec for CursorCodec {
 
     fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
         let saved = DecodedPng::read(saved)?;
-        let (width, height) = (saved.width, saved.height);
+        let width = saved.width;
+        let height = saved.height;
         ensure!(
             (width, height) == (SIDE, SIDE),
             invalid,

@@ -44,7 +44,8 @@ fn unpack_row(reader: &mut Reader, width: usize, pixels: &mut Vec<u8>) -> Result
 pub fn pack_row(row: &[u8], out: &mut Vec<u8>) {
     let start = out.len();
     out.extend([0, 0]);
-    let (mut literals_from, mut at) = (0, 0);
+    let mut literals_from = 0;
+    let mut at = 0;
     for piece in row.chunk_by(|a, b| a == b).flat_map(|stretch| stretch.chunks(MAX_PACKET_PIXELS)) {
         let end = at + piece.len();
         if piece[0] == 0 || piece.len() >= 4 || end == row.len() {

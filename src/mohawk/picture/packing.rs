@@ -145,7 +145,8 @@ impl PackedBody {
             }
             LZSS_PACKING => Self::read_lzss(&stored),
             RIVEN_PACKING => {
-                let (data, tail) = (stored.after(4), Blob::default());
+                let data = stored.after(4);
+                let tail = Blob::default();
                 let expanded_len = (header.row_stride() * header.pixel_height()) as u64;
                 limits::check_bytes("its expanded size", expanded_len, limits::EXPANDED_BYTES)?;
                 let present = data.len();
@@ -163,7 +164,8 @@ impl PackedBody {
     fn read_lzss(stored: &Blob) -> Result<Self> {
         let fields = stored.read(0, LZSS_HEADER_BYTES as usize)?;
         let mut fields = Reader::new(&fields);
-        let (expanded_len, stated) = (u64::from(fields.u32()?), u64::from(fields.u32()?));
+        let expanded_len = u64::from(fields.u32()?);
+        let stated = u64::from(fields.u32()?);
         let ring = Ring::of_size(fields.u16()?)?;
         let data = stored.after(LZSS_HEADER_BYTES);
         let present = data.len();

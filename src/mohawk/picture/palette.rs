@@ -107,7 +107,8 @@ impl Field for PaletteRange {
 
 impl Record for PaletteRange {
     fn field_error(&self) -> Option<FieldError> {
-        let (first, count) = (self.first.0, self.colors.len());
+        let first = self.first.0;
+        let count = self.colors.len();
         let room = 256 - first as usize;
         if count > room {
             let problem = format!("{count} entries, expected 0 to {room} from index {first}");

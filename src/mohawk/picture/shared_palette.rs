@@ -201,6 +201,7 @@ fn apply_range(palette: &mut Palette, range: &PaletteRange) {
 
 fn set_colors(palette: &mut Palette, first: usize, colors: impl Iterator<Item = Rgb>) {
     for (index, color) in (first..256).zip(colors) {
-        (palette.colors[index], palette.defined[index]) = (color, true);
+        palette.colors[index] = color;
+        palette.defined[index] = true;
     }
 }

@@ -144,7 +144,8 @@ impl<R: Record> Json<R> {
         let record = checked(record, saved)?;
         hazard::report_new(&record.hazards(), &old_hazards, warnings)?;
 
-        let (mut bytes, padding) = (to_bytes(&record), padding.unwrap_or_default());
+        let mut bytes = to_bytes(&record);
+        let padding = padding.unwrap_or_default();
         padding.write_to(&mut bytes)?;
         let stored = bytes.into();
         let (_, padding_read) = read::<R>(&stored)

@@ -12,7 +12,8 @@ const LAST_OPCODE: u16 = 47;
 
 /// Returns what is wrong with a command, if anything is.
 pub fn hazard(command: &Opcode, args: &[Word]) -> Option<Hazard> {
-    let (number, given) = (command.number(), args.len());
+    let number = command.number();
+    let given = args.len();
     let Some(name) = command.name() else {
         let problem = format!("Riven has no command {number}");
         let remedy = "use a command's name, such as go_card";

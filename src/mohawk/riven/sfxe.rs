@@ -56,7 +56,8 @@ struct Frame {
 
 impl Field for Frame {
     fn read(reader: &mut Reader) -> Result<Self> {
-        let (mut rows, mut row) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut row = Vec::new();
         loop {
             let mut word = || Word::read(reader);
             match word()?.0 as u16 {
@@ -91,8 +92,10 @@ impl Field for Frame {
 impl Field for Ripples {
     fn read(reader: &mut Reader) -> Result<Self> {
         ensure!(reader.take(2)? == b"SL", damaged, "it does not start as a water effect");
-        let (count, table_at) = (reader.u16()?, reader.u32()? as usize);
-        let (area, stated) = (Area::read(reader)?, reader.u16()?);
+        let count = reader.u16()?;
+        let table_at = reader.u32()? as usize;
+        let area = Area::read(reader)?;
+        let stated = reader.u16()?;
         let longs = table_at.saturating_sub(reader.position()) / 4;
         ensure!(longs <= 0xffff, damaged, "its table of frames is out of reach");
         let settings = List(reader.list(longs, Long::read)?);

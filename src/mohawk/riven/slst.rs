@@ -51,8 +51,11 @@ impl Field for Ambience {
         let mut sounds = reader
             .counted(|reader| Ok(Sound { sound: Word::read(reader)?, ..Sound::default() }))?;
         let mut word = || Word::read(reader);
-        let (fade, r#loop, volume, unknown, suspend) =
-            (word()?, word()?, word()?, word()?, word()?);
+        let fade = word()?;
+        let r#loop = word()?;
+        let volume = word()?;
+        let unknown = word()?;
+        let suspend = word()?;
         for sound in &mut sounds {
             sound.volume = Word::read(reader)?;
         }

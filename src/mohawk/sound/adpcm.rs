@@ -108,10 +108,13 @@ pub fn encode(samples: &[u8], channels: usize, old: &[u8]) -> (Vec<u8>, bool) {
     if let Some(audio) = encode_exactly(samples, channels, old) {
         return (audio, true);
     }
-    let (mut states, mut old, mut is_unedited) = ([BothDecoders::default(); 2], codes(old), true);
+    let mut states = [BothDecoders::default(); 2];
+    let mut old = codes(old);
+    let mut is_unedited = true;
     let mut audio = vec![0; samples.len().div_ceil(4)];
     for (n, &sample) in samples.as_chunks().0.iter().enumerate() {
-        let (state, sample) = (&mut states[n % channels], i16::from_le_bytes(sample));
+        let state = &mut states[n % channels];
+        let sample = i16::from_le_bytes(sample);
         let code = match old.next() {
             Some(code) if is_unedited && state.reference.after(code).sample == sample => code,
             _ => {
@@ -127,10 +130,12 @@ pub fn encode(samples: &[u8], channels: usize, old: &[u8]) -> (Vec<u8>, bool) {
 
 /// Returns codes that give exactly these samples, as there are for a copy of an ADPCM sound.
 fn encode_exactly(samples: &[u8], channels: usize, old: &[u8]) -> Option<Vec<u8>> {
-    let (mut states, mut old) = ([ChannelState::default(); 2], codes(old));
+    let mut states = [ChannelState::default(); 2];
+    let mut old = codes(old);
     let mut audio = vec![0; samples.len().div_ceil(4)];
     for (n, &sample) in samples.as_chunks().0.iter().enumerate() {
-        let (state, sample) = (&mut states[n % channels], i16::from_le_bytes(sample));
+        let state = &mut states[n % channels];
+        let sample = i16::from_le_bytes(sample);
         let mut candidates = old.next().into_iter().chain(0..16);
         let code = candidates.find(|&code| state.after(code).sample == sample)?;
         *state = state.after(code);
@@ -154,7 +159,8 @@ pub fn seek_table(old: &[u8], audio: &[u8], channels: usize, frames: u32) -> Vec
 
     let mut table = [wanted.len() as u16, channels as u16].map(u16::to_be_bytes).concat();
     let mut coming = states(audio, channels);
-    let (mut reached, mut current) = (0, vec![ChannelState::default(); channels]);
+    let mut reached = 0;
+    let mut current = vec![ChannelState::default(); channels];
     for frame in wanted {
         let passed = coming.by_ref().take((frame - reached) as usize * channels);
         for (n, state) in passed.enumerate() {
@@ -190,7 +196,8 @@ mod tests {
         let tone = |n: i32| ((f64::from(n) * 0.11).sin() * 16_000.0) as i16;
         for wave in [&sawtooth as &dyn Fn(i32) -> i16, &tone] {
             let samples: Vec<u8> = (0..200_000).flat_map(|n| wave(n).to_le_bytes()).collect();
-            let (mut state, mut worst) = (BothDecoders::default(), 0);
+            let mut state = BothDecoders::default();
+            let mut worst = 0;
             for code in codes(&encode(&samples, 1, &[]).0) {
                 state = state.after(code);
                 worst = worst.max(state.drift().abs());

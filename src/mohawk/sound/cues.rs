@@ -8,7 +8,8 @@ use crate::media::sound::Cue;
 
 pub fn read(chunk: &[u8]) -> Result<Vec<Cue>> {
     Reader::new(chunk).counted(|reader| {
-        let (frame, len) = (reader.u32()?, usize::from(reader.u8()?));
+        let frame = reader.u32()?;
+        let len = usize::from(reader.u8()?);
         let name = reader.take(len)?.iter().copied().take_while(|&byte| byte != 0).collect();
         reader.take((1 - len % 2).min(reader.rest().len()))?;
         Ok(Cue { frame, name })

@@ -21,7 +21,8 @@ const LAYER_II_SIGNATURE: usize = 0xfff4_0000;
 pub fn frames(audio: &Blob) -> Result<Blob> {
     let mut end = 0;
     loop {
-        let (piece, mut at) = (audio.read(end, READ_BYTES)?, 0);
+        let piece = audio.read(end, READ_BYTES)?;
+        let mut at = 0;
         while let Some(len) = frame_len(&piece[at..]).filter(|len| at + len <= piece.len()) {
             at += len;
         }

@@ -45,10 +45,12 @@ fn read(stored: &Blob) -> Result<(MidiFile, Layout)> {
 
 /// Reads the chunks that start before `end`.
 fn read_up_to(stored: &Blob, bytes: &[u8], end: u64) -> Result<(MidiFile, Layout)> {
-    let (mut chunks, mut at) = (Vec::new(), wrapper::HEADER_BYTES);
+    let mut chunks = Vec::new();
+    let mut at = wrapper::HEADER_BYTES;
     while at + 8 <= end {
         let mut reader = Reader::at(bytes, at as usize);
-        let (tag, len) = (reader.array()?, reader.u32()?);
+        let tag = reader.array()?;
+        let len = reader.u32()?;
         chunks.push((tag, reader.take(len as usize)?));
         at += 8 + u64::from(len).next_multiple_of(2);
     }

@@ -71,7 +71,8 @@ impl MohawkWave {
             let tag = stored.read(at, 4)?;
             Ok([CUES, SEEK_TABLE, DATA].iter().any(|known| *tag == **known))
         };
-        let (mut chunks, mut at) = (Vec::new(), wrapper::HEADER_BYTES);
+        let mut chunks = Vec::new();
+        let mut at = wrapper::HEADER_BYTES;
         loop {
             let (tag, mut len) = wrapper::chunk_header(stored, at)?;
             let start = at + 8;
@@ -116,8 +117,10 @@ impl MohawkWave {
     fn read_data(variant: WaveVariant, chunks: Vec<Chunk>, data: &Blob) -> Result<Self> {
         let fields = data.read(0, FIELDS_BYTES as usize)?;
         let mut fields = Reader::new(&fields);
-        let (rate, stated_frames) = (fields.u16()?.into(), fields.u32()?);
-        let (stated_bits, channels) = (fields.u8()?, fields.u8()?.into());
+        let rate = fields.u16()?.into();
+        let stated_frames = fields.u32()?;
+        let stated_bits = fields.u8()?;
+        let channels = fields.u8()?.into();
         let encoding = match fields.u16()? {
             0 => Encoding::Raw,
             1 => Encoding::Adpcm,
@@ -128,7 +131,8 @@ impl MohawkWave {
                 )));
             }
         };
-        let (loop_count, loop_frames) = (fields.u16()?, (fields.u32()?, fields.u32()?));
+        let loop_count = fields.u16()?;
+        let loop_frames = (fields.u32()?, fields.u32()?);
         let format = SampleFormat {
             rate,
             bits: if encoding == Encoding::Raw { stated_bits.into() } else { 16 },

@@ -31,7 +31,8 @@ impl HotSpots {
         for (_, id, spare) in others.chain([(bank, bank, 0)]) {
             let Some(next) = id.checked_add(1) else { continue };
             let tables = [id, next].map(|id| Key { tag: *b"REGS", id });
-            let (xs, ys) = (words_of(archive, tables[0])?, words_of(archive, tables[1])?);
+            let xs = words_of(archive, tables[0])?;
+            let ys = words_of(archive, tables[1])?;
             if xs.len() == ys.len() && (images + 1..=images + 1 + spare).contains(&xs.len()) {
                 let points = (1..=images).map(|number| [xs[number], ys[number]]).collect();
                 return Ok(Some(Self { tables, points }));
@@ -49,7 +50,8 @@ impl HotSpots {
     pub fn with_value(table: &Blob, image: usize, value: i64) -> Result<Blob> {
         let word = i16::try_from(value)
             .map_err(|_| Error::too_large(format_args!("a hot spot cannot be at {value}")))?;
-        let (before, after) = (table.slice(0..offset_of(image)), table.after(offset_of(image) + 2));
+        let before = table.slice(0..offset_of(image));
+        let after = table.after(offset_of(image) + 2);
         Blob::join([before, word.to_be_bytes().to_vec().into(), after]).loaded()
     }
 }

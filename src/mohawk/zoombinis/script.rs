@@ -111,7 +111,8 @@ impl Field for Script {
 
 impl Field for FacingScript {
     fn read(reader: &mut Reader) -> Result<Self> {
-        let (count, facing) = (reader.u16()?, Signed::read(reader)?);
+        let count = reader.u16()?;
+        let facing = Signed::read(reader)?;
         Ok(Self { facing, frames: List(reader.list(count.into(), Frame::read)?) })
     }
 

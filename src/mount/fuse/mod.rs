@@ -71,7 +71,8 @@ impl Mount {
     /// may have taken the mount point, and that one is left alone.
     pub fn unmounter(&mut self) -> impl FnMut() -> Result<()> + use<> {
         let mut unmounter: SessionUnmounter = self.session.unmount_callable();
-        let (point, own_device) = (self.point.clone(), device_at(&self.point));
+        let point = self.point.clone();
+        let own_device = device_at(&self.point);
         move || if device_at(&point) == own_device { Ok(unmounter.unmount()?) } else { Ok(()) }
     }
 

@@ -137,13 +137,15 @@ impl Requests {
 
 /// Returns the attributes of an empty file that the workspace does not know.
 fn placeholder(ino: Ino) -> Attributes {
-    let (modified, permissions) = (SystemTime::now(), Permissions::ours(0o400));
+    let modified = SystemTime::now();
+    let permissions = Permissions::ours(0o400);
     Attributes { ino, is_folder: false, len: 0, modified, permissions, is_cacheable: false }
 }
 
 fn caller(request: &Request) -> Caller {
     const NOBODY: u32 = 65_534;
-    let (uid, gid) = (request.uid().unwrap_or(NOBODY), request.gid().unwrap_or(NOBODY));
+    let uid = request.uid().unwrap_or(NOBODY);
+    let gid = request.gid().unwrap_or(NOBODY);
     Caller { uid, gid, pid: request.pid() }
 }
 
@@ -258,7 +260,8 @@ impl Filesystem for Requests {
         let set = move |workspace: &Workspace| {
             workspace.set_attributes(ino.0, modified, |old| {
                 old.mode = mode.map_or(old.mode, |mode| (mode & 0o777) as u16);
-                (old.uid, old.gid) = (uid.unwrap_or(old.uid), gid.unwrap_or(old.gid));
+                old.uid = uid.unwrap_or(old.uid);
+                old.gid = gid.unwrap_or(old.gid);
             })
         };
         match (size, handle) {
@@ -319,7 +322,9 @@ impl Filesystem for Requests {
         if !RenameFlags::RENAME_NOREPLACE.contains(flags) {
             return reply.error(Errno::EINVAL);
         }
-        let (caller, name, new_name) = (caller(request), name.to_owned(), new_name.to_owned());
+        let caller = caller(request);
+        let name = name.to_owned();
+        let new_name = new_name.to_owned();
         self.waiting.spawn(
             request.pid(),
             move |workspace, interrupt| {
@@ -546,7 +551,8 @@ impl Filesystem for Requests {
             let names = self.listings.lock().get(&handle.0).cloned().unwrap_or_default();
             for (name, next) in names.iter().skip(offset as usize).zip(offset + 1..) {
                 let found = self.listed(ino.0, name);
-                let (ino, attributes) = (INodeNo(found.ino), for_kernel(&found));
+                let ino = INodeNo(found.ino);
+                let attributes = for_kernel(&found);
                 let is_full =
                     reply.add(ino, next, name, &lifetime(&found), &attributes, GENERATION);
                 if is_full {
@@ -591,8 +597,10 @@ impl Filesystem for Requests {
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
         match guarded(|| Ok(rustix::fs::statvfs(self.workspace.source().volume().storage()?)?)) {
             Ok(disk) => {
-                let (block, fragment) = (disk.f_bsize as u32, disk.f_frsize as u32);
-                let (blocks, files) = (disk.f_blocks, disk.f_files);
+                let block = disk.f_bsize as u32;
+                let fragment = disk.f_frsize as u32;
+                let blocks = disk.f_blocks;
+                let files = disk.f_files;
                 reply.statfs(
                     blocks,
                     disk.f_bfree,

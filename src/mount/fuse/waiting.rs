@@ -42,7 +42,8 @@ impl WaitingRequests {
         call: impl FnOnce(&Workspace, Interrupt) -> Result<T> + Send + 'static,
         answer: impl FnOnce(Result<T, Errno>) + Send + 'static,
     ) {
-        let (this, started) = (self.clone(), Instant::now());
+        let this = self.clone();
+        let started = Instant::now();
         // If no thread can be made, dropping the reply answers with EIO.
         let _ = std::thread::Builder::new().spawn(move || {
             let _running = this.running.read();

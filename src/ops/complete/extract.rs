@@ -51,10 +51,11 @@ pub fn extract_complete(
         return Ok(false);
     }
 
-    let (files, encoding) =
-        (game_files::list(source, |_| Ok(true))?, source.shared().options().encoding);
+    let files = game_files::list(source, |_| Ok(true))?;
+    let encoding = source.shared().options().encoding;
     let mut writer = TreeWriter { source, root, force, record: GameRecord::default() };
-    (writer.record.format, writer.record.encoding) = (FORMAT, encoding);
+    writer.record.format = FORMAT;
+    writer.record.encoding = encoding;
     report(Progress::Listed(files.len()));
     fs::create_dir_all(root).at(root)?;
     for file in &files {
@@ -107,7 +108,8 @@ impl TreeWriter<'_> {
     }
 
     fn add_container(&mut self, container: &Container) -> Result<()> {
-        let (context, version) = (container.context(), container.version()?);
+        let context = container.context();
+        let version = container.version()?;
         let folder =
             ContainerFolder { folder: context.path().into(), path: context.label().into() };
         let visible = self.visible_files(context.path())?;
@@ -117,7 +119,8 @@ impl TreeWriter<'_> {
             self.record.empty_folders.insert(key(context.path()));
         }
 
-        let (whole, mut files) = (version.file.blob(), ExtractedFiles::default());
+        let whole = version.file.blob();
+        let mut files = ExtractedFiles::default();
         let sha256 = whole.sha256()?;
         files.visible = visible.clone();
         if let Some(layout) = version.view.layout(&mut files)? {
@@ -163,7 +166,8 @@ impl TreeWriter<'_> {
         origin: Origin,
         files: ExtractedFiles,
     ) -> Result<bool> {
-        let (hidden, mut digests) = (ContainerRecord::folder(&folder.path), BTreeMap::new());
+        let hidden = ContainerRecord::folder(&folder.path);
+        let mut digests = BTreeMap::new();
         for (path, content) in files.visible {
             digests.insert(path, content.short_digest()?);
         }

@@ -70,7 +70,8 @@ impl ContainerFolder {
         let mut files = ExtractedFiles::default();
         let hidden = ContainerRecord::folder(&self.path);
         for (folder, list) in [(&self.folder, &mut files.visible), (&hidden, &mut files.stored)] {
-            let (folder, mut paths) = (root.join(folder), Vec::new());
+            let folder = root.join(folder);
+            let mut paths = Vec::new();
             if filesystem::metadata(&folder).at(&folder)?.is_some() {
                 find_files(&folder, Path::new(""), &mut paths)?;
             }

@@ -50,12 +50,14 @@ impl Ramp {
 pub fn palette() -> Palette {
     let mut palette = Palettes::default().palette_for(0);
     for index in OWN_COLORS {
-        let ((dark, light), shade) = (RAMPS[(index - FIRST) / SHADES], (index - FIRST) % SHADES);
+        let (dark, light) = RAMPS[(index - FIRST) / SHADES];
+        let shade = (index - FIRST) % SHADES;
         let mix = |n: usize| {
             (usize::from(dark[n]) * (SHADES - 1 - shade) + usize::from(light[n]) * shade)
                 / (SHADES - 1)
         };
-        (palette.colors[index], palette.defined[index]) = ([0, 1, 2].map(|n| mix(n) as u8), true);
+        palette.colors[index] = [0, 1, 2].map(|n| mix(n) as u8);
+        palette.defined[index] = true;
     }
     palette
 }
@@ -73,7 +75,8 @@ fn paint(
 /// The sun sinks and the waves move as `time` goes from 0 to 1.
 pub fn island(width: usize, height: usize, time: f32) -> Picture {
     paint(width, height, palette(), |column, row| {
-        let (x, y) = (column as f32 / height as f32, row as f32 / height as f32);
+        let x = column as f32 / height as f32;
+        let y = row as f32 / height as f32;
         let dither = [[0.0, 0.025], [0.0375, 0.0125]][row % 2][column % 2];
         palm(x, y).unwrap_or_else(|| {
             let (ramp, level) = landscape(x, y, time);
@@ -103,7 +106,8 @@ fn landscape(x: f32, y: f32, time: f32) -> (Ramp, f32) {
 }
 
 fn palm(x: f32, y: f32) -> Option<u8> {
-    let (across, down) = (x - 0.17, y - 0.33);
+    let across = x - 0.17;
+    let down = y - 0.33;
     for slope in [-1.1f32, -0.55, 0.1, 0.7] {
         let along = across.abs() / (0.2 + slope * 0.03);
         let off_leaf = down - slope * across.abs() - 3.6 * across * across;
@@ -123,12 +127,14 @@ pub fn walker(step: usize) -> Picture {
     let phase = step as f32 / STEPS as f32 * TAU;
     let bob = 2.0 * (2.0 * phase).cos();
     paint(64, 88, palette().with_transparency(), |column, row| {
-        let (x, y) = (column as f32, row as f32);
+        let x = column as f32;
+        let y = row as f32;
         let within =
             |cx: f32, cy: f32, rx: f32, ry: f32| ((x - cx) / rx).hypot((y - cy) / ry) < 1.0;
         let body = y - bob;
         let leg = |phase: f32, shade: f32| {
-            let (foot_x, foot_y) = (30.0 + 13.0 * phase.sin(), 82.0 - 6.0 * phase.cos().max(0.0));
+            let foot_x = 30.0 + 13.0 * phase.sin();
+            let foot_y = 82.0 - 6.0 * phase.cos().max(0.0);
             let shin = 30.0 + (foot_x - 30.0) * (y - 56.0) / (foot_y - 56.0);
             if within(foot_x + 4.0, foot_y, 9.0, 4.5) {
                 Some(Ramp::Sea.at(shade + (foot_y - y) / 16.0))

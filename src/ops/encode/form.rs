@@ -64,7 +64,8 @@ impl Form {
 
     fn padded(picture_size: (usize, usize), frame_duration_us: u64, notes: &mut Warnings) -> Self {
         let (own_width, own_height) = picture_size;
-        let (width, height) = (own_width.next_multiple_of(4), own_height.next_multiple_of(4));
+        let width = own_width.next_multiple_of(4);
+        let height = own_height.next_multiple_of(4);
         if (width, height) != picture_size {
             notes.warn(WarningKind::MovieForm, format!(
                 "the frames were padded from {own_width}x{own_height} to {width}x{height}, since \

@@ -53,7 +53,8 @@ impl MovieFile {
     pub fn picture(&mut self, number: usize) -> Result<DecodedPng> {
         let header = self.header().clone();
         let frame = self.frame(number)?;
-        let (colors, indices) = (frame.colors.to_vec(), frame.picture(&header).pixels);
+        let colors = frame.colors.to_vec();
+        let indices = frame.picture(&header).pixels;
         let opaque = |&index: &u8| {
             let [red, green, blue] = colors[usize::from(index)];
             [red, green, blue, 255]
@@ -86,7 +87,8 @@ impl MovieFile {
         spool: Spool,
     ) -> Result<Blob> {
         let all = spool.capture(|out| {
-            let (mut samples, mut len) = (Vec::new(), 0);
+            let mut samples = Vec::new();
+            let mut len = 0;
             for frame in 0..self.frames() {
                 let place = format!("frame {frame}");
                 if let Some(chunk) = self.movie.audio_chunk(frame, number, track).within(&place)? {
@@ -99,8 +101,8 @@ impl MovieFile {
             }
             Ok(())
         })?;
-        let (count, frame_bytes) =
-            (track.format.frames_in(all.len()), track.format.frame_bytes() as u64);
+        let count = track.format.frames_in(all.len());
+        let frame_bytes = track.format.frame_bytes() as u64;
         Ok(all.slice(kept.start.min(count) * frame_bytes..kept.end.min(count) * frame_bytes))
     }
 }

@@ -51,13 +51,15 @@ pub fn encode_movie(
 ) -> Result<Outcome> {
     let is_in_order = request.end_us.is_none_or(|end_us| end_us > request.start_us);
     ensure!(is_in_order, invalid, "--end must be later than --start");
-    let (mut notes, input) = (Warnings::default(), Input::open(&request.input)?);
+    let mut notes = Warnings::default();
+    let input = Input::open(&request.input)?;
     if let Input::Smacker(movie) = &input
         && let Err(error) = movie.check_whole()
     {
         notes.warn(WarningKind::Damaged, error.at(&request.input).to_string());
     }
-    let (mut like, mut palette) = (None, None);
+    let mut like = None;
+    let mut palette = None;
     if let Some(path) = &request.like {
         // A mount and an extract show a movie as a folder, with the file itself inside.
         let is_folder = path.metadata().at(path)?.is_dir();
@@ -132,8 +134,10 @@ impl NewMovie {
     ) -> Result<()> {
         let header = self.builder.header();
         let affordable = LOOKAHEAD_BYTES as usize / (5 * header.width * header.height);
-        let (lookahead, total) = (affordable.clamp(1, MOST_LOOKAHEAD), pictures.count());
-        let (mut upcoming, mut has_more) = (VecDeque::new(), true);
+        let lookahead = affordable.clamp(1, MOST_LOOKAHEAD);
+        let total = pictures.count();
+        let mut upcoming = VecDeque::new();
+        let mut has_more = true;
         loop {
             while has_more && upcoming.len() < lookahead {
                 let picture = pictures.next()?;

@@ -124,7 +124,8 @@ fn scaled(picture: &DecodedPng, (width, height): (usize, usize)) -> Result<Decod
 }
 
 fn with_bars(picture: &DecodedPng, width: usize, height: usize) -> DecodedPng {
-    let (left, top) = ((width - picture.width) / 2, (height - picture.height) / 2);
+    let left = (width - picture.width) / 2;
+    let top = (height - picture.height) / 2;
     let mut rgba = vec![[0, 0, 0, 255]; width * height];
     for (y, row) in picture.rgba.chunks_exact(picture.width).enumerate() {
         rgba[(top + y) * width + left..][..picture.width].copy_from_slice(row);

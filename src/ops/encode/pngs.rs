@@ -39,7 +39,8 @@ impl PngFrames {
     }
 
     fn read(&self, path: &Path) -> Result<DecodedPng> {
-        let (frame, (width, height)) = (read_frame(path)?, self.size);
+        let frame = read_frame(path)?;
+        let (width, height) = self.size;
         ensure!(
             (frame.width, frame.height) == self.size,
             invalid,

@@ -32,7 +32,8 @@ impl MovieRequest {
 
     /// Returns the frames or the samples that are kept, if `count` of them last `duration_us`.
     pub(super) fn kept(&self, count: u64, duration_us: u64) -> Range<u64> {
-        let (count, duration_us) = (u128::from(count), u128::from(duration_us));
+        let count = u128::from(count);
+        let duration_us = u128::from(duration_us);
         let at = |us: u64| ((u128::from(us) * count + duration_us / 2) / duration_us) as u64;
         at(self.start_us)..self.end_us.map_or(u64::MAX, at)
     }

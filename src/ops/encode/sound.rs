@@ -37,7 +37,8 @@ pub fn tracks(
     state_dir: &StateDir,
     notes: &mut Warnings,
 ) -> Result<Vec<NewTrack>> {
-    let (wanted, mut tracks) = (like.and_then(first_track), Vec::new());
+    let wanted = like.and_then(first_track);
+    let mut tracks = Vec::new();
     if let Some(path) = &request.audio {
         let mut wav = store::blob_of(path).and_then(|file| ParsedWav::read(&file)).at(path)?;
         let kept = request.kept(wav.format.rate.into(), 1_000_000);
@@ -70,7 +71,8 @@ pub fn tracks(
 
     match (wanted, tracks.first_mut()) {
         (Some((number, track)), Some(first)) => {
-            (first.number, first.track) = (number, track);
+            first.number = number;
+            first.track = track;
             if tracks.drain(1..).count() > 0 {
                 notes.warn(WarningKind::LeftOut, "only the input's first sound track was kept");
             }
@@ -101,7 +103,8 @@ impl NewTrack {
     /// Returns the samples. They keep their length, unless they would outlast the pictures by over
     /// a second.
     pub fn convert(&self, pictures_us: u64, notes: &mut Warnings) -> Result<Blob> {
-        let (format, mut wanted) = (self.track.format, u64::MAX);
+        let format = self.track.format;
+        let mut wanted = u64::MAX;
         if self.duration_us() > pictures_us + 1_000_000 && !self.is_movies_own {
             let seconds = pictures_us as f64 / 1e6;
             notes.warn(WarningKind::SoundLength, format!(

@@ -43,7 +43,8 @@ type Files = BTreeMap<String, Blob>;
 
 /// Writes the mod at `path`, which is a zip if its name says so and otherwise a folder.
 pub fn create(source: &Source, path: &Path, details: Details) -> Result<Created> {
-    let (old_manifest, mut old_files) = (existing_manifest(path)?, Files::new());
+    let old_manifest = existing_manifest(path)?;
+    let mut old_files = Files::new();
     if filesystem::metadata(path).at(path)?.is_some() {
         let mut package = Package::open(path)?;
         let paths = Vec::from_iter(package.paths().cloned());
@@ -58,8 +59,9 @@ pub fn create(source: &Source, path: &Path, details: Details) -> Result<Created>
                 withdrawn.push(path.clone());
             }
         }
-        (manifest.name, manifest.version, manifest.description) =
-            (old.name, old.version, old.description);
+        manifest.name = old.name;
+        manifest.version = old.version;
+        manifest.description = old.description;
     }
     manifest.name = details.name.unwrap_or(manifest.name);
     manifest.version = details.version.or(manifest.version);
@@ -117,10 +119,12 @@ fn collect_edits(source: &Source) -> Result<(Manifest, Files)> {
         removals: Default::default(),
         originals: Default::default(),
     };
-    let (mut files, mut edited) = (Files::new(), Vec::new());
+    let mut files = Files::new();
+    let mut edited = Vec::new();
     let mut spool = Spool::on(source.shared().state_dir());
     for differences in diff_each(source) {
-        let (differences, mut listed) = (differences?, Vec::new());
+        let differences = differences?;
+        let mut listed = Vec::new();
         let Some(first) = differences.first() else { continue };
         let (container, _) = container_of(source, &first.path)?;
         let original = container.original()?.ok_or_else(Error::not_found)?;

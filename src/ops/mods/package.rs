@@ -48,7 +48,8 @@ impl Package {
         } else {
             self.list_zip()?;
         }
-        let (mut seen, mut bytes) = (HashSet::new(), 0u64);
+        let mut seen = HashSet::new();
+        let mut bytes = 0u64;
         for (path, file) in &self.files {
             let is_new = seen.insert(path.to_lowercase());
             ensure!(is_new, invalid, "it holds {} twice, in other letter case", escaped(path));
@@ -66,7 +67,8 @@ impl Package {
                     continue;
                 }
                 // This does not follow links.
-                let (path, found) = (folder.join(entry.file_name()), entry.metadata()?);
+                let path = folder.join(entry.file_name());
+                let found = entry.metadata()?;
                 if found.is_dir() {
                     pending.push(path);
                     continue;
@@ -102,7 +104,8 @@ impl Package {
                 ensure!(is_new, invalid, "it holds {} twice", escaped(path));
             }
         }
-        (self.zip, self.files) = (Some(zip), without_top_folder(files));
+        self.zip = Some(zip);
+        self.files = without_top_folder(files);
         Ok(())
     }
 

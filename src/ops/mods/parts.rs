@@ -35,7 +35,8 @@ pub fn split(
 ) -> Result<(Vec<Part>, Vec<PathBuf>)> {
     let mut contents = package.read(manifest.saved_paths(), source.shared().state_dir())?;
     let mut finder = ContainerFinder::new(source, manifest)?;
-    let (mut parts, mut homeless) = (BTreeMap::new(), Vec::new());
+    let mut parts = BTreeMap::new();
+    let mut homeless = Vec::new();
     for (path, original) in &manifest.originals {
         let Some((container, inner)) = finder.find(path)? else {
             homeless.push(finder.with_file_name(path).into());
@@ -43,7 +44,8 @@ pub fn split(
         };
         let key = container.context().path().to_owned();
         let part = parts.entry(key).or_insert(Part { container, paths: Vec::new() });
-        let (original, content) = (original.clone(), contents.remove(path));
+        let original = original.clone();
+        let content = contents.remove(path);
         part.paths.push(ModPath { inner, original, content });
     }
 
@@ -78,7 +80,8 @@ struct ContainerFinder<'a> {
 
 impl<'a> ContainerFinder<'a> {
     fn new(source: &Source, manifest: &'a Manifest) -> Result<Self> {
-        let (mut by_name, file) = (HashMap::<_, Vec<_>>::new(), manifest.file.as_deref());
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        let file = manifest.file.as_deref();
         let mut by_short_name = HashMap::<_, Vec<_>>::new();
         for container in source.containers() {
             // A container that does not open matters only if the mod needs it.
@@ -106,7 +109,8 @@ impl<'a> ContainerFinder<'a> {
     fn find(&mut self, path: &str) -> Result<Option<(Arc<Container>, String)>> {
         let path = self.with_file_name(path);
         for (slash, _) in path.match_indices('/') {
-            let (spelled, inner) = (&path[..slash], &path[slash + 1..]);
+            let spelled = &path[..slash];
+            let inner = &path[slash + 1..];
             let name = spelled.rsplit('/').next().unwrap_or(spelled).to_lowercase();
             // A disc may have cut a name that an installed game has in full. Either can be the mod's.
             let same_name = self.by_name.get(&name);

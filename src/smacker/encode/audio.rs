@@ -72,7 +72,8 @@ impl TrackData {
 
 /// Codes each sample as its difference from the one before in the same channel.
 fn compress(samples: &[u8], Track { format, .. }: Track) -> Vec<u8> {
-    let (width, frame) = (usize::from(format.bits / 8), format.frame_bytes());
+    let width = usize::from(format.bits / 8);
+    let frame = format.frame_bytes();
     let number =
         |sample: &[u8]| sample.iter().rev().fold(0u16, |n, &byte| (n << 8) | u16::from(byte));
     let pairs = samples[frame..].chunks_exact(width).zip(samples.chunks_exact(width));

@@ -113,7 +113,8 @@ impl UsedPairs {
     /// Records the pairs in `frame`. Once only three are unused, a new pair has its left pixel
     /// changed to the nearest colour that makes a used pair. Returns false if that happened.
     fn record(&mut self, frame: &mut Frame) -> bool {
-        let (mut is_exact, colors) = (true, &frame.colors);
+        let mut is_exact = true;
+        let colors = &frame.colors;
         let full = Arc::make_mut(&mut frame.canvas)
             .iter_mut()
             .filter(|block| matches!(BlockCoding::choose(block, None), BlockCoding::Full(_)));
@@ -123,7 +124,8 @@ impl UsedPairs {
                 continue;
             }
             if self.count < self.seen.len() - 3 {
-                (self.seen[word(pair[0])], self.count) = (true, self.count + 1);
+                self.seen[word(pair[0])] = true;
+                self.count = self.count + 1;
                 continue;
             }
             let known = (0..=255).zip(*colors).filter(|(left, _)| self.seen[word(*left)]);

@@ -35,8 +35,8 @@ impl IndexedFrame {
         {
             return own;
         }
-        let (mut nearest, mut indices) =
-            (NearestColor::new((0..=255).zip(old.colors)), old.indices.clone());
+        let mut nearest = NearestColor::new((0..=255).zip(old.colors));
+        let mut indices = old.indices.clone();
         for (index, color) in indices.iter_mut().zip(saved.colors()) {
             if old.colors[usize::from(*index)] != color {
                 *index = nearest.index_of(color);
@@ -58,7 +58,8 @@ impl IndexedFrame {
     /// Converts `saved` to the frame after `before`, if it has few enough colours to keep them all.
     /// The palette changes as little as it can.
     pub(super) fn with_every_color(saved: &DecodedPng, before: &Self) -> Option<Self> {
-        let (mut is_seen, mut count) = (vec![false; CELLS], 0);
+        let mut is_seen = vec![false; CELLS];
+        let mut count = 0;
         for color in saved.colors() {
             count += usize::from(!std::mem::replace(&mut is_seen[cell_of(color)], true));
             if count > 256 {
@@ -105,7 +106,8 @@ impl RoundedPicture {
                 [levels[usize::from(r)], levels[usize::from(g)], levels[usize::from(b)]]
             })
             .collect();
-        let (mut counts, mut seen) = (vec![0u32; 1 << 18], Vec::new());
+        let mut counts = vec![0u32; 1 << 18];
+        let mut seen = Vec::new();
         for &color in &all {
             counts[color_key(color)] += 1;
             if counts[color_key(color)] == 1 {

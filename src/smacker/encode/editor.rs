@@ -134,7 +134,8 @@ impl Editor {
         if section.spare.is_none() {
             return Ok(None);
         }
-        let (mut added, mut removed) = (SymbolCounts::new(), SymbolCounts::new());
+        let mut added = SymbolCounts::new();
+        let mut removed = SymbolCounts::new();
         for (&number, recoded) in &self.recoded {
             let (packet, old_words) = Self::read_words(&self.movie, trees, number, |_, _| {})?;
             removed.count(&self.header, &old_words);
@@ -210,8 +211,8 @@ impl Editor {
             format_args!("the movie cannot be rewritten, since frame {number} is damaged");
         let packet = movie.packet(number).within(context)?;
         let video = packet.video.bytes()?;
-        let (mut reader, mut words) =
-            (WordReader::new(trees, &video), Vec::with_capacity(video.len()));
+        let mut reader = WordReader::new(trees, &video);
+        let mut words = Vec::with_capacity(video.len());
         blocks::walk_packet(
             &movie.header,
             #[inline(always)]
@@ -229,7 +230,8 @@ impl Editor {
 
     /// Writes the changed movie. All its video is coded again only if the trees could not grow.
     pub fn write(&self, out: &mut dyn Output) -> Result<()> {
-        let (movie, header) = (&*self.movie, self.header.clone());
+        let movie = &*self.movie;
+        let header = self.header.clone();
         if let Some(coder) = &self.grown {
             self.write_with_grown_trees(coder, out)?;
         } else if let Some(trees) = &self.trees {
@@ -254,7 +256,8 @@ impl Editor {
     }
 
     fn write_with_grown_trees(&self, coder: &VideoCoder, out: &mut dyn Output) -> Result<()> {
-        let (mut header, trees) = (self.header.clone(), coder.tree_section());
+        let mut header = self.header.clone();
+        let trees = coder.tree_section();
         header.set_tree_memory(coder.memory());
         let packets = |number| {
             let packet = self.movie.packet(number)?;
@@ -324,7 +327,8 @@ impl Editor {
         number: usize,
         in_full: bool,
     ) -> Result<()> {
-        let (before, after) = (self.movie.packet(number)?, new.packet(number)?);
+        let before = self.movie.packet(number)?;
+        let after = new.packet(number)?;
         // New samples are divided among the frames, so the ring packet gets none.
         if number < new.frames() {
             for data in &self.new_tracks {

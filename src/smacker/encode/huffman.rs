@@ -39,7 +39,8 @@ impl HuffmanCode {
 
     /// Builds the tree for the counts shifted right by `shift`. Returns `None` if it is too deep.
     fn with_weights(counts: &[u64], shift: u32) -> Option<Self> {
-        let (mut nodes, mut heap) = (Vec::new(), BinaryHeap::new());
+        let mut nodes = Vec::new();
+        let mut heap = BinaryHeap::new();
         for (symbol, count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
             heap.push(Reverse(((count >> shift).max(1), nodes.len())));
             nodes.push(Node::Leaf(symbol));

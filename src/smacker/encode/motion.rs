@@ -73,7 +73,8 @@ impl MotionQuantizer {
         }
         self.planned -= 1;
 
-        let (across, down) = (picture.width.div_ceil(4), picture.height.div_ceil(4));
+        let across = picture.width.div_ceil(4);
+        let down = picture.height.div_ceil(4);
         let is_same_palette = before.is_some_and(|before| before.colors == self.palette.colors);
         let most_still = (16.0 * f64::max(STILL_SHARE * self.error, ALWAYS_STILL)) as u32;
         let strips = parallel::map(down, |y| {
@@ -108,7 +109,8 @@ impl MotionQuantizer {
 
     /// Looks at the pictures up to the next cut, and changes the palette if they gain enough by it.
     fn plan(&mut self, picture: &DecodedPng, upcoming: &VecDeque<DecodedPng>) {
-        let (mut scene, mut shares) = (vec![picture], color_shares(picture));
+        let mut scene = vec![picture];
+        let mut shares = color_shares(picture);
         let is_at_cut = std::mem::replace(&mut self.is_before_cut, false);
         for next in upcoming {
             let next_shares = color_shares(next);
@@ -132,7 +134,8 @@ impl MotionQuantizer {
             let new = ScenePalette::choose(&pixels, &self.palette.colors);
             let new_error = new.error(&pixels);
             if new_error * gain < error {
-                (self.palette, error) = (new, new_error);
+                self.palette = new;
+                error = new_error;
             }
             self.tried_at_error = error;
         }
@@ -183,7 +186,8 @@ impl MotionQuantizer {
 
 /// Returns the block in that column and row of blocks. Past a picture's edges, the edges are repeated.
 fn block_at<T: Copy + Default>(picture: &[T], width: usize, x: usize, y: usize) -> [T; 16] {
-    let (mut block, last_row) = ([T::default(); 16], picture.len() - width);
+    let mut block = [T::default(); 16];
+    let last_row = picture.len() - width;
     for (n, row) in block.chunks_exact_mut(4).enumerate() {
         let rest = &picture[((4 * y + n) * width).min(last_row)..][4 * x..width];
         match rest.first_chunk::<4>() {
@@ -203,7 +207,8 @@ fn distance(a: &Pixels, b: &Pixels) -> u32 {
 
 /// Returns the mean of some colours, or black if there are none.
 fn mean<'a>(colors: impl Iterator<Item = &'a Rgb>) -> Rgb {
-    let (mut sums, mut count) = ([0; 3], 0);
+    let mut sums = [0; 3];
+    let mut count = 0;
     for color in colors {
         sums = [0, 1, 2].map(|channel| sums[channel] + u32::from(color[channel]));
         count += 1;
@@ -213,7 +218,8 @@ fn mean<'a>(colors: impl Iterator<Item = &'a Rgb>) -> Rgb {
 
 /// Returns the share of a picture that lies in each of 512 coarse ranges of colour.
 fn color_shares(picture: &DecodedPng) -> [f64; 512] {
-    let (mut shares, pixels) = ([0.0; 512], picture.rgba.iter().step_by(31));
+    let mut shares = [0.0; 512];
+    let pixels = picture.rgba.iter().step_by(31);
     let each = 1.0 / pixels.len() as f64;
     for pixel in pixels {
         let [red, green, blue, _] = pixel.map(|level| usize::from(level >> 5));

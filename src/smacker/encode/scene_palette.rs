@@ -43,7 +43,8 @@ impl Search {
     }
 
     fn nearest(&self, cell: usize) -> u8 {
-        let ([reds, greens, blues], [red, green, blue]) = (&self.0, levels_of(cell).map(i16::from));
+        let [reds, greens, blues] = &self.0;
+        let [red, green, blue] = levels_of(cell).map(i16::from);
         let square = |difference: i16| difference.wrapping_mul(difference);
         let mut distances = [0; 256];
         for (n, distance) in distances.iter_mut().enumerate() {
@@ -108,7 +109,8 @@ impl ScenePalette {
 
 /// Takes a sample of the pixels of some pictures, evenly from all of them.
 pub fn sample<'a>(pictures: impl ExactSizeIterator<Item = &'a DecodedPng>) -> Vec<Rgb> {
-    let (each, mut pixels) = (SAMPLES / pictures.len(), Vec::new());
+    let each = SAMPLES / pictures.len();
+    let mut pixels = Vec::new();
     for (n, picture) in pictures.enumerate() {
         // An odd step keeps the samples from lining up in columns, and each picture has its own.
         let step = (picture.rgba.len() / each) | 1;
@@ -137,7 +139,9 @@ fn first_guess(cells: &[(usize, u64)]) -> Colors {
 
 /// Moves each entry to the mean of the cells that it is nearest to.
 fn improve(colors: &mut Colors, cells: &[(usize, u64)]) {
-    let (search, mut sums, mut totals) = (Search::new(colors), [[0; 3]; 256], [0; 256]);
+    let search = Search::new(colors);
+    let mut sums = [[0; 3]; 256];
+    let mut totals = [0; 256];
     for &(cell, count) in cells {
         let entry = usize::from(search.nearest(cell));
         for (sum, level) in sums[entry].iter_mut().zip(levels_of(cell).map(widen)) {
@@ -161,10 +165,14 @@ fn arranged_like(old: &Colors, new: &Colors) -> Colors {
         );
     }
     pairs.sort_unstable();
-    let (mut colors, mut is_taken, mut is_placed) = (*old, [false; 256], [false; 256]);
+    let mut colors = *old;
+    let mut is_taken = [false; 256];
+    let mut is_placed = [false; 256];
     for (_, place, n) in pairs {
         if !is_taken[place] && !is_placed[n] {
-            (colors[place], is_taken[place], is_placed[n]) = (new[n], true, true);
+            colors[place] = new[n];
+            is_taken[place] = true;
+            is_placed[n] = true;
         }
     }
     colors

@@ -232,10 +232,11 @@ fn read_word_tree(bits: &mut BitReader) -> Option<Vec<Leaf>> {
     if !bits.read_flag() {
         return None;
     }
-    let (low, high) =
-        (ByteTable::read_byte_tree(bits).ok()?, ByteTable::read_byte_tree(bits).ok()?);
+    let low = ByteTable::read_byte_tree(bits).ok()?;
+    let high = ByteTable::read_byte_tree(bits).ok()?;
     let markers = [bits.read(16), bits.read(16), bits.read(16)].map(usize::from);
-    let (mut leaves, mut pending) = (Vec::new(), vec![0]);
+    let mut leaves = Vec::new();
+    let mut pending = vec![0];
     while let Some(mut depth) = pending.pop() {
         while bits.read_flag() {
             depth += 1;

@@ -27,7 +27,8 @@ pub fn write_with_new_trees(
     new_tracks: &[TrackData],
     out: &mut dyn Output,
 ) -> Result<()> {
-    let (count, threads) = (header.packets(), parallel::cores().min(8));
+    let count = header.packets();
+    let threads = parallel::cores().min(8);
     let counted = parallel::map(threads, |thread| -> Result<SymbolCounts> {
         let mut counts = SymbolCounts::new();
         for number in (thread..count).step_by(threads) {
@@ -61,7 +62,8 @@ pub fn write(
     let mut largest_chunks = [0; TRACKS];
     out.seek(SeekFrom::Start(first_packet_offset(&header, trees)))?;
 
-    let (mut sizes, mut masks) = (Vec::new(), Vec::new());
+    let mut sizes = Vec::new();
+    let mut masks = Vec::new();
     let batch = batch_len(&header);
     for first in (0..count).step_by(batch) {
         let assembled = parallel::map(batch.min(count - first), |n| {
@@ -160,7 +162,8 @@ fn decoded_lens(header: &Header, packet: &Packet) -> Result<[u32; TRACKS]> {
 
 /// Returns a packet's bytes, and the mask that says which chunks it has.
 fn assemble(packet: &Packet) -> Result<(Vec<u8>, u8)> {
-    let (mut bytes, mut mask) = (Vec::new(), 0);
+    let mut bytes = Vec::new();
+    let mut mask = 0;
     if let Some(palette) = &packet.palette {
         palette.write_to(&mut bytes)?;
         mask |= HAS_PALETTE;

@@ -76,7 +76,9 @@ impl Parser {
             Some(quoted) => quoted.rsplit_once('"')?.0,
             None => arguments.rsplit_once(char::is_whitespace).map_or(arguments, |it| it.0.trim()),
         };
-        (self.file, self.latest, self.is_track_open) = (Some(name.to_owned()), None, false);
+        self.file = Some(name.to_owned());
+        self.latest = None;
+        self.is_track_open = false;
         Some(())
     }
 
@@ -118,7 +120,8 @@ impl Parser {
 /// Finds the file that a sheet names. Sheets often have the path on the computer that made them,
 /// another letter case, or the name from before both files were renamed.
 pub fn find_file(sheet: &Path, name: &str) -> Result<PathBuf> {
-    let (folder, named) = (folder_of(sheet), PathBuf::from(name.replace('\\', "/")));
+    let folder = folder_of(sheet);
+    let named = PathBuf::from(name.replace('\\', "/"));
     let stays_inside = named.components().all(|part| matches!(part, Component::Normal(_)));
     if stays_inside && filesystem::metadata(&folder.join(&named))?.is_some() {
         return Ok(folder.join(named));

@@ -89,7 +89,8 @@ impl Filesystem {
     /// Reads the volume descriptors of a track. `recorded_start` is the number that its first
     /// sector claims. In a later session, the filesystem counts from the disc's start.
     pub fn open(track: Blob, recorded_start: u64) -> Result<Self> {
-        let (mut primary, mut joliet) = (None, None);
+        let mut primary = None;
+        let mut joliet = None;
         for sector in FIRST_DESCRIPTOR..FIRST_DESCRIPTOR + MOST_DESCRIPTORS {
             let descriptor = track.read(sector * SECTOR, SECTOR as usize)?;
             if descriptor.len() < SECTOR as usize || descriptor[1..6] != *b"CD001" {
@@ -185,7 +186,8 @@ impl Filesystem {
         }
         let most = limits::DISC_DEPTH;
         ensure!(depth <= most, too_large, "the disc image has folders more than {most} deep");
-        let (start, end) = (folder.extents[0].start, folder.extents[0].end);
+        let start = folder.extents[0].start;
+        let end = folder.extents[0].end;
         limits::check_bytes("a folder's list of files", end - start, limits::DISC_FOLDER_BYTES)?;
 
         // If no two folders share a record, every walk of the tree comes to an end.
@@ -204,7 +206,8 @@ impl Filesystem {
     }
 
     fn read_folder(&self, records: &[u8]) -> Result<Listing> {
-        let (mut listing, mut earlier_extents) = (Listing::new(), Vec::new());
+        let mut listing = Listing::new();
+        let mut earlier_extents = Vec::new();
         // No record crosses from one sector to the next, and zeros fill the rest of each.
         for mut sector in records.chunks(SECTOR as usize) {
             while let [len @ 1..=255, ..] = *sector {

@@ -83,7 +83,8 @@ impl DiscFile {
 
     /// Opens the image afresh, since a lock on a file belongs to its descriptor.
     pub fn open(&self) -> Result<OpenFile> {
-        let (disc, entry) = (&self.disc, self.entry.as_ref().ok_or_else(Error::not_found)?);
+        let disc = &self.disc;
+        let entry = self.entry.as_ref().ok_or_else(Error::not_found)?;
         let image = OpenFile::new(&disc.path)?;
         if !image.has_same_content(&disc.image) {
             let cause = "the disc image has changed since it was opened; open it again";

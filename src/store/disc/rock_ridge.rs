@@ -36,7 +36,8 @@ pub fn bytes_before_fields(system_use: &[u8]) -> Option<usize> {
 impl RockRidge {
     /// Reads a record's fields, and those that it continues in `disc`.
     pub fn read(fields: &[u8], disc: &Blob) -> Result<Self> {
-        let (mut found, mut area) = (Self::default(), fields.to_vec());
+        let mut found = Self::default();
+        let mut area = fields.to_vec();
         for _ in 0..MOST_AREAS {
             let Some((offset, len)) = found.read_area(&area)? else { break };
             area = disc.read(offset, len.min(SECTOR) as usize)?.into_owned();

@@ -52,7 +52,8 @@ impl SectorLayout {
         if self.stored_len == SECTOR {
             return track;
         }
-        let (whole, rest) = (track.len() / self.stored_len, track.len() % self.stored_len);
+        let whole = track.len() / self.stored_len;
+        let rest = track.len() % self.stored_len;
         let len = whole * SECTOR + rest.saturating_sub(self.data_offset).min(SECTOR);
         Blob::lazy(Arc::new(RawTrack { track, layout: self }), len)
     }
@@ -99,7 +100,8 @@ impl ReadAt for RawTrack {
                 let len = buffer.len().min((SECTOR - skipped) as usize);
                 let (here, rest) = buffer.split_at_mut(len);
                 here.copy_from_slice(&sector[(data_offset + skipped) as usize..][..len]);
-                (buffer, offset) = (rest, offset + len as u64);
+                buffer = rest;
+                offset = offset + len as u64;
             }
         }
         Ok(())

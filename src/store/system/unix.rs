@@ -172,7 +172,8 @@ pub fn copy_attributes(other: &File, like: &Metadata, file: &File) -> io::Result
         }
         outcome => outcome?,
     }
-    let (mut names, mut value) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+    let mut names = vec![0; 1 << 16];
+    let mut value = vec![0; 1 << 16];
     let listed = flistxattr(other, &mut names[..]).map_err(io::Error::from);
     names.truncate(*listed.as_ref().unwrap_or(&0));
     unless_unsupported(listed.map(drop))?;

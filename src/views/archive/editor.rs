@@ -147,7 +147,8 @@ impl<'a> ArchiveEditor<'a> {
 
     /// Returns where a saved file goes and the bytes to store, or `None` if they are there already.
     pub fn convert(&self, save: &Save, warnings: &mut Warnings) -> Result<Option<(Address, Blob)>> {
-        let (resources, node) = (self.resources, ArchiveNode::from(save.target.id));
+        let resources = self.resources;
+        let node = ArchiveNode::from(save.target.id);
         let (Some(address), Some(codec)) = (node.address(), codec_for_save(resources, node)?)
         else {
             return Err(Error::invalid(
@@ -180,7 +181,8 @@ impl<'a> ArchiveEditor<'a> {
         };
         let peers = if old.is_some() { Vec::new() } else { self.peers(address)? };
         let shared = &self.palette_to_match(address.key)?;
-        let (codec, saved) = (&*resources.with_encoding(codec), &save.content);
+        let codec = &*resources.with_encoding(codec);
+        let saved = &save.content;
         let mut context = SaveContext { old: old.as_ref(), peers: &peers, shared, warnings };
         let stored = if is_raw {
             resources
@@ -188,7 +190,8 @@ impl<'a> ArchiveEditor<'a> {
                 .stored_from_verbatim(address.key, codec.encode(saved, &mut context)?)?
         } else {
             let original = self.original_stored(address)?;
-            let (current, original) = (current.as_ref(), original.as_ref());
+            let current = current.as_ref();
+            let original = original.as_ref();
             ResourceSave { codec, saved, current, original }.encode(&mut context)?
         };
         if let Some(current) = current
@@ -245,7 +248,8 @@ impl<'a> ArchiveEditor<'a> {
                 None => Ok(self.bank_to_edit(key)?.images),
             };
         }
-        let (archive, mut peers) = (self.resources.archive(), Vec::new());
+        let archive = self.resources.archive();
+        let mut peers = Vec::new();
         for peer in archive.keys_of(key.tag) {
             peers.extend(archive.stored(peer)?);
         }

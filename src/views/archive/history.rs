@@ -45,7 +45,8 @@ pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<Difference>
         if is_same(current.stored(key.into())?, original.stored(key.into())?)? {
             continue;
         }
-        let (mut found, mut theirs) = (Vec::new(), files_of(original, key)?);
+        let mut found = Vec::new();
+        let mut theirs = files_of(original, key)?;
         for (path, address) in files_of(current, key)? {
             if theirs.remove(&path).is_none() {
                 found.push((address, path, ChangeKind::Added));
@@ -80,7 +81,8 @@ struct Revert {
 }
 
 pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) -> Result<Plan> {
-    let (mut revert, mut changed) = (Revert::default(), Vec::new());
+    let mut revert = Revert::default();
+    let mut changed = Vec::new();
     for of_resource in diff(current, original)?.chunk_by(|a, b| a.address.key == b.address.key) {
         let key = of_resource[0].address.key;
         let (undone, staying): (Vec<_>, Vec<_>) =
@@ -148,7 +150,8 @@ fn separable_images(undone: &[&Difference], staying: &[&Difference]) -> Option<B
     let images = |differences: &[&Difference]| -> Option<BTreeSet<usize>> {
         differences.iter().map(|difference| difference.address.image).collect()
     };
-    let (undone, staying) = (images(undone)?, images(staying)?);
+    let undone = images(undone)?;
+    let staying = images(staying)?;
     (!staying.is_empty() && staying.is_disjoint(&undone)).then_some(undone)
 }
 
@@ -176,7 +179,8 @@ impl Revert {
     }
 
     fn can_start_from_original(&self, current: &Resources, original: &Resources) -> Result<bool> {
-        let (ours, theirs) = (current.archive(), original.archive());
+        let ours = current.archive();
+        let theirs = original.archive();
         for key in current.keys() {
             if self.kept.contains(&key) {
                 if ours.is_pinned(key)? {
@@ -248,7 +252,8 @@ pub fn plan_removal(resources: &Resources, nodes: &[NodeRef]) -> Result<Plan> {
         };
         addresses.insert(address, node);
     }
-    let (mut changes, mut banks) = (Vec::new(), BTreeMap::new());
+    let mut changes = Vec::new();
+    let mut banks = BTreeMap::new();
     for of_resource in Vec::from_iter(addresses.keys().copied()).chunk_by(|a, b| a.key == b.key) {
         let Address { key, image } = of_resource[0];
         changes.push(Change::remove(key));

@@ -103,7 +103,8 @@ fn latin_1_bytes(text: &str) -> Result<Vec<u8>> {
 
 /// Lists the archive's parts, and takes the files of the resources that can be encoded again.
 pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Layout> {
-    let (parts, mut placements) = (resources.archive().parts()?, Vec::new());
+    let parts = resources.archive().parts()?;
+    let mut placements = Vec::new();
     for part in &parts {
         if let Part::Resource(placement, _) = part {
             placements.push(placement.clone());
@@ -114,7 +115,8 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Lay
         _ => Ok(None),
     });
 
-    let (mut records, mut palettes) = (Vec::new(), Vec::new());
+    let mut records = Vec::new();
+    let mut palettes = Vec::new();
     for (part, blueprint) in parts.into_iter().zip(blueprints) {
         records.push(match part {
             Part::Other(bytes) if bytes.len() <= LONGEST_INLINE_BYTES => {
@@ -143,8 +145,10 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Lay
                     }
                     None => Origin::Stored(files.store(bytes)?),
                 };
-                let (tag, name) = (latin_1_text(&key.tag), attributes.name);
-                let (name, flags) = (name.as_deref().map(latin_1_text), attributes.flags);
+                let tag = latin_1_text(&key.tag);
+                let name = attributes.name;
+                let name = name.as_deref().map(latin_1_text);
+                let flags = attributes.flags;
                 PartRecord::Resource(Box::new(ResourceRecord {
                     tag,
                     id: key.id,
@@ -177,7 +181,8 @@ fn blueprint_of(
     stored: &Blob,
     files: &ExtractedFiles,
 ) -> Result<Option<(Blueprint, Vec<String>)>> {
-    let (mut codec, mut bank) = (codec_for(key.tag), None);
+    let mut codec = codec_for(key.tag);
+    let mut bank = None;
     // A movie's bytes depend on its place in the archive.
     if codec.extension() == "mov" {
         return Ok(None);
@@ -194,15 +199,16 @@ fn blueprint_of(
         }
     }
 
-    let (mut paths, mut contents) = (Vec::new(), Vec::new());
+    let mut paths = Vec::new();
+    let mut contents = Vec::new();
     for address in addresses {
         let path = resources.path(address)?;
         let Some(content) = files.visible.get(&path) else { return Ok(None) };
         contents.push(Some(content.clone()));
         paths.push(path);
     }
-    let (codec, palette) =
-        (resources.with_encoding(codec), resources.palettes()?.palette_for(key.id));
+    let codec = resources.with_encoding(codec);
+    let palette = resources.palettes()?.palette_for(key.id);
     let builder = Builder { codec: &*codec, palette: &palette, files: &contents };
     Ok(builder.describe(stored, bank.as_deref())?.map(|blueprint| (blueprint, paths)))
 }

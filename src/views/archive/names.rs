@@ -42,7 +42,8 @@ pub struct TypeFolders {
 
 impl TypeFolders {
     pub fn new(all: impl Iterator<Item = Tag>) -> Self {
-        let (mut tags, mut names) = (BTreeMap::new(), HashMap::new());
+        let mut tags = BTreeMap::new();
+        let mut names = HashMap::new();
         for tag in all {
             names.entry(tag).or_insert_with(|| {
                 let mut name = short_name(tag);

@@ -54,11 +54,14 @@ impl Overview {
     }
 
     fn lay_out(&self) -> Result<Option<(ContactSheet, Vec<Key>)>> {
-        let (mut keys, mut width, mut height) = (Vec::new(), 1, 1);
+        let mut keys = Vec::new();
+        let mut width = 1;
+        let mut height = 1;
         for key in self.candidates() {
             if let Some(picture) = self.resources.info(key.into())?.and_then(|it| it.picture_info())
             {
-                (width, height) = (width.max(picture.width), height.max(picture.height));
+                width = width.max(picture.width);
+                height = height.max(picture.height);
                 keys.push(key);
             }
         }

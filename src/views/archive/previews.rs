@@ -106,7 +106,8 @@ impl Previews {
 
     /// Returns the names of a type's previews. It fails as soon as their sizes pass the limit.
     pub fn list(&self, tag: Tag) -> Result<Vec<String>> {
-        let (mut names, mut bytes) = (Vec::new(), 0);
+        let mut names = Vec::new();
+        let mut bytes = 0;
         for (key, format) in self.candidates(tag) {
             let Some((info, _)) = self.describe(key, format)? else { continue };
             bytes += info.len;
@@ -144,7 +145,8 @@ impl Previews {
                 let layout = scene.layout.clone();
                 let draw = move |frame: usize, picture: &mut Picture, area: Area| {
                     for cel in scene.storyboard.frames.get(frame).into_iter().flatten() {
-                        let (x, y) = (cel.area.left - area.left, cel.area.top - area.top);
+                        let x = cel.area.left - area.left;
+                        let y = cel.area.top - area.top;
                         picture.draw(&*sprite(&resources, scene.bank, cel.image)?, x, y);
                     }
                     Ok(())
@@ -159,7 +161,8 @@ impl Previews {
     /// Returns the previews that may read differently than in `old`. Nobody has seen the time of
     /// one that was never looked at, so it counts as changed without the work of finding out.
     pub fn stale_since(&self, old: &Self) -> Result<Vec<String>> {
-        let (seen, mut stale) = (old.seen.lock().clone(), Vec::new());
+        let seen = old.seen.lock().clone();
+        let mut stale = Vec::new();
         for (_, tag) in self.resources.folders().iter() {
             for (key, format) in self.candidates(tag) {
                 if let Some((_, before)) = seen.get(&(key, format))
@@ -222,9 +225,11 @@ impl Previews {
 
     fn sheet(&self, bank: Key) -> Result<Option<(Preview, u64)>> {
         let Shown::Bank(images) = &*self.resources.shown(bank)? else { return Ok(None) };
-        let (mut width, mut height) = (1, 1);
+        let mut width = 1;
+        let mut height = 1;
         for picture in images.iter().filter_map(|image| image.info.picture_info()) {
-            (width, height) = (width.max(picture.width), height.max(picture.height));
+            width = width.max(picture.width);
+            height = height.max(picture.height);
         }
         let sheet = ContactSheet::new((0..images.len()).map(image_stem).collect(), width, height);
         let digests: Vec<u64> = images.iter().map(|image| image.digest).collect();

@@ -173,12 +173,16 @@ fn lay_out<'a>(
     ensure!(directories == 1, invalid, "its record has {directories} directories, not one");
 
     // The directory's length moves what follows it, and does not itself depend on any offset.
-    let (mut assembly, mut jobs, mut directory) = (Assembly::default(), Vec::new(), Vec::new());
+    let mut assembly = Assembly::default();
+    let mut jobs = Vec::new();
+    let mut directory = Vec::new();
     let mut stored = BTreeMap::new();
     let palettes = palettes.iter().map(RecordedPalette::to_palette).map(|it| it.map(Arc::new));
     let palettes: Vec<Arc<Palette>> = palettes.collect::<Result<_>>()?;
     for _ in 0..2 {
-        let (mut placements, mut offset, mut directory_part) = (Vec::new(), 0, None);
+        let mut placements = Vec::new();
+        let mut offset = 0;
+        let mut directory_part = None;
         assembly.parts.clear();
         jobs.clear();
         for (part, record) in records.iter().enumerate() {

@@ -328,7 +328,8 @@ impl Resources {
     /// Returns the bank that a script draws from: the one with the greatest id up to its own.
     pub fn bank_of_script(&self, script: Key) -> Result<Option<Key>> {
         let candidates = Key { tag: *b"tBMP", id: 0 }..=Key { tag: *b"tBMP", id: script.id };
-        let (mut passed, mut bank) = (Vec::new(), None);
+        let mut passed = Vec::new();
+        let mut bank = None;
         for (&key, _) in self.archive.resources.range(candidates).rev() {
             if let Some(&known) = self.nearest_banks.lock().get(&key) {
                 bank = known;

@@ -23,7 +23,8 @@ pub fn leaves_no_edit(
     original: &Resources,
     new: &BTreeMap<Key, Blob>,
 ) -> Result<bool> {
-    let (ours, theirs) = (current.archive(), original.archive());
+    let ours = current.archive();
+    let theirs = original.archive();
     if current.keys().chain(new.keys().copied()).any(|key| !original.contains(key)) {
         return Ok(false);
     }

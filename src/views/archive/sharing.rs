@@ -19,7 +19,9 @@ struct Cost {
 /// Fails as soon as the shared resources pass a limit. It reads no other resource, and inspects
 /// exact twins only once. With `raw`, each resource counts as one file of its stored bytes.
 pub fn check_limits(archive: &Archive, raw: bool) -> Result<()> {
-    let (mut files, mut bytes, mut known) = (0, 0, HashMap::new());
+    let mut files = 0;
+    let mut bytes = 0;
+    let mut known = HashMap::new();
     for key in archive.overlapping_keys() {
         // A resource that cannot be read must not keep the rest of the archive from opening.
         let Ok(Some(stored)) = archive.stored(key) else { continue };

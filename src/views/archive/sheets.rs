@@ -37,7 +37,8 @@ pub fn lay_out(resources: &Resources, bank: Key) -> Result<Vec<Arc<SheetLayout>>
     if !holds_banks(bank.tag) || !resources.contains(bank) {
         return Ok(Vec::new());
     }
-    let (hot_spots, mut sprites) = (resources.hot_spots(bank)?, Vec::new());
+    let hot_spots = resources.hot_spots(bank)?;
+    let mut sprites = Vec::new();
     for (index, image) in resources.shown(bank)?.images().iter().enumerate() {
         if image.info.uses_shared_palette()
             && let Some(PictureInfo { width, height, .. }) = image.info.picture_info()
@@ -85,7 +86,8 @@ impl Sheets {
         if let Some(seen) = self.seen.lock().get(&bank) {
             return Ok(seen.clone());
         }
-        let (layouts, mut digest) = (Arc::new(lay_out(&self.resources, bank)?), 0);
+        let layouts = Arc::new(lay_out(&self.resources, bank)?);
+        let mut digest = 0;
         if !layouts.is_empty() {
             let shown = self.resources.shown(bank)?;
             let images = Vec::from_iter(shown.images().iter().map(|image| image.digest));
@@ -209,7 +211,8 @@ impl Sheets {
     /// Takes over the versions that `old` remembers, and returns the paths that may read differently.
     /// Nobody has seen the time of a sheet that was never looked at, so it counts as changed.
     pub fn inherit(&mut self, old: &Self) -> Result<Vec<String>> {
-        let (seen, mut stale) = (old.seen.lock().clone(), Vec::new());
+        let seen = old.seen.lock().clone();
+        let mut stale = Vec::new();
         self.versions = old.versions.clone();
         for bank in self.resources.keys().filter(|key| holds_banks(key.tag)) {
             let mut pages = 1;

@@ -10,7 +10,8 @@ use crate::tree::edit::Cause;
 
 /// Has `new` take over what still holds from `old`, and returns the paths whose stored data differs.
 pub fn inherit(new: &Resources, old: &Resources, cause: Cause) -> Vec<String> {
-    let (mut stale, mut committed) = (Vec::new(), HashSet::new());
+    let mut stale = Vec::new();
+    let mut committed = HashSet::new();
     if let Cause::Committed(files) = cause {
         for file in files {
             stale.push(file.path.clone());
@@ -52,7 +53,8 @@ fn changed_paths(new: &Resources, old: &Resources, key: Key, cause: Cause) -> Re
         _ => old.known_shown(key),
     };
     let now = new.shown(key)?;
-    let (before, now) = (before.as_deref().map_or(&[][..], Shown::images), now.images());
+    let before = before.as_deref().map_or(&[][..], Shown::images);
+    let now = now.images();
     if before.is_empty() || now.is_empty() {
         return Ok(vec![new.path(key.into())?]);
     }
@@ -70,8 +72,8 @@ fn changed_paths(new: &Resources, old: &Resources, key: Key, cause: Cause) -> Re
 pub fn recolored(new: &Resources, before: Option<&Palettes>) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for key in new.keys().filter(|key| holds_banks(key.tag)) {
-        let (before, now) =
-            (before.map(|it| it.palette_for(key.id)), new.palettes()?.palette_for(key.id));
+        let before = before.map(|it| it.palette_for(key.id));
+        let now = new.palettes()?.palette_for(key.id);
         let differs_from = |first: usize| {
             before.as_ref().is_none_or(|before| before.colors[first..] != now.colors[first..])
         };

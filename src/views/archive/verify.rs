@@ -21,14 +21,16 @@ pub fn outcome_of(round_trip: Result<RoundTrip>) -> Outcome {
 
 /// Decodes every resource and encodes it again.
 pub fn verify(resources: &Resources) -> Vec<Verdict> {
-    let (context, keys) = (resources.context(), Vec::from_iter(resources.keys()));
+    let context = resources.context();
+    let keys = Vec::from_iter(resources.keys());
     let mut verdicts = parallel::map(keys.len(), |n| Verdict {
         kind: resources.folders().name(keys[n].tag),
         path: context.path_of(&resources.listed_path(keys[n])),
         outcome: outcome_of(reproduce(resources, keys[n])),
     });
     for flaw in &resources.archive().flaws {
-        let (path, outcome) = (context.label().to_owned(), Outcome::Damaged(flaw.clone()));
+        let path = context.label().to_owned();
+        let outcome = Outcome::Damaged(flaw.clone());
         verdicts.push(Verdict { kind: "directory".into(), path, outcome });
     }
     verdicts
@@ -37,8 +39,8 @@ pub fn verify(resources: &Resources) -> Vec<Verdict> {
 fn reproduce(resources: &Resources, key: Key) -> Result<RoundTrip> {
     let archive = resources.archive();
     archive.check_whole(key)?;
-    let (codec, stored) =
-        (resources.with_encoding(codec_for(key.tag)), archive.stored(key)?.unwrap_or_default());
+    let codec = resources.with_encoding(codec_for(key.tag));
+    let stored = archive.stored(key)?.unwrap_or_default();
     let round_trip = match codec.inspect(&stored)? {
         Inspection::Bank(bank) => bank.reproduce(&stored)?,
         Inspection::File(_) => codec.reproduce(&stored)?,
@@ -55,7 +57,8 @@ fn reproduce(resources: &Resources, key: Key) -> Result<RoundTrip> {
 
 /// Grows, shrinks, removes and adds resources, in copies that exist only as lists of ranges.
 pub fn try_rewrites(resources: &Resources) -> Vec<Trial> {
-    let (archive, context) = (resources.archive(), resources.context());
+    let archive = resources.archive();
+    let context = resources.context();
     let attempt = |change: Change| {
         let rewritten = archive.rewritten(&[change])?;
         rewritten.check(rewritten.bytes()).map(drop)
@@ -80,7 +83,8 @@ pub fn try_rewrites(resources: &Resources) -> Vec<Trial> {
     if let Some(key) =
         (0..=u16::MAX).map(|id| Key { tag, id }).find(|&key| !resources.contains(key))
     {
-        let (path, outcome) = (context.label().to_owned(), resize(key, |_| 1001));
+        let path = context.label().to_owned();
+        let outcome = resize(key, |_| 1001);
         trials.push(Trial { action: "adding a resource", path, outcome });
     }
     trials
@@ -89,7 +93,8 @@ pub fn try_rewrites(resources: &Resources) -> Vec<Trial> {
 /// Returns the resources where mistakes are likeliest: at both ends and in the middle of the data,
 /// and an empty one.
 fn keys_to_try(resources: &Resources) -> BTreeSet<Key> {
-    let (archive, mut keys) = (resources.archive(), Vec::from_iter(resources.keys()));
+    let archive = resources.archive();
+    let mut keys = Vec::from_iter(resources.keys());
     keys.sort_by_key(|&key| archive.offset(key));
     let is_empty = |key: &&Key| matches!(archive.verbatim(**key), Ok(Some(it)) if it.is_empty());
     let chosen = [keys.first(), keys.get(keys.len() / 2), keys.last(), keys.iter().find(is_empty)];

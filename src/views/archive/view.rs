@@ -145,7 +145,8 @@ impl View for ArchiveView {
     }
 
     fn list(&self, folder: NodeId) -> Result<Vec<String>> {
-        let (resources, mut names) = (&self.resources, Vec::new());
+        let resources = &self.resources;
+        let mut names = Vec::new();
         match folder.into() {
             ArchiveNode::Root => {
                 for flaw in &resources.archive().flaws {

@@ -23,7 +23,8 @@ use crate::warning::WarningKind;
 pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) -> Result<Plan> {
     let mut saves = saves.to_vec();
     saves.sort_by_key(|save| MovieNode::from(save.target.id));
-    let (mut plan, mut editor) = (Plan::default(), MovieEditor::new(files));
+    let mut plan = Plan::default();
+    let mut editor = MovieEditor::new(files);
     let mut restoration = Restoration::new(files, original)?;
     for save in &saves {
         plan.convert(&save.target, |warnings| {
@@ -118,7 +119,8 @@ fn read_frame(files: &MovieFiles, file: &Blob) -> Result<DecodedPng> {
         invalid,
         "frames are read-only with --display-size; mount without it"
     );
-    let (saved, Header { width, height, .. }) = (DecodedPng::read(file)?, files.header());
+    let saved = DecodedPng::read(file)?;
+    let Header { width, height, .. } = files.header();
     ensure!(
         (saved.width, saved.height) == (*width, *height),
         invalid,
@@ -136,7 +138,8 @@ fn new_frame(
     file: &Blob,
     warnings: &mut Warnings,
 ) -> Result<Option<Frame>> {
-    let (saved, header) = (read_frame(files, file)?, files.header());
+    let saved = read_frame(files, file)?;
+    let header = files.header();
     let old = files.player().frame(number)?;
     let old = IndexedFrame { indices: old.picture(header).pixels, colors: old.colors };
     color_error::check_alpha(&saved, false, warnings);

@@ -35,8 +35,8 @@ fn random_movie(rng: &mut Rng) -> Vec<u8> {
         return data(&format!("movies/{name}"));
     }
     let header = Header::new(rng.usize(1..40), rng.usize(1..24), rng.usize(1..7));
-    let (mut encoder, mut indices) =
-        (MovieBuilder::new(header.clone()).unwrap(), vec![0; header.width * header.height]);
+    let mut encoder = MovieBuilder::new(header.clone()).unwrap();
+    let mut indices = vec![0; header.width * header.height];
     let mut colors = [[0; 3]; 256];
     for _ in 0..header.frames {
         scribble(rng, &mut indices, |rng| rng.u8(..));
@@ -52,7 +52,8 @@ fn random_movie(rng: &mut Rng) -> Vec<u8> {
 
 /// Every packet's picture, the ring's included. Key frames are decoded onto junk.
 fn pictures(movie: &Movie, key_frames: &[usize]) -> Vec<Vec<Rgb>> {
-    let (header, trees) = (&movie.header, movie.trees().unwrap());
+    let header = &movie.header;
+    let trees = movie.trees().unwrap();
     let mut frame = Frame::blank(header);
     let picture = |number| {
         if key_frames.contains(&number) {
@@ -67,7 +68,8 @@ fn pictures(movie: &Movie, key_frames: &[usize]) -> Vec<Vec<Rgb>> {
 
 /// Returns the movie with the frames saved into it, if they change it.
 fn save(movie: &Movie, frames: impl Iterator<Item = (usize, Vec<Rgb>)>) -> Option<Vec<u8>> {
-    let (view, mut saves) = (view_of(movie.file.clone()).unwrap(), Vec::new());
+    let view = view_of(movie.file.clone()).unwrap();
+    let mut saves = Vec::new();
     for (number, pixels) in frames {
         let picture =
             Picture::new(movie.header.width, movie.header.height, pixels.into_flattened(), None);
@@ -86,7 +88,8 @@ proptest! {
         let rng = &mut Rng::with_seed(seed);
         let file = random_movie(rng);
         let mut movie = read(file.clone());
-        let (frames, mut model) = (movie.header.frames, pictures(&movie, &[]));
+        let frames = movie.header.frames;
+        let mut model = pictures(&movie, &[]);
         let marked = (0..frames).filter(|&n| file[104 + 4 * n] & 1 == 1);
         let key_frames: Vec<usize> = marked.filter(|&n| pictures(&movie, &[n]) == model).collect();
 

@@ -67,7 +67,8 @@ pub fn differs_only_in(
 /// Returns whether the two agree in everything that saving a frame or a track cannot change.
 fn could_be_edit(current: &MovieFiles, original: &MovieFiles) -> Result<bool> {
     let video = |files: &MovieFiles| {
-        let (header, movie) = (files.header(), files.movie());
+        let header = files.header();
+        let movie = files.movie();
         let size = (header.width, header.height);
         (header.version, size, header.packets(), movie.frames(), movie.check_whole().is_ok())
     };
@@ -89,9 +90,12 @@ fn differing_parts(
     original: &MovieFiles,
     max_frames: usize,
 ) -> Result<Vec<(MovieNode, ChangeKind)>> {
-    let (header, mut differences) = (current.header(), Vec::new());
-    let (our_trees, their_trees) = (current.movie().trees()?, original.movie().trees()?);
-    let (mut ours, mut theirs) = (Frame::blank(header), Frame::blank(header));
+    let header = current.header();
+    let mut differences = Vec::new();
+    let our_trees = current.movie().trees()?;
+    let their_trees = original.movie().trees()?;
+    let mut ours = Frame::blank(header);
+    let mut theirs = Frame::blank(header);
     for number in 0..current.movie().frames() {
         current.movie().advance(&our_trees, number, &mut ours)?;
         original.movie().advance(&their_trees, number, &mut theirs)?;

@@ -65,10 +65,12 @@ struct TrackInfo {
 }
 
 fn describe(files: &MovieFiles, header: &Header) -> Info {
-    let (mut audio, mut undecoded_audio) = (Vec::new(), Vec::new());
+    let mut audio = Vec::new();
+    let mut undecoded_audio = Vec::new();
     for track in 0..TRACKS {
         if let Some(format) = header.track(track).map(|track| track.format) {
-            let (file, rate) = (files.name(MovieNode::Track(track)), format.rate);
+            let file = files.name(MovieNode::Track(track));
+            let rate = format.rate;
             audio.push(TrackInfo {
                 track,
                 file,
@@ -100,7 +102,8 @@ pub fn render(files: &MovieFiles) -> Blob {
 /// Sets the editable fields of `header` from a saved file. Returns whether any has changed.
 pub fn apply(file: &Blob, header: &mut Header, warnings: &mut Warnings) -> Result<bool> {
     let saved: SavedInfo = json::parse(file)?;
-    let (before, duration) = (header.clone(), saved.frame_duration_us.map(|us| us.0 as u64));
+    let before = header.clone();
+    let duration = saved.frame_duration_us.map(|us| us.0 as u64);
     header.set_rows(saved.rows);
     header.set_frame_duration_us(duration);
     if let Some(stored) = header.frame_duration_us()
@@ -118,7 +121,8 @@ pub fn apply(file: &Blob, header: &mut Header, warnings: &mut Warnings) -> Resul
 /// Warns if a new frame duration moves the pictures away from the sound, which keeps its speed.
 fn warn_if_out_of_step(before: &Header, after: &Header, warnings: &mut Warnings) {
     let duration = |header: &Header| header.frame_duration_us().unwrap_or(DEFAULT_DURATION_US);
-    let (old, new) = (duration(before), duration(after));
+    let old = duration(before);
+    let new = duration(after);
     let drift = old.abs_diff(new) * after.frames as u64;
     if drift >= UNNOTICED_DRIFT_US && (0..TRACKS).any(|track| before.has_track(track)) {
         warnings.warn(

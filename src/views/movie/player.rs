@@ -237,7 +237,8 @@ impl Player {
         let mut last_png =
             claim.frames.start.checked_sub(1).and_then(|before| self.pngs.get(before));
         for number in claim.frames.clone() {
-            let (old_colors, was_sound) = (frame.colors, frame.damage.is_none());
+            let old_colors = frame.colors;
+            let was_sound = frame.damage.is_none();
             let is_still = self.movie.keeps_every_block(&trees, number);
             self.advance(&trees, number, &mut frame)?;
             let png = match &last_png {

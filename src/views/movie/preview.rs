@@ -37,7 +37,8 @@ pub fn draw(files: &MovieFiles) -> Result<Picture> {
 
 /// Returns `movie.mkv`. Like other players, it shows a damaged frame as far as that decodes.
 pub fn matroska(files: &MovieFiles) -> Result<Blob> {
-    let (header, player) = (files.header(), files.player().clone());
+    let header = files.header();
+    let player = files.player().clone();
     // The file states the display shape itself. FFmpeg would read a PNG's own the wrong way up.
     let mut square = header.clone();
     square.set_rows(Rows::Plain);

@@ -97,8 +97,8 @@ impl MovieView {
                 files.soundtrack(number)?.map(|it| FileInfo::sound(&it.sound()))
             }
             MovieNode::Movie => {
-                let (frames, duration) =
-                    (files.movie().frames(), files.header().frame_duration_us());
+                let frames = files.movie().frames();
+                let duration = files.header().frame_duration_us();
                 let seconds = duration.map(|us| us as f64 * frames as f64 / 1e6);
                 let detail = MediaInfo::Movie { frames, seconds };
                 Some(FileInfo { detail, ..FileInfo::new("smk", files.movie().file.len()) })
@@ -111,7 +111,8 @@ impl MovieView {
     }
 
     fn warn_of_what_is_left_out(&self) {
-        let (context, header) = (self.files.context(), self.files.header());
+        let context = self.files.context();
+        let header = self.files.header();
         if let Err(error) = self.files.movie().check_whole() {
             context.warn_about_container(WarningKind::Damaged, error);
         }

@@ -120,7 +120,8 @@ impl ExpectedResource {
         let has_attributes = new.attributes(key).as_ref() == Some(&self.attributes);
         ensure!(has_attributes, damaged, "it has another name or other flags");
         let entry = new.directory().entries()[resource.entry];
-        let (found, wanted) = (entry.size, self.stated_len);
+        let found = entry.size;
+        let wanted = self.stated_len;
         ensure!(found == wanted, damaged, "it has {found} bytes, not {wanted}");
 
         let in_place = file.slice(entry.offset..entry.offset + self.content.len());

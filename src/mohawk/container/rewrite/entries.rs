@@ -52,7 +52,9 @@ pub struct EditedEntries {
 
 impl<'a> EntryEditor<'a> {
     pub fn new(archive: &'a Archive) -> Result<Self> {
-        let (mut states, mut pinned, mut last_end) = (Vec::new(), Vec::new(), None);
+        let mut states = Vec::new();
+        let mut pinned = Vec::new();
+        let mut last_end = None;
         for index in 0..archive.directory().entries().len() {
             let mut extent = archive.entry_extent(index)?;
             if let Some(max_extent) = archive.pinned_extent(index)? {
@@ -85,7 +87,8 @@ impl<'a> EntryEditor<'a> {
                 id_counts[usize::from(row.slot) - 1] += 1;
             }
         }
-        let (splices, tables_changed) = (Vec::new(), directory.tables_overlap());
+        let splices = Vec::new();
+        let tables_changed = directory.tables_overlap();
         Ok(Self {
             archive,
             directory,

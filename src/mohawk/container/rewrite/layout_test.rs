@@ -45,10 +45,13 @@ fn random_attributes(rng: &mut Rng) -> Attributes {
 
 /// Writes a directory without the code under test. Each key has its slot in `entries`.
 fn directory(model: &Model, slots: &BTreeMap<Key, usize>, entries: &[[usize; 3]]) -> Vec<u8> {
-    let (mut types, mut tables, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    let mut types = Vec::new();
+    let mut tables = Vec::new();
+    let mut names = Vec::new();
     let tables_at = 4 + 8 * TAGS.len();
     for tag in TAGS {
-        let (mut ids, mut named) = (Vec::new(), Vec::new());
+        let mut ids = Vec::new();
+        let mut named = Vec::new();
         for (key, (attributes, _)) in model.iter().filter(|(key, _)| key.tag == tag) {
             ids.extend([key.id, slots[key] as u16 + 1]);
             if let Some(name) = &attributes.name {
@@ -86,8 +89,10 @@ fn random_archive(rng: &mut Rng) -> (Vec<u8>, Model) {
     rng.shuffle(&mut keys);
     let directory_before = [0, keys.len(), rng.usize(..=keys.len())][rng.usize(..3)];
 
-    let (mut file, mut directory_at) = (vec![0; 28], 0);
-    let (mut model, mut slots) = (Model::new(), BTreeMap::<Key, usize>::new());
+    let mut file = vec![0; 28];
+    let mut directory_at = 0;
+    let mut model = Model::new();
+    let mut slots = BTreeMap::<Key, usize>::new();
     let mut entries: Vec<[usize; 3]> = Vec::new();
     for position in 0..=keys.len() {
         if position == directory_before {
@@ -95,8 +100,10 @@ fn random_archive(rng: &mut Rng) -> (Vec<u8>, Model) {
             file.resize(file.len() + DIRECTORY_ROOM, 0);
         }
         let Some(&key) = keys.get(position) else { break };
-        let (attributes, mut content) = (random_attributes(rng), random_bytes(rng));
-        let (mut offset, mut size) = (file.len(), content.len());
+        let attributes = random_attributes(rng);
+        let mut content = random_bytes(rng);
+        let mut offset = file.len();
+        let mut size = content.len();
         let peer = keys[..position].iter().rfind(|other| other.tag == key.tag);
         match (peer, rng.u8(..8)) {
             (Some(peer), 0) => {
@@ -111,7 +118,8 @@ fn random_archive(rng: &mut Rng) -> (Vec<u8>, Model) {
             (Some(peer), 2) if key.tag != *b"tMOV" => {
                 let skipped = rng.usize(..=model[peer].1.len());
                 content = model[peer].1[skipped..].to_vec();
-                (offset, size) = (entries[slots[peer]][0] + skipped, content.len());
+                offset = entries[slots[peer]][0] + skipped;
+                size = content.len();
             }
             _ if key.tag == *b"tMOV" => {
                 file.extend(movie(&content, offset));

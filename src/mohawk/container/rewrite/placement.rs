@@ -25,7 +25,8 @@ pub fn assemble(archive: &Archive, edited: EditedEntries) -> Result<Blob> {
     let mut moved_tables = Vec::new();
     for (entry, index) in directory.entries_mut().iter_mut().zip(indices) {
         if let Some(extent) = splices.extent_of_entry(index) {
-            (entry.offset, entry.size) = (extent.start, extent.end - extent.start);
+            entry.offset = extent.start;
+            entry.size = extent.end - extent.start;
             continue;
         }
         let old = archive.entry_extent(index)?;
@@ -74,7 +75,9 @@ fn keep_in_place(splices: &mut Vec<Splice>, pinned_at: u64, data_end: u64) -> Re
 
 /// Joins a new header, the kept ranges of `old` and the splices' bytes.
 fn join(old: &Blob, splices: &Splices, directory: &Directory) -> Result<Blob> {
-    let (mut parts, mut kept_from, mut directory_at) = (Vec::new(), HEADER_BYTES, 0);
+    let mut parts = Vec::new();
+    let mut kept_from = HEADER_BYTES;
+    let mut directory_at = 0;
     for (splice, start) in splices.with_new_starts() {
         parts.push(old.slice(kept_from..splice.old.start));
         kept_from = splice.old.end;

@@ -50,13 +50,16 @@ pub struct Splices {
 impl Splices {
     pub fn new(mut sorted: Vec<Splice>) -> Result<Self> {
         sorted.sort_by_key(|splice| (splice.old.start, splice.old.end));
-        let (mut new_starts, mut by_entry) = (Vec::new(), HashMap::new());
-        let (mut old_end, mut new_end) = (HEADER_BYTES, HEADER_BYTES);
+        let mut new_starts = Vec::new();
+        let mut by_entry = HashMap::new();
+        let mut old_end = HEADER_BYTES;
+        let mut new_end = HEADER_BYTES;
         for (position, splice) in sorted.iter().enumerate() {
             let at = splice.old.start;
             ensure!(at >= old_end, internal, "two changes overlap at byte {at}");
             let start = new_end + (at - old_end);
-            (old_end, new_end) = (splice.old.end, start + splice.new.len());
+            old_end = splice.old.end;
+            new_end = start + splice.new.len();
             new_starts.push(start);
             if let Owner::Entry { index, .. } = splice.owner {
                 by_entry.insert(index, position);
@@ -99,7 +102,8 @@ impl Splices {
             earlier -= 1;
         }
         let Some(last) = earlier.checked_sub(1) else { return offset };
-        let (Splice { old, new, .. }, start) = (&self.sorted[last], self.new_starts[last]);
+        let Splice { old, new, .. } = &self.sorted[last];
+        let start = self.new_starts[last];
         match offset.checked_sub(old.end) {
             Some(beyond) => start + new.len() + beyond,
             None => start + (offset - old.start).min(new.len()),

@@ -38,7 +38,8 @@ fn changed(archive: &Archive, changes: &[(Key, Option<Blob>)]) -> Archive {
 fn no_fault_in_the_directory_passes_the_check() {
     let original = Archive::read(data("odd/named.mhk").into()).unwrap();
     let changes = [(SHARED, Some(vec![9; 5].into()))];
-    let (right, mut refused) = (changed(&original, &changes), 0);
+    let right = changed(&original, &changes);
+    let mut refused = 0;
     for at in (20..28).chain(right.directory_extent()) {
         let mut faulty = rewritten(&original, &changes).unwrap();
         let wrong = vec![faulty.bytes.read(at, 1).unwrap()[0] ^ 0x81].into();
@@ -63,7 +64,8 @@ fn no_fault_in_the_directory_passes_the_check() {
 fn kept_bytes_that_are_out_of_place_fail_the_check() {
     let original = Archive::read(data("odd/front.mhk").into()).unwrap();
     let mut faulty = rewritten(&original, &[(SHARED, Some(vec![9; 5].into()))]).unwrap();
-    let (right, last) = (faulty.bytes.clone(), faulty.bytes.len() - 1);
+    let right = faulty.bytes.clone();
+    let last = faulty.bytes.len() - 1;
     faulty.bytes = Blob::join([right.slice(0..400), right.slice(399..last)]);
     let error = faulty.check(&faulty.bytes.loaded().unwrap()).err().unwrap();
     assert!(error.to_string().contains("holds other bytes"), "{error}");

@@ -99,7 +99,8 @@ fn assign_first_bytes(input: &[u8], forest_count: usize) -> [u8; 256] {
         counts[usize::from(byte)].0 += 1;
     }
     counts.sort_unstable();
-    let (mut loads, mut owners) = (vec![0; forest_count], [0; 256]);
+    let mut loads = vec![0; forest_count];
+    let mut owners = [0; 256];
     for (count, byte) in counts.into_iter().rev() {
         let lightest = (0..forest_count).min_by_key(|&forest| loads[forest]).unwrap_or(0);
         loads[lightest] += count;
@@ -121,7 +122,8 @@ struct Forest {
 
 impl Forest {
     fn new(key_len: usize, window: usize) -> Self {
-        let (links, parents) = (Box::new([NONE; ROOTS + 256]), Box::new([NOT_IN_TREE; NODES + 1]));
+        let links = Box::new([NONE; ROOTS + 256]);
+        let parents = Box::new([NOT_IN_TREE; NODES + 1]);
         Self { key_len, window, links, parents, prefixes: Box::new([0; NODES]) }
     }
 
@@ -135,7 +137,8 @@ impl Forest {
         // The forest's own positions are listed without a branch, which would often be
         // mispredicted.
         let earliest = positions.start.saturating_sub(self.window + 1);
-        let (mut own, mut count) = (vec![0u32; positions.end - earliest + 1], 0);
+        let mut own = vec![0u32; positions.end - earliest + 1];
+        let mut count = 0;
         for (position, &byte) in (earliest..).zip(&text[earliest..positions.end]) {
             own[count] = position as u32;
             count += usize::from(is_own(byte));
@@ -177,20 +180,23 @@ impl Forest {
     /// Inserts the key at `position` into its tree, and returns the longest match on the way down.
     #[inline(always)]
     fn insert(&mut self, text: &[u8], position: usize) -> Match {
-        let (new, prefix) = (position % NODES, word(text, position + 1));
+        let new = position % NODES;
+        let prefix = word(text, position + 1);
         self.prefixes[new] = prefix;
         let mut link = ROOTS + usize::from(text[position]);
         let mut node = usize::from(self.links[link]);
-        let (mut best_length, mut best_node) = (0, 0);
+        let mut best_length = 0;
+        let mut best_node = 0;
         let found = |length: usize, node: usize| Match {
             length: length as u16,
             distance: (position.wrapping_sub(node) % NODES) as u16,
         };
         while node < NODES {
-            let (theirs, left, right) =
-                (self.prefixes[node], self.links[2 * node], self.links[2 * node + 1]);
-            let (mut length, mut greater) =
-                (1 + (prefix ^ theirs).leading_zeros() as usize / 8, prefix > theirs);
+            let theirs = self.prefixes[node];
+            let left = self.links[2 * node];
+            let right = self.links[2 * node + 1];
+            let mut length = 1 + (prefix ^ theirs).leading_zeros() as usize / 8;
+            let mut greater = prefix > theirs;
             if prefix == theirs {
                 // The initial keys are inserted backwards, so among them the other node lies ahead.
                 let other = if position < self.window {
@@ -210,7 +216,8 @@ impl Forest {
             link = 2 * node + usize::from(greater);
             node = select_unpredictable(greater, right, left).into();
         }
-        (self.links[2 * new], self.links[2 * new + 1]) = (NONE, NONE);
+        self.links[2 * new] = NONE;
+        self.links[2 * new + 1] = NONE;
         self.attach(link, new as u16);
         found(best_length, best_node)
     }
@@ -221,7 +228,8 @@ impl Forest {
         if self.parents[node] == NOT_IN_TREE {
             return;
         }
-        let (left, right) = (self.links[2 * node], self.links[2 * node + 1]);
+        let left = self.links[2 * node];
+        let right = self.links[2 * node + 1];
         if left.max(right) == NONE {
             self.attach(self.parents[node].into(), left.min(right));
         } else {
@@ -246,7 +254,8 @@ fn word(text: &[u8], at: usize) -> u64 {
 fn compare_rest(ours: &[u8], theirs: &[u8], len: usize) -> (usize, bool) {
     let mut at = 9;
     while at < len {
-        let (ours, theirs) = (word(ours, at), word(theirs, at));
+        let ours = word(ours, at);
+        let theirs = word(theirs, at);
         if ours != theirs {
             return (len.min(at + (ours ^ theirs).leading_zeros() as usize / 8), ours > theirs);
         }

@@ -67,7 +67,9 @@ pub fn compress_without_initial_zeros(input: &[u8], ring: Ring) -> Vec<u8> {
 fn compress_with(input: &[u8], ring: Ring, may_use_initial_zeros: bool) -> Vec<u8> {
     let mut matcher = Matcher::new(input, ring);
     let mut out = Vec::with_capacity(input.len() / 2);
-    let (mut at, mut items, mut flags_at) = (0, 0, 0);
+    let mut at = 0;
+    let mut items = 0;
+    let mut flags_at = 0;
     while at < input.len() {
         if items % 8 == 0 {
             flags_at = out.len();

@@ -69,7 +69,8 @@ impl Unpacker<'_> {
             let distance = usize::from(code & 3) << 8 | usize::from(self.input.u8()?);
             return self.copy(distance, 3 + extra);
         }
-        let (low, same) = (code & 0xf, Back(2, 0));
+        let low = code & 0xf;
+        let same = Back(2, 0);
         let step = |amount: u8, is_down: bool| {
             Back(2, if is_down { amount.wrapping_neg() } else { amount })
         };

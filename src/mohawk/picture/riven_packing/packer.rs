@@ -77,10 +77,13 @@ fn plan(input: &[u8], start: usize, matches: &[Match]) -> Vec<Step> {
         });
         best[pair] = here;
     }
-    let (mut steps, mut pair, mut open) = (Vec::new(), 0, 0);
+    let mut steps = Vec::new();
+    let mut pair = 0;
+    let mut open = 0;
     while pair < matches.len() {
         let (_, step) = best[pair][open];
-        (pair, open) = (pair + usize::from(step.span / 2), step.group());
+        pair = pair + usize::from(step.span / 2);
+        open = step.group();
         steps.push(step);
     }
     steps
@@ -111,7 +114,8 @@ fn offer_steps(input: &[u8], at: usize, found: Match, mut offer: impl FnMut(Step
 /// Returns the shortest subcommand that produces just the pair at `at`.
 fn pair_step(input: &[u8], at: usize) -> Step {
     let step = |code: &[u8]| Step::new(SUBCOMMANDS, code, 2);
-    let (first, second) = (input[at], input[at + 1]);
+    let first = input[at];
+    let second = input[at + 1];
     if at == 0 {
         return step(&[0x50, first, second]);
     }
