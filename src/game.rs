@@ -65,7 +65,7 @@ impl Game {
     pub fn open(source: impl AsRef<Path>, options: Options) -> Result<Self> {
         let source = views::open(source.as_ref(), options)?;
         for warning in recovery::name_logs(&source) {
-            source.shared().journal().add(warning);
+            source.context().journal().add(warning);
         }
         Ok(Self(source))
     }
@@ -123,7 +123,7 @@ impl Game {
             Ok(edits) => edits,
             Err(error) => return error.into(),
         };
-        let recovery = recovery::pack_logs(&self.0, self.0.shared().state_dir());
+        let recovery = recovery::replay_logs(&self.0, self.0.context().state_dir());
         let mut transaction = Transaction::prepare(&self.0, edits);
         for warning in recovery.into_warnings() {
             transaction.add_warning(warning);

@@ -137,20 +137,20 @@ impl SourceArguments {
 /// Deals with the saves that a mount has accepted and not packed. A command that writes packs them,
 /// so that its own edits come later. Any other only warns of them.
 pub fn settle_waiting_saves(source: &Source, will_write: bool) {
-    let shared = source.shared();
-    let warnings = if will_write && !shared.options().read_only {
-        recovery::pack_logs(source, shared.state_dir()).into_warnings()
+    let source_context = source.context();
+    let warnings = if will_write && !source_context.options().read_only {
+        recovery::replay_logs(source, source_context.state_dir()).into_warnings()
     } else {
         recovery::name_logs(source)
     };
     for warning in warnings {
-        shared.journal().add(warning);
+        source_context.journal().add(warning);
     }
 }
 
 /// Warns a command that looks for edits that it will find none, if its source is a bare disc image.
 pub fn warn_if_overlay_is_missing(source: &Source) {
-    if source.volume().is_disc() && source.shared().options().overlay.is_none() {
+    if source.volume().is_disc() && source.context().options().overlay.is_none() {
         log::warn!("a disc image holds no edits; add the --overlay DIR that you mounted it with");
     }
 }

@@ -13,7 +13,7 @@ use super::output::{announce, complain, say_json};
 use super::warnings::print_warnings;
 use crate::error::{Error, Result};
 use crate::media::TextEncoding;
-use crate::ops::mods::{self, Details, Installation, Manifest, Package, State};
+use crate::ops::mods::{self, Details, Installation, Manifest, Package, PathStatus};
 use crate::text::{counted, escaped};
 use crate::tree::transaction::{Outcome, Transaction};
 use crate::tree::{Options, Source};
@@ -132,7 +132,7 @@ impl Create {
         let created = mods::create(&source, &self.path, Details { name, version, description })?;
         let manifest = &created.manifest;
         if manifest.originals.is_empty() {
-            source.shared().journal().warn(
+            source.context().journal().warn(
                 &self.path,
                 WarningKind::LeftOut,
                 "no file differs from the originals",
@@ -185,7 +185,9 @@ impl Install {
         report.print_outcome();
         let title = title(&manifest);
         if self.arguments.dry_run {
-            for (path, _) in report.states.iter().filter(|(_, state)| *state == State::Original) {
+            for (path, _) in
+                report.states.iter().filter(|(_, state)| *state == PathStatus::Original)
+            {
                 announce(escaped(path));
             }
             announce(format_args!("{title} is {}", report.status().replace('_', " ")));
@@ -231,7 +233,7 @@ impl Remove {
         let title = title(&manifest);
         let status = report.status();
         for (path, state) in &report.states {
-            if *state == State::Installed {
+            if *state == PathStatus::Installed {
                 if self.arguments.dry_run {
                     announce(escaped(path));
                 }
@@ -269,14 +271,14 @@ impl ModAndGame {
 
 /// What a game held of a mod, and what has been done about it.
 struct Report {
-    states: Vec<(PathBuf, State)>,
+    states: Vec<(PathBuf, PathStatus)>,
     outcome: Outcome,
 }
 
 impl Report {
     /// Says how much of the mod the game held before the command.
     fn status(&self) -> &'static str {
-        match self.states.iter().filter(|(_, state)| *state == State::Installed).count() {
+        match self.states.iter().filter(|(_, state)| *state == PathStatus::Installed).count() {
             all if all == self.states.len() => "installed",
             0 => "not_installed",
             _ => "partly_installed",
@@ -322,12 +324,14 @@ fn title(manifest: &Manifest) -> String {
     }
 }
 
-fn explain(state: State) -> &'static str {
+fn explain(state: PathStatus) -> &'static str {
     match state {
-        State::Original => "it holds the original",
-        State::Installed => "it holds the mod's version",
-        State::OtherMod => "it looks like another mod, or an edit of your own, has changed it",
-        State::OtherEdition => "it looks like the mod was made for another edition of the game",
-        State::Missing => "this game lacks the file, so it is another game or another edition",
+        PathStatus::Original => "it holds the original",
+        PathStatus::Installed => "it holds the mod's version",
+        PathStatus::OtherMod => "it looks like another mod, or an edit of your own, has changed it",
+        PathStatus::OtherEdition => {
+            "it looks like the mod was made for another edition of the game"
+        }
+        PathStatus::Missing => "this game lacks the file, so it is another game or another edition",
     }
 }

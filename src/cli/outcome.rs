@@ -39,7 +39,7 @@ pub fn print_findings(outcome: &Outcome) -> Exit {
 
 /// Returns the warnings for `--json`: those that came up in reading the source, and the outcome's.
 pub fn all_warnings(source: &Source, outcome: &Outcome) -> Vec<Warning> {
-    let mut warnings = source.shared().journal().events().warnings;
+    let mut warnings = source.context().journal().events().warnings;
     warnings.extend(outcome.warnings.iter().cloned());
     warnings
 }

@@ -105,7 +105,7 @@ impl Workspace {
         let warnings = if is_read_only {
             recovery::name_logs(&self.source)
         } else {
-            let recovery = recovery::pack_logs(&self.source, &self.state_dir);
+            let recovery = recovery::replay_logs(&self.source, &self.state_dir);
             for RefusedSave { path, cause, kept } in recovery.refused {
                 self.refusals.record(&path, &cause, kept);
                 self.refusals.announce(&path);
@@ -113,7 +113,7 @@ impl Workspace {
             recovery.warnings
         };
         for warning in warnings {
-            self.source.shared().journal().add(warning);
+            self.source.context().journal().add(warning);
         }
     }
 }

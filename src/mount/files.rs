@@ -139,7 +139,7 @@ impl Workspace {
             Node::Snapshot(snapshot) => self.read_snapshot(number, &snapshot, range),
         };
         outcome.map_err(|error| {
-            let journal = self.source.shared().journal();
+            let journal = self.source.context().journal();
             journal.warn(
                 &self.name_of(handle.ino),
                 WarningKind::Unreadable,

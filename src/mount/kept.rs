@@ -85,7 +85,7 @@ impl Workspace {
             let place = if is_in_folder { Some(self.kept_place(&path)) } else { None };
             match draft.locate(&path, place.as_deref()) {
                 Ok(file) => kept.push(KeptDraft { path, draft, file }),
-                Err(error) => self.source.shared().journal().warn(
+                Err(error) => self.source.context().journal().warn(
                     &path,
                     WarningKind::Filesystem,
                     format_args!("cannot be kept: {error}"),

@@ -166,7 +166,7 @@ impl World {
                 self.named_copies.push(unsaved.kept.into());
             }
         }
-        for warning in mount.kill().shared().journal().events().warnings {
+        for warning in mount.kill().context().journal().events().warnings {
             if warning.kind == WarningKind::KeptVersion {
                 self.named_copies.push(warning.message.split_once("kept as ").unwrap().1.into());
             }

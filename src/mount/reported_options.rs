@@ -52,7 +52,7 @@ impl ExactPath {
 
 impl ReportedOptions {
     pub(super) fn of(source: &Source) -> Self {
-        let options = source.shared().options();
+        let options = source.context().options();
         Self {
             source: ExactPath::new(source.volume().root()),
             overlay: options.overlay.as_deref().map(ExactPath::new),

@@ -86,20 +86,20 @@ impl fmt::Display for Leftovers {
 
 impl Workspace {
     pub fn status(&self) -> Status {
-        let shared = self.source.shared();
+        let source_context = self.source.context();
         Status {
             source: escaped(self.source.volume().root()),
             pid: std::process::id(),
             log: escaped(self.state_dir.log()),
             leftovers: self.leftovers(&self.kept_drafts()),
             pending: self.pending.deferred_under(Path::new("")).len(),
-            commits: shared.counter("commits"),
+            commits: source_context.counter("commits"),
             slow_saves: self.slow_saves.lock().0,
-            events: shared.journal().events(),
-            frames_decoded: shared.counter("frames_decoded"),
-            resources_decoded: shared.counter("resources_decoded"),
-            cache_bytes: shared.cache().bytes(),
-            cache_size: shared.options().cache_size,
+            events: source_context.journal().events(),
+            frames_decoded: source_context.counter("frames_decoded"),
+            resources_decoded: source_context.counter("resources_decoded"),
+            cache_bytes: source_context.cache().bytes(),
+            cache_size: source_context.options().cache_size,
             options: Some(ReportedOptions::of(&self.source)),
         }
     }

@@ -82,8 +82,8 @@ impl Workspace {
     /// Opens a workspace. With `is_batched`, saves are packed later and not at `close`.
     pub fn new(source: Source, mount_point: &Path, is_batched: bool) -> Result<Arc<Self>> {
         let source = Arc::new(source);
-        let state_dir = StateDir::new(&source.shared().options().state_folder, mount_point);
-        let options = SaveOptions::of(source.shared().options())?;
+        let state_dir = StateDir::new(&source.context().options().state_folder, mount_point);
+        let options = SaveOptions::of(source.context().options())?;
         let started = SystemTime::now();
         Ok(Arc::new_cyclic(|this: &Weak<Self>| {
             let workspace = this.clone();
@@ -94,7 +94,7 @@ impl Workspace {
             });
             Self {
                 this: this.clone(),
-                served: source.shared().cache().map(),
+                served: source.context().cache().map(),
                 pending: PendingSaves::new(source.clone(), mount_point, options, observer),
                 source,
                 mount_point: mount_point.to_owned(),
@@ -115,7 +115,7 @@ impl Workspace {
 
     /// Records a commit of this mount's saves, and tells the kernel what went stale.
     fn note_commit(&self, outcome: &Outcome) {
-        let journal = self.source.shared().journal();
+        let journal = self.source.context().journal();
         for path in &outcome.changed {
             journal.record_save(path);
         }
@@ -213,7 +213,7 @@ impl Workspace {
 
     pub fn lookup(&self, parent: Ino, name: &OsStr) -> Result<Option<Attributes>> {
         let path = self.child(parent, name)?;
-        let journal = self.source.shared().journal();
+        let journal = self.source.context().journal();
         let Some(node) = self
             .resolve(&path)
             .inspect_err(|error| journal.warn(&path, WarningKind::Unreadable, error))?
@@ -245,7 +245,7 @@ impl Workspace {
     pub fn on_stale(&self, invalidate: impl Fn(Ino) + Send + Sync + 'static) {
         self.invalidator.get_or_init(|| Box::new(invalidate));
         let workspace = self.this.clone();
-        self.source.shared().observe_outside_changes(move |paths| {
+        self.source.context().observe_outside_changes(move |paths| {
             if let Some(workspace) = workspace.upgrade() {
                 workspace.invalidate(paths);
             }

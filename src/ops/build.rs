@@ -50,7 +50,7 @@ impl<'a> Build<'a> {
         let mut build = Self { source, out, folders, copies, containers };
         let record = GameRecord::read(source.volume().root())?;
         ensure!(
-            record.is_none() || source.shared().options().overlay.is_none(),
+            record.is_none() || source.context().options().overlay.is_none(),
             invalid,
             "a complete tree takes no overlay; edit the tree's own files instead"
         );

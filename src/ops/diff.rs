@@ -43,10 +43,11 @@ fn diff_container(source: &Source, container: &Container) -> Result<Vec<Differen
     let context = container.context();
     let mut differences = Vec::new();
     let Some(original) = container.original()? else { return Ok(differences) };
-    let shared = source.shared();
-    if let Some(note) = store::backup_warning(&shared.options().state_folder, container.location())?
+    let source_context = source.context();
+    if let Some(note) =
+        store::backup_warning(&source_context.options().state_folder, container.location())?
     {
-        shared.journal().add(note.at(context.label()));
+        source_context.journal().add(note.at(context.label()));
     }
     for (file, change) in container.version()?.view.editor()?.diff(&original.file.blob())? {
         differences.push(Difference { path: context.path_of(&file.path), change });

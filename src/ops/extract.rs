@@ -125,9 +125,10 @@ impl<'a> Extraction<'a> {
             }
             report(Progress::Listed(batch.len()));
             let spellings = spellings.get_or_insert_with(|| Spellings::new(folder));
-            let twins: Vec<_> = batch.iter().map(|file| spellings.twin_of(&file.path)).collect();
+            let other_spellings: Vec<_> =
+                batch.iter().map(|file| spellings.other_spelling_of(&file.path)).collect();
             let outcomes = parallel::map(batch.len(), |n| {
-                let outcome = check_told_apart(twins[n].as_deref(), folder)
+                let outcome = check_told_apart(other_spellings[n].as_deref(), folder)
                     .and_then(|()| write_file(&batch[n], folder, force))
                     .at(&batch[n].path);
                 report(Progress::Finished);
@@ -177,7 +178,7 @@ fn changed_files(
         }
         if change == ChangeKind::Removed {
             let warning = "it was removed, which a folder of changed files cannot carry";
-            source.shared().journal().warn(&path, WarningKind::LeftOut, warning);
+            source.context().journal().warn(&path, WarningKind::LeftOut, warning);
             continue;
         }
         match source.entry(&path).at(&path) {
@@ -202,21 +203,21 @@ impl Spellings {
     }
 
     /// Notes a path, and returns an earlier one that differs from it only in letter case.
-    fn twin_of(&mut self, path: &Path) -> Option<PathBuf> {
+    fn other_spelling_of(&mut self, path: &Path) -> Option<PathBuf> {
         let lower_case = path.as_os_str().to_ascii_lowercase();
         let first = self.0.as_mut()?.entry(lower_case).or_insert_with(|| path.to_owned());
         if first == path { None } else { Some(first.clone()) }
     }
 }
 
-/// Fails if `folder` ignores letter case, so that writing a file would overwrite its `twin`.
-fn check_told_apart(twin: Option<&Path>, folder: &Path) -> Result<()> {
-    let Some(twin) = twin else { return Ok(()) };
+/// Fails if `folder` ignores letter case, so that writing a file would overwrite its `other_spelling`.
+fn check_told_apart(other_spelling: Option<&Path>, folder: &Path) -> Result<()> {
+    let Some(other_spelling) = other_spelling else { return Ok(()) };
     ensure!(
         !filesystem::ignores_case(folder)?,
         invalid,
         "this disk cannot tell it from {}; extract to one that minds letter case",
-        escaped(twin)
+        escaped(other_spelling)
     );
     Ok(())
 }
@@ -309,7 +310,7 @@ pub(super) fn warn_of_hidden_changes(
     let carried: HashSet<PathBuf> = trial.changed.into_iter().collect();
     for file in written.iter().filter(|file| !carried.contains(&file.path)) {
         let warning = "it has changed in a way that this file cannot carry";
-        context.shared().journal().warn(&file.path, WarningKind::LeftOut, warning);
+        context.source().journal().warn(&file.path, WarningKind::LeftOut, warning);
     }
     Ok(())
 }

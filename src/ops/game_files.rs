@@ -30,7 +30,7 @@ pub fn list(
     while let Some(path) = pending.pop() {
         let Some(found) = examine(source, &path, &mounts).at(&path)? else { continue };
         if !found.is_folder() && !found.is_file() {
-            source.shared().journal().warn(
+            source.context().journal().warn(
                 &path,
                 WarningKind::LeftOut,
                 "left out, since it is no file or folder",

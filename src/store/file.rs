@@ -59,10 +59,10 @@ pub struct OpenFile {
     metadata: Metadata,
     inode: (u64, u64),
     /// This is set if the handle is that of a disc image, and only one of its files is meant.
-    part: Option<Arc<Part>>,
+    part: Option<Arc<FilePart>>,
 }
 
-struct Part {
+struct FilePart {
     content: Blob,
     modified: SystemTime,
     is_executable: bool,
@@ -93,7 +93,10 @@ impl OpenFile {
         is_executable: bool,
         identity: Identity,
     ) -> Self {
-        Self { part: Some(Arc::new(Part { content, modified, is_executable, identity })), ..self }
+        Self {
+            part: Some(Arc::new(FilePart { content, modified, is_executable, identity })),
+            ..self
+        }
     }
 
     pub(super) fn handle(&self) -> &Arc<File> {

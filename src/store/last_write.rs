@@ -53,7 +53,7 @@ impl Fingerprint {
 
 /// The content of `last-write.json`.
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct WriteRecord {
     format: u64,
     /// The file that this is about, for people who look in the state folder.
     path: String,
@@ -88,7 +88,7 @@ pub struct LastWrite {
     state_dir: StateDir,
     destination: PathBuf,
     original_path: PathBuf,
-    record: Option<Record>,
+    record: Option<WriteRecord>,
 }
 
 impl LastWrite {
@@ -178,7 +178,7 @@ impl LastWrite {
             _ => {}
         }
         let path = escaped(&self.destination);
-        let record = Record { format: FORMAT, path, written, previous, other_version };
+        let record = WriteRecord { format: FORMAT, path, written, previous, other_version };
         let text = serde_json::to_vec_pretty(&record).map_err(Error::invalid)?;
         self.state_dir.write_record(FILE_NAME, &text)
     }

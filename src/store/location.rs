@@ -82,15 +82,15 @@ impl FileLocation {
     /// Fails if the overlay ignores letter case, and its copy is that of another source file.
     fn check_copy_is_ours(&self, copy: &Path) -> Result<()> {
         let listed = listed_spelling(copy)?;
-        let twin = self.source.with_file_name(listed.file_name().unwrap_or_default());
-        let is_twins = listed != copy
-            && filesystem::metadata(&twin)?.is_some()
-            && listed_spelling(&twin)? == twin;
+        let other_spelling = self.source.with_file_name(listed.file_name().unwrap_or_default());
+        let is_ambiguous = listed != copy
+            && filesystem::metadata(&other_spelling)?.is_some()
+            && listed_spelling(&other_spelling)? == other_spelling;
         ensure!(
-            !is_twins,
+            !is_ambiguous,
             invalid,
             "the overlay cannot tell it from {}; put the overlay on a disk that minds letter case",
-            escaped(&twin)
+            escaped(&other_spelling)
         );
         Ok(())
     }

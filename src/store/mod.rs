@@ -30,7 +30,7 @@ pub use file::{OpenFile, blob_of, unopened_blob_of};
 pub use last_write::backup_warning;
 pub use location::{FileLocation, backed_up_path};
 pub use lock::Lock;
-pub use replace::{NewContent, Report, Safeguards, Staged, create, replace};
+pub use replace::{NewContent, Replacement, Safeguards, Staged, create, replace};
 pub use spool::Spool;
 pub use status::FileStatus;
 #[cfg(feature = "cli")]

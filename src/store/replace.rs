@@ -62,7 +62,7 @@ pub struct Safeguards<'a> {
 
 /// What the user should hear about a replacement.
 #[derive(Default)]
-pub struct Report {
+pub struct Replacement {
     /// Where the discarded version is.
     pub discarded: Option<PathBuf>,
     /// The backup, if this replacement made it.
@@ -81,7 +81,7 @@ pub struct Staged<'a> {
     original: Option<OpenFile>,
     /// This is `None` if there is no backup to hold it against.
     fingerprint: Option<Fingerprint>,
-    report: Report,
+    report: Replacement,
 }
 
 impl<'a> Staged<'a> {
@@ -92,7 +92,7 @@ impl<'a> Staged<'a> {
     ) -> Result<Self> {
         let location = lock.location();
         let old = lock.file();
-        let mut report = Report::default();
+        let mut report = Replacement::default();
         location.check_writable()?;
         let original = if safeguards.backup {
             location.original()?
@@ -228,7 +228,7 @@ fn check_timed(content: &dyn NewContent, written: &Blob) -> Result<()> {
 pub struct Installed {
     opened: OpenFile,
     folder: PathBuf,
-    report: Report,
+    report: Replacement,
 }
 
 impl Installed {
@@ -237,7 +237,7 @@ impl Installed {
     }
 
     /// Makes the rename durable, and lets other writers in.
-    pub fn finish(mut self) -> Report {
+    pub fn finish(mut self) -> Replacement {
         match sync_folder(&self.folder) {
             Ok(true) => {}
             Ok(false) => self.report.weaknesses.push(Weakness::FolderSync),
@@ -254,7 +254,11 @@ impl Installed {
 }
 
 /// Replaces a locked file that nobody has a view of.
-pub fn replace(lock: &Lock, safeguards: Safeguards, content: &dyn NewContent) -> Result<Report> {
+pub fn replace(
+    lock: &Lock,
+    safeguards: Safeguards,
+    content: &dyn NewContent,
+) -> Result<Replacement> {
     let mut staged = Staged::new(lock, safeguards, content)?;
     staged.preserve_old_version()?;
     match staged.install()? {

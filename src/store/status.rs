@@ -7,7 +7,7 @@ use super::access::Permissions;
 use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum FileKind {
+pub enum FileType {
     File,
     Folder,
     /// This is a pipe, a device, or a link on a disc.
@@ -15,7 +15,7 @@ pub enum FileKind {
 }
 
 pub struct FileStatus {
-    pub kind: FileKind,
+    pub kind: FileType,
     pub len: u64,
     pub modified: SystemTime,
     /// This describes the file itself, or the image that holds it.
@@ -25,21 +25,21 @@ pub struct FileStatus {
 impl FileStatus {
     pub(super) fn of(on_disk: Metadata) -> Result<Self> {
         let kind = if on_disk.is_dir() {
-            FileKind::Folder
+            FileType::Folder
         } else if on_disk.is_file() {
-            FileKind::File
+            FileType::File
         } else {
-            FileKind::Other
+            FileType::Other
         };
         Ok(Self { kind, len: on_disk.len(), modified: on_disk.modified()?, on_disk })
     }
 
     pub fn is_folder(&self) -> bool {
-        self.kind == FileKind::Folder
+        self.kind == FileType::Folder
     }
 
     pub fn is_file(&self) -> bool {
-        self.kind == FileKind::File
+        self.kind == FileType::File
     }
 
     /// Returns the permissions that a mount shows for it.

@@ -21,27 +21,27 @@ pub fn digest_of(value: &impl Hash) -> u64 {
 }
 
 type EntryId = u64;
-type Value = Box<dyn Send + Sync>;
+type AnyValue = Box<dyn Send + Sync>;
 
 pub struct Cache {
     budget: u64,
-    state: Mutex<State>,
+    state: Mutex<CacheState>,
 }
 
-struct State {
-    entries: LruCache<EntryId, (Value, u64)>,
+struct CacheState {
+    entries: LruCache<EntryId, (AnyValue, u64)>,
     next_id: EntryId,
     bytes: u64,
     reserved: u64,
     /// The latest value that is larger than the whole budget. Without it, a tiny budget would
     /// have a large value decoded again for every piece that is read.
-    oversize: Option<(EntryId, Value)>,
+    oversize: Option<(EntryId, AnyValue)>,
 }
 
 impl Cache {
     pub fn new(budget: u64) -> Arc<Self> {
         let entries = LruCache::unbounded();
-        let state = State { entries, next_id: 0, bytes: 0, reserved: 0, oversize: None };
+        let state = CacheState { entries, next_id: 0, bytes: 0, reserved: 0, oversize: None };
         Arc::new(Self { budget, state: Mutex::new(state) })
     }
 
@@ -66,7 +66,7 @@ impl Cache {
 
     /// Evicts until `more` bytes fit. Dropping a value may use the cache, so the caller drops the
     /// evicted ones once it has let go of the lock.
-    fn make_room(&self, state: &mut State, more: u64) -> Vec<Value> {
+    fn make_room(&self, state: &mut CacheState, more: u64) -> Vec<AnyValue> {
         let mut evicted = Vec::new();
         while state.bytes + more > self.budget - state.reserved.min(self.budget / 2)
             && let Some((_, (value, bytes))) = state.entries.pop_lru()
@@ -83,7 +83,7 @@ impl Cache {
         state.next_id
     }
 
-    fn insert(&self, id: EntryId, value: Value, bytes: u64) {
+    fn insert(&self, id: EntryId, value: AnyValue, bytes: u64) {
         let mut state = self.state.lock();
         let evicted = if bytes > self.budget {
             Vec::from_iter(state.oversize.replace((id, value)).map(|(_, value)| value))

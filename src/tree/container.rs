@@ -18,19 +18,19 @@ use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 use crate::store::{
-    FileLocation, Lock, NewContent, OpenFile, Permissions, Report, Safeguards, Staged,
+    FileLocation, Lock, NewContent, OpenFile, Permissions, Replacement, Safeguards, Staged,
 };
 
 pub struct Container {
     context: ViewContext,
     location: FileLocation,
     formats: &'static Formats,
-    state: Mutex<State>,
+    state: Mutex<ContainerState>,
     /// Our own commits take turns here, since they share one descriptor and so one `flock`.
     committing: Mutex<()>,
 }
 
-struct State {
+struct ContainerState {
     version: Version,
     is_known_writable: bool,
     /// The time of every file that is not in `times`.
@@ -154,7 +154,7 @@ impl Container {
     ) -> Result<Self> {
         let time = file.modified()?;
         let format = formats.require(&file.blob())?;
-        let state = State {
+        let state = ContainerState {
             version: Version { view: format.open(file.blob(), &context)?, file, format },
             is_known_writable: false,
             base_time: time,
@@ -192,7 +192,7 @@ impl Container {
     }
 
     /// Looks at the state, once it has caught up with what other programs have done to the file.
-    fn with_fresh_state<T>(&self, look: impl FnOnce(&mut State) -> T) -> Result<T> {
+    fn with_fresh_state<T>(&self, look: impl FnOnce(&mut ContainerState) -> T) -> Result<T> {
         let mut state = self.state.lock();
         let now = self.location.identity()?;
         let before = state.version.file.identity();
@@ -206,7 +206,7 @@ impl Container {
         state.is_known_writable = false;
         let seen = look(&mut state);
         drop(state);
-        self.context.shared().announce_outside_change(&stale);
+        self.context.source().announce_outside_change(&stale);
         Ok(seen)
     }
 
@@ -223,7 +223,7 @@ impl Container {
     }
 
     /// Makes a version the current one. Returns the stale paths, which get a new time.
-    fn adopt(&self, state: &mut State, version: Version, stale: Stale) -> Vec<PathBuf> {
+    fn adopt(&self, state: &mut ContainerState, version: Version, stale: Stale) -> Vec<PathBuf> {
         let soonest = state.latest_time + Duration::from_millis(1);
         let time = version.file.modified().map_or(soonest, |time| time.max(soonest));
         state.version = version;
@@ -316,7 +316,7 @@ pub struct LockedContainer<'a> {
 
 /// A new version that has taken a container's place.
 pub struct Replaced {
-    pub report: Report,
+    pub report: Replacement,
     /// The files and folders of the tree that read differently now.
     pub stale: Vec<PathBuf>,
 }
@@ -349,7 +349,7 @@ impl LockedContainer<'_> {
             Err(_) => return Ok(None),
         };
         before_install(staged.file());
-        container.context.shared().count("commits");
+        container.context.source().count("commits");
 
         let mut state = container.state.lock();
         let Some(installed) = staged.install()? else { return Ok(None) };

@@ -14,13 +14,13 @@ use crate::blob::Blob;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::store::filesystem::{Weakness, with_slashes};
 use crate::store::state::StateDir;
-use crate::store::{self, EditedFile, Report, Safeguards, Volume};
+use crate::store::{self, EditedFile, Replacement, Safeguards, Volume};
 use crate::warning::{Note, WarningKind};
 
-type Observer = Box<dyn Fn(&[PathBuf]) + Send + Sync>;
+type ChangeObserver = Box<dyn Fn(&[PathBuf]) + Send + Sync>;
 
 /// What all the containers of a source have in common.
-pub struct Shared {
+pub struct SourceContext {
     volume: Volume,
     options: Options,
     /// The content of the file that `options.palette` names.
@@ -31,10 +31,10 @@ pub struct Shared {
     /// What the filesystems have been found to lack, so that each lack is one warning.
     weaknesses: Mutex<HashSet<Weakness>>,
     counters: Mutex<HashMap<&'static str, u64>>,
-    observer: OnceLock<Observer>,
+    observer: OnceLock<ChangeObserver>,
 }
 
-impl Shared {
+impl SourceContext {
     pub fn new(volume: Volume, options: Options) -> Result<Arc<Self>> {
         let mut palette_file = None;
         if let Some(path) = &options.palette {
@@ -114,7 +114,7 @@ impl Shared {
     }
 
     /// Returns the warnings in the report of a replacement, without those given before.
-    pub fn new_warnings(&self, report: &Report) -> Vec<Note> {
+    pub fn new_warnings(&self, report: &Replacement) -> Vec<Note> {
         let mut warnings = report.warnings.clone();
         for &weakness in &report.weaknesses {
             if self.weaknesses.lock().insert(weakness) {
@@ -128,23 +128,23 @@ impl Shared {
 /// Says where one container stands in its source.
 #[derive(Clone)]
 pub struct ViewContext {
-    shared: Arc<Shared>,
+    source: Arc<SourceContext>,
     /// The container's path in the tree. It is the root if the container is the whole source.
     path: PathBuf,
     file_name: PathBuf,
 }
 
 impl ViewContext {
-    pub fn new(shared: Arc<Shared>, path: PathBuf, file_name: PathBuf) -> Self {
-        Self { shared, path: with_slashes(path), file_name }
+    pub fn new(source: Arc<SourceContext>, path: PathBuf, file_name: PathBuf) -> Self {
+        Self { source, path: with_slashes(path), file_name }
     }
 
-    pub fn shared(&self) -> &Shared {
-        &self.shared
+    pub fn source(&self) -> &SourceContext {
+        &self.source
     }
 
     pub fn options(&self) -> &Options {
-        &self.shared.options
+        &self.source.options
     }
 
     pub fn path(&self) -> &Path {
@@ -167,10 +167,10 @@ impl ViewContext {
 
     /// Warns about something inside the container.
     pub fn warn(&self, inner: &str, kind: WarningKind, message: impl Display) {
-        self.shared.journal.warn(&self.path_of(inner), kind, message);
+        self.source.journal.warn(&self.path_of(inner), kind, message);
     }
 
     pub fn warn_about_container(&self, kind: WarningKind, message: impl Display) {
-        self.shared.journal.warn(self.label(), kind, message);
+        self.source.journal.warn(self.label(), kind, message);
     }
 }

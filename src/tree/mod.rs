@@ -25,7 +25,7 @@ pub mod view;
 pub use container::{Container, Entry, Version};
 pub use container_view::ContainerView;
 #[cfg(test)]
-pub use context::Shared;
+pub use context::SourceContext;
 pub use context::ViewContext;
 pub use journal::Events;
 pub use options::Options;

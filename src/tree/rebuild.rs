@@ -45,4 +45,4 @@ fn stored_name(bytes: &Blob) -> Result<String> {
 }
 
 /// Says how a container is put together from its files. Only its format can read this.
-pub type Layout = Value;
+pub type ContainerBlueprint = Value;

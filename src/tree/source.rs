@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::container::{Container, Entry};
-use super::context::{Shared, ViewContext};
+use super::context::{SourceContext, ViewContext};
 use super::options::Options;
 use super::source_path;
 use super::view::Formats;
@@ -23,7 +23,7 @@ use crate::warning::WarningKind;
 /// A tree of files. Its paths are relative to its root, which is the path with no names.
 pub struct Source {
     formats: &'static Formats,
-    shared: Arc<Shared>,
+    context: Arc<SourceContext>,
     /// The containers that have been opened so far, by their paths.
     containers: Mutex<HashMap<PathBuf, Arc<Container>>>,
     unrelated: UnrelatedFiles,
@@ -44,10 +44,10 @@ impl Source {
         let root = source_path::resolve(path, formats)?;
         let disc = source_path::open_if_disc(&root, formats).at(path)?;
         let volume = Volume::new(root, disc, options.overlay.as_deref())?;
-        let shared = Shared::new(volume, options)?;
+        let context = SourceContext::new(volume, options)?;
         Ok(Self {
             formats,
-            shared,
+            context,
             containers: Mutex::default(),
             unrelated: UnrelatedFiles::default(),
         })
@@ -64,15 +64,15 @@ impl Source {
     }
 
     pub fn volume(&self) -> &Volume {
-        self.shared.volume()
+        self.context.volume()
     }
 
     pub fn formats(&self) -> &'static Formats {
         self.formats
     }
 
-    pub fn shared(&self) -> &Arc<Shared> {
-        &self.shared
+    pub fn context(&self) -> &Arc<SourceContext> {
+        &self.context
     }
 
     /// Returns whether a file is shown as a folder, going by its first bytes.
@@ -82,7 +82,7 @@ impl Source {
 
     fn load(&self, path: &Path, location: FileLocation, file: OpenFile) -> Result<Arc<Container>> {
         let file_name = self.volume().file_name(path).into();
-        let context = ViewContext::new(self.shared.clone(), path.to_owned(), file_name);
+        let context = ViewContext::new(self.context.clone(), path.to_owned(), file_name);
         let container =
             Container::open(context, location, file, self.formats).map_err(|error| {
                 if error.kind() != ErrorKind::Damaged {
@@ -183,7 +183,7 @@ impl Source {
                 found => found,
             },
             Location::Folder(folder) => {
-                let permissions = folder.permissions(self.shared.options().allow_other);
+                let permissions = folder.permissions(self.context.options().allow_other);
                 Ok(Some(Entry::disk_folder(folder.modified, permissions.for_folder())))
             }
             Location::Nowhere => Ok(None),
@@ -237,7 +237,7 @@ impl Source {
             Ok(entry) => entry.is_some(),
             Err(error) if error.is_io(io::ErrorKind::Other) => true,
             Err(error) => {
-                self.shared.journal().warn(
+                self.context.journal().warn(
                     path,
                     WarningKind::Unreadable,
                     format_args!("left out: {error}"),
@@ -311,7 +311,7 @@ impl Source {
     /// Fails if a commit to the file at `path` is sure to fail.
     pub fn check_can_commit(&self, path: &Path) -> Result<()> {
         let location = self.volume().location_of(path);
-        let safeguards = self.shared.safeguards(false, &[])?;
+        let safeguards = self.context.safeguards(false, &[])?;
         location.check_permitted_or_advise("to keep the edits elsewhere, add --overlay DIR")?;
         location.check_not_in_use()?;
         if safeguards.backup {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::context::ViewContext;
 use super::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use super::node::{Node, NodeId, NodeRef};
-use super::rebuild::{ExtractedFiles, Layout};
+use super::rebuild::{ContainerBlueprint, ExtractedFiles};
 use super::reference::{Reference, Wanted};
 use super::verify::{Trial, Verdict};
 use crate::blob::Blob;
@@ -39,7 +39,12 @@ pub trait Format: Sync {
     }
 
     /// Puts a container together as [`View::layout`] described it, from its unedited files.
-    fn rebuild(&self, _: &Layout, _: &mut ExtractedFiles, _: &ViewContext) -> Result<Rebuilt> {
+    fn rebuild(
+        &self,
+        _: &ContainerBlueprint,
+        _: &mut ExtractedFiles,
+        _: &ViewContext,
+    ) -> Result<Rebuilt> {
         Err(Error::invalid("files of this format have no layout"))
     }
 
@@ -147,7 +152,7 @@ pub trait View: Send + Sync {
 
     /// Works out how [`Format::rebuild`] gets this container back from its extracted files, and
     /// takes those that it needs. With `None`, the whole container is stored beside them.
-    fn layout(&self, _files: &mut ExtractedFiles) -> Result<Option<Layout>> {
+    fn layout(&self, _files: &mut ExtractedFiles) -> Result<Option<ContainerBlueprint>> {
         Ok(None)
     }
 

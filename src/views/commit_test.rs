@@ -45,7 +45,7 @@ fn assert_faults_are_refused(name: &str, from: &str, to: &str, faults: &[Fault])
         let locked = container.lock()?;
         let mut plan = locked.version.view.editor()?.plan_saves(&edits, None)?;
         let faulty = Faulty(plan.content.take().unwrap(), fault);
-        locked.replace(&faulty, &plan.changed, source.shared().safeguards(false, &[])?, &|_| {})
+        locked.replace(&faulty, &plan.changed, source.context().safeguards(false, &[])?, &|_| {})
     };
 
     for (number, &fault) in faults.iter().enumerate() {

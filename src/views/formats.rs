@@ -70,8 +70,10 @@ pub fn open(path: &Path, options: Options) -> Result<Source> {
 /// Opens a source that may be a file too damaged to show.
 pub fn open_unchecked(path: &Path, options: Options) -> Result<Source> {
     let source = Source::new(path, options, &FORMATS)?;
-    let shared = source.shared();
-    if let (Some(path), Some(file)) = (&shared.options().palette, shared.palette_file()) {
+    let source_context = source.context();
+    if let (Some(path), Some(file)) =
+        (&source_context.options().palette, source_context.palette_file())
+    {
         PaletteRange::from_file(file).at(path)?;
     }
     Ok(source)

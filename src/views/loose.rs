@@ -61,7 +61,7 @@ impl LooseView {
         let stem = context.file_name().file_stem().unwrap_or_default();
         let name = format!("{}.{}", sanitize_name(stem.as_encoded_bytes()), info.extension);
         let file = NodeRef::new(THE_FILE, name);
-        let decoded = context.shared().cache().map();
+        let decoded = context.source().cache().map();
         Ok(Self { stored, context: context.clone(), codec, file, info, decoded })
     }
 
@@ -100,7 +100,7 @@ impl View for LooseView {
 
     fn read(&self, _: NodeId) -> Result<Asset> {
         let asset = self.decoded.get_or_load((), || {
-            self.context.shared().count(RESOURCES_DECODED);
+            self.context.source().count(RESOURCES_DECODED);
             let asset = self.codec.decode(&self.stored, &Palette::default())?;
             let is_worth_keeping = asset.served().is_in_memory();
             Ok((asset, is_worth_keeping.then_some(self.info.len)))

@@ -11,14 +11,15 @@ use crate::store::Volume;
 use crate::tree::edit::{Plan, Save};
 use crate::tree::node::NodeRef;
 use crate::tree::view::View;
-use crate::tree::{Options, Shared, ViewContext};
+use crate::tree::{Options, SourceContext, ViewContext};
 
 pub fn view_of(file: impl Into<Blob>) -> Result<Arc<dyn View>> {
     let options =
         Options { state_folder: std::env::temp_dir().join("relicfs-tests"), ..Options::default() };
-    let shared = Shared::new(Volume::new(PathBuf::from("file"), None, None)?, options)?;
+    let source_context =
+        SourceContext::new(Volume::new(PathBuf::from("file"), None, None)?, options)?;
     let file = file.into();
-    FORMATS.require(&file)?.open(file, &ViewContext::new(shared, "".into(), "file".into()))
+    FORMATS.require(&file)?.open(file, &ViewContext::new(source_context, "".into(), "file".into()))
 }
 
 pub fn save_at(view: &Arc<dyn View>, path: &str, content: impl Into<Blob>) -> Save {

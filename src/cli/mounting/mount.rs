@@ -129,7 +129,7 @@ fn start(path: &Path, point: &MountPoint, options: &MountOptions) -> Result<Exit
 /// Fails if the daemon would need a file under its own mount point, and so wait on itself.
 fn check_apart(source: &Source, point: &Path) -> Result<()> {
     let root = source.volume().root();
-    let options = source.shared().options();
+    let options = source.context().options();
     ensure!(root != point, invalid, "the mount point is the source itself; give another folder");
     ensure!(
         !resolved(&options.state_folder)?.starts_with(point),

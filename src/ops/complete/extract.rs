@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::rebuild::{Assembled, ContainerFolder};
-use super::record::{CONTAINER_FILE, ContainerRecord, FORMAT, GameRecord, Origin};
+use super::record::{CONTAINER_FILE, ContainerContent, ContainerRecord, FORMAT, GameRecord};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, ErrorKind, ParseResult, Result, ensure};
 use crate::media::json;
@@ -52,7 +52,7 @@ pub fn extract_complete(
     }
 
     let files = game_files::list(source, |_| Ok(true))?;
-    let encoding = source.shared().options().encoding;
+    let encoding = source.context().options().encoding;
     let mut writer = TreeWriter { source, root, force, record: GameRecord::default() };
     writer.record.format = FORMAT;
     writer.record.encoding = encoding;
@@ -124,7 +124,7 @@ impl TreeWriter<'_> {
         let sha256 = whole.sha256()?;
         files.visible = visible.clone();
         if let Some(layout) = version.view.layout(&mut files)? {
-            let origin = Origin::Layout { kind: version.format_name().into(), layout };
+            let origin = ContainerContent::Layout { kind: version.format_name().into(), layout };
             if self.write_and_prove(&folder, &sha256, origin, files)? {
                 return Ok(());
             }
@@ -134,7 +134,7 @@ impl TreeWriter<'_> {
             );
         }
         let mut files = ExtractedFiles { visible, stored: BTreeMap::new() };
-        let origin = Origin::Stored { stored: files.store(whole)? };
+        let origin = ContainerContent::Stored { stored: files.store(whole)? };
         ensure!(
             self.write_and_prove(&folder, &sha256, origin, files)?,
             invalid,
@@ -163,7 +163,7 @@ impl TreeWriter<'_> {
         &self,
         folder: &ContainerFolder,
         sha256: &str,
-        origin: Origin,
+        origin: ContainerContent,
         files: ExtractedFiles,
     ) -> Result<bool> {
         let hidden = ContainerRecord::folder(&folder.path);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::record::{CONTAINER_FILE, ContainerRecord, Origin};
+use super::record::{CONTAINER_FILE, ContainerContent, ContainerRecord};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
 use crate::ops::extract_record::key;
@@ -97,15 +97,15 @@ impl ContainerFolder {
         mut files: ExtractedFiles,
     ) -> Result<Assembled> {
         let name = self.path.file_name().unwrap_or_default().into();
-        let context = ViewContext::new(source.shared().clone(), self.folder.clone(), name);
+        let context = ViewContext::new(source.context().clone(), self.folder.clone(), name);
         let open = |file: Blob| -> Result<(&'static dyn Format, Rebuilt)> {
             let format = source.formats().require(&file)?;
             Ok((format, Rebuilt::new(file.clone(), format.open(file, &context)?)))
         };
         let (format, mut rebuilt) = match record.map(|record| &record.origin) {
             None => open(self.start_new(source, &mut files).ok_or_else(Error::not_found)?)?,
-            Some(Origin::Stored { stored }) => open(files.stored(stored)?)?,
-            Some(Origin::Layout { kind, layout }) => {
+            Some(ContainerContent::Stored { stored }) => open(files.stored(stored)?)?,
+            Some(ContainerContent::Layout { kind, layout }) => {
                 let format = format_named(source, kind)?;
                 (format, format.rebuild(layout, &mut files, &context)?)
             }

@@ -11,7 +11,7 @@ use crate::error::{ErrorContext, Result};
 use crate::media::{TextEncoding, json};
 use crate::ops::extract_record::FOLDER;
 use crate::store::{self, filesystem};
-use crate::tree::rebuild::Layout;
+use crate::tree::rebuild::ContainerBlueprint;
 
 pub const FORMAT: u64 = 1;
 pub const CONTAINER_FILE: &str = "container.json";
@@ -48,7 +48,7 @@ pub struct ContainerRecord {
     pub format: u64,
     pub sha256: String,
     #[serde(flatten)]
-    pub origin: Origin,
+    pub origin: ContainerContent,
     /// The short digests of the files that the container is not made from. One that changes is
     /// saved into it, and one that goes is removed from it.
     pub files: BTreeMap<String, String>,
@@ -57,9 +57,9 @@ pub struct ContainerRecord {
 /// Says where a container's bytes come from.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Origin {
+pub enum ContainerContent {
     /// The format of this name puts them together.
-    Layout { kind: String, layout: Layout },
+    Layout { kind: String, layout: ContainerBlueprint },
     /// They are all in the hidden file of this name.
     Stored { stored: String },
 }

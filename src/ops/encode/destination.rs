@@ -79,7 +79,7 @@ fn is_on_mount(path: &Path) -> Result<bool> {
 }
 
 fn save(source: &Source, path: &Path, movie: &dyn NewContent) -> Result<Outcome> {
-    let file = Spool::on(source.shared().state_dir()).capture(|out| movie.write(out))?;
+    let file = Spool::on(source.context().state_dir()).capture(|out| movie.write(out))?;
     movie.check(&file)?;
     let edit = Edit::put_from(path, file, Base::default());
     let mut outcome = Transaction::prepare(source, vec![edit]).commit();

@@ -48,7 +48,7 @@ pub fn create(source: &Source, path: &Path, details: Details) -> Result<Created>
     if filesystem::metadata(path).at(path)?.is_some() {
         let mut package = Package::open(path)?;
         let paths = Vec::from_iter(package.paths().cloned());
-        old_files = package.read(paths.iter(), source.shared().state_dir())?;
+        old_files = package.read(paths.iter(), source.context().state_dir())?;
     }
 
     let (mut manifest, mut files) = collect_edits(source)?;
@@ -114,14 +114,14 @@ fn collect_edits(source: &Source) -> Result<(Manifest, Files)> {
         name: String::new(),
         version: None,
         description: None,
-        encoding: source.shared().options().encoding,
+        encoding: source.context().options().encoding,
         file: None,
         removals: Default::default(),
         originals: Default::default(),
     };
     let mut files = Files::new();
     let mut edited = Vec::new();
-    let mut spool = Spool::on(source.shared().state_dir());
+    let mut spool = Spool::on(source.context().state_dir());
     for differences in diff_each(source) {
         let differences = differences?;
         let mut listed = Vec::new();
@@ -178,7 +178,7 @@ fn content_of(source: &Source, file: &ListedFile, spool: &mut Spool) -> Result<B
             content.len() as f64 / MIB as f64
         );
         let note = Note::new(WarningKind::WholeMovie, warning).with_amount(content.len() as usize);
-        source.shared().journal().add(note.at(&file.path));
+        source.context().journal().add(note.at(&file.path));
     }
     // A picture has been encoded in memory. Anything else is read when it is written.
     if file.info.picture_info().is_some() { spool.push(&content.bytes()?) } else { Ok(content) }
@@ -190,7 +190,7 @@ fn keep(source: &Source, mod_path: &Path, files: &Files) -> Result<Option<PathBu
         return Ok(None);
     }
     let name = Path::new(mod_path.file_name().unwrap_or("mod".as_ref())).with_extension("zip");
-    let kept = source.shared().state_dir().new_file("replaced", &name)?;
+    let kept = source.context().state_dir().new_file("replaced", &name)?;
     write_zip(&kept, files).at(&kept)?;
     Ok(Some(kept))
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::manifest::Manifest;
 use super::package::Package;
-use super::parts::{self, Part};
-use super::survey::{self, State};
+use super::parts::{self, ModPart};
+use super::survey::{self, PathStatus};
 use crate::error::{Error, ErrorContext, Result};
 use crate::tree::Source;
 use crate::tree::transaction::{Edit, Transaction};
@@ -15,7 +15,7 @@ use crate::tree::transaction::{Edit, Transaction};
 pub struct Installation<'a> {
     source: &'a Source,
     /// Each part, with the state of each of its paths.
-    parts: Vec<(Part, Vec<State>)>,
+    parts: Vec<(ModPart, Vec<PathStatus>)>,
     homeless: Vec<PathBuf>,
     /// The edits that give every path the mod's version.
     edits: Vec<Edit>,
@@ -52,14 +52,14 @@ impl<'a> Installation<'a> {
     }
 
     /// Lists the mod's paths as the game spells them, with what each holds.
-    pub fn states(&self) -> Vec<(PathBuf, State)> {
+    pub fn states(&self) -> Vec<(PathBuf, PathStatus)> {
         let mut all = Vec::new();
         for (part, states) in &self.parts {
             for (path, state) in part.paths.iter().zip(states) {
                 all.push((part.container.context().path_of(&path.inner), *state));
             }
         }
-        all.extend(self.homeless.iter().map(|path| (path.clone(), State::Missing)));
+        all.extend(self.homeless.iter().map(|path| (path.clone(), PathStatus::Missing)));
         all
     }
 
@@ -68,7 +68,7 @@ impl<'a> Installation<'a> {
     pub fn prepare_install(mut self) -> Transaction<'a> {
         let mut installed = HashSet::new();
         for (path, state) in self.states() {
-            if state == State::Installed {
+            if state == PathStatus::Installed {
                 installed.insert(path);
             }
         }
@@ -90,12 +90,12 @@ impl<'a> Installation<'a> {
 }
 
 /// Returns the edits that take one part of a mod out.
-fn restores_for(part: &Part, states: &[State]) -> Result<Vec<Edit>> {
+fn restores_for(part: &ModPart, states: &[PathStatus]) -> Result<Vec<Edit>> {
     let view = part.container.version()?.view;
     let mut paths = Vec::new();
     let mut needs_backup = false;
     for (path, state) in part.paths.iter().zip(states) {
-        if *state == State::Installed {
+        if *state == PathStatus::Installed {
             paths.push(&*path.inner);
             needs_backup |= view.digest_at(&path.inner)? != path.original;
         }

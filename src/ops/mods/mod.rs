@@ -14,4 +14,4 @@ pub use create::{Details, create, existing_manifest};
 pub use install::Installation;
 pub use manifest::{MANIFEST_FILE, Manifest};
 pub use package::Package;
-pub use survey::State;
+pub use survey::PathStatus;

@@ -22,7 +22,7 @@ pub struct ModPath {
 }
 
 /// What a mod changes in one container.
-pub struct Part {
+pub struct ModPart {
     pub container: Arc<Container>,
     pub paths: Vec<ModPath>,
 }
@@ -32,8 +32,8 @@ pub fn split(
     source: &Source,
     package: &mut Package,
     manifest: &Manifest,
-) -> Result<(Vec<Part>, Vec<PathBuf>)> {
-    let mut contents = package.read(manifest.saved_paths(), source.shared().state_dir())?;
+) -> Result<(Vec<ModPart>, Vec<PathBuf>)> {
+    let mut contents = package.read(manifest.saved_paths(), source.context().state_dir())?;
     let mut finder = ContainerFinder::new(source, manifest)?;
     let mut parts = BTreeMap::new();
     let mut homeless = Vec::new();
@@ -43,7 +43,7 @@ pub fn split(
             continue;
         };
         let key = container.context().path().to_owned();
-        let part = parts.entry(key).or_insert(Part { container, paths: Vec::new() });
+        let part = parts.entry(key).or_insert(ModPart { container, paths: Vec::new() });
         let original = original.clone();
         let content = contents.remove(path);
         part.paths.push(ModPath { inner, original, content });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::parts::{ModPath, Part};
+use super::parts::{ModPart, ModPath};
 use crate::error::{ErrorContext, Result};
 use crate::tree::base::{Base, BaseVersion};
 use crate::tree::transaction::{Edit, InMemoryTransaction};
@@ -15,7 +15,7 @@ use crate::tree::view::View;
 /// Says what a path holds.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum PathStatus {
     /// It holds what the mod was made for.
     Original,
     /// It holds the mod's own version.
@@ -28,14 +28,14 @@ pub enum State {
     Missing,
 }
 
-impl State {
+impl PathStatus {
     pub fn is_conflict(self) -> bool {
         !matches!(self, Self::Original | Self::Installed)
     }
 }
 
 /// Returns the edits that give every path of a part the mod's version, in a container that is `view`.
-pub fn edits_for(part: &Part, view: &Arc<dyn View>) -> Result<Vec<Edit>> {
+pub fn edits_for(part: &ModPart, view: &Arc<dyn View>) -> Result<Vec<Edit>> {
     // A resource that only changes its extension is saved over, so that it keeps its name.
     let mut saved_over = HashSet::new();
     for path in &part.paths {
@@ -63,7 +63,7 @@ pub fn edits_for(part: &Part, view: &Arc<dyn View>) -> Result<Vec<Edit>> {
 
 /// Returns the state of each of a part's paths, in their order. `differing` has the paths at which
 /// saving the mod's file would change something, or would fail.
-pub fn states_of(part: &Part, differing: &HashSet<PathBuf>) -> Result<Vec<State>> {
+pub fn states_of(part: &ModPart, differing: &HashSet<PathBuf>) -> Result<Vec<PathStatus>> {
     let view = part.container.version()?.view;
     let mut states = Vec::new();
     let mut backup = None;
@@ -74,16 +74,16 @@ pub fn states_of(part: &Part, differing: &HashSet<PathBuf>) -> Result<Vec<State>
             None => digest.is_none(),
         };
         if is_installed {
-            states.push(State::Installed);
+            states.push(PathStatus::Installed);
         } else if digest == path.original {
-            states.push(State::Original);
+            states.push(PathStatus::Original);
         } else {
             if backup.is_none() {
                 backup = Some(Backup::open(part)?);
             }
             states.push(match &backup {
                 Some(Some(backup)) => backup.judge(path, digest)?,
-                _ => State::OtherEdition,
+                _ => PathStatus::OtherEdition,
             });
         }
     }
@@ -97,7 +97,7 @@ struct Backup {
 }
 
 impl Backup {
-    fn open(part: &Part) -> Result<Option<Self>> {
+    fn open(part: &ModPart) -> Result<Option<Self>> {
         let Some(original) = part.container.original()? else { return Ok(None) };
         let edits = edits_for(part, &original.view)?;
         let unedited = original.in_context(part.container.context());
@@ -110,13 +110,13 @@ impl Backup {
     ///
     /// It can be the mod's version although saving the mod's file would change it, since colours
     /// that had to be approximated may be chosen differently the second time.
-    fn judge(&self, path: &ModPath, digest: Option<String>) -> Result<State> {
+    fn judge(&self, path: &ModPath, digest: Option<String>) -> Result<PathStatus> {
         if self.unedited.digest_at(&path.inner)? != path.original {
-            Ok(State::OtherEdition)
+            Ok(PathStatus::OtherEdition)
         } else if self.with_mod.digest_at(&path.inner)? == digest {
-            Ok(State::Installed)
+            Ok(PathStatus::Installed)
         } else {
-            Ok(State::OtherMod)
+            Ok(PathStatus::OtherMod)
         }
     }
 }

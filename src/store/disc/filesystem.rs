@@ -9,13 +9,13 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
-use super::record::Record;
+use super::record::DirectoryRecord;
 use super::rock_ridge::{self, RockRidge};
 use super::sectors::{FIRST_DESCRIPTOR, SECTOR};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::limits;
-use crate::store::status::FileKind;
+use crate::store::status::FileType;
 use crate::store::system;
 use crate::text::escaped;
 
@@ -34,7 +34,7 @@ const OWNER_MAY_EXECUTE: u32 = 0o100;
 
 /// A file or a folder on the disc.
 pub struct DiscEntry {
-    pub kind: FileKind,
+    pub kind: FileType,
     pub modified: SystemTime,
     pub is_executable: bool,
     /// The ranges of the disc's data that hold its content.
@@ -49,7 +49,7 @@ type Listing = BTreeMap<OsString, Arc<DiscEntry>>;
 
 /// Says which of a disc's sets of names is in use.
 #[derive(Clone, Copy)]
-enum Names {
+enum NameForm {
     Plain,
     Joliet,
     /// Each record has this many bytes before its Rock Ridge fields.
@@ -61,17 +61,17 @@ pub struct Filesystem {
     data: Blob,
     /// The number of the data track's first sector.
     first_sector: u64,
-    names: Names,
+    names: NameForm,
     root: Arc<DiscEntry>,
     /// The end of each folder that has been read, by its start.
     read_folders: Mutex<BTreeMap<u64, u64>>,
 }
 
 impl DiscEntry {
-    fn new(record: &Record) -> Self {
+    fn new(record: &DirectoryRecord) -> Self {
         let start = record.sector * SECTOR;
         Self {
-            kind: if record.is_folder() { FileKind::Folder } else { FileKind::File },
+            kind: if record.is_folder() { FileType::Folder } else { FileType::File },
             modified: record.modified(),
             is_executable: false,
             extents: Vec::from_iter(Some(start..start + record.len)),
@@ -107,7 +107,7 @@ impl Filesystem {
         }
 
         let mut choices = Vec::new();
-        for (descriptor, names) in [(primary, Names::Plain), (joliet, Names::Joliet)] {
+        for (descriptor, names) in [(primary, NameForm::Plain), (joliet, NameForm::Joliet)] {
             let Some(descriptor) = descriptor else { continue };
             let block = u16::from_le_bytes([descriptor[BLOCK_SIZE], descriptor[BLOCK_SIZE + 1]]);
             ensure!(
@@ -124,9 +124,9 @@ impl Filesystem {
             }
         }
         let best = choices.into_iter().max_by_key(|filesystem| match filesystem.names {
-            Names::Plain => 0,
-            Names::Joliet => 1,
-            Names::RockRidge(_) => 2,
+            NameForm::Plain => 0,
+            NameForm::Joliet => 1,
+            NameForm::RockRidge(_) => 2,
         });
         best.ok_or_else(|| Error::damaged("the disc image's top folder is damaged or cut off"))
     }
@@ -136,18 +136,18 @@ impl Filesystem {
         track: &Blob,
         first_sector: u64,
         descriptor: &[u8],
-        mut names: Names,
+        mut names: NameForm,
     ) -> Result<Self> {
         let data = from_start_of_disc(track.clone(), first_sector);
-        let root = Record::parse(&descriptor[ROOT_RECORD..])?;
+        let root = DirectoryRecord::parse(&descriptor[ROOT_RECORD..])?;
         let head = data.read(root.sector * SECTOR, SECTOR as usize)?;
-        let itself = Record::parse(&head)?;
+        let itself = DirectoryRecord::parse(&head)?;
         let is_root = root.is_folder() && itself.name == [0] && itself.sector == root.sector;
         ensure!(is_root, damaged, "its top folder is not where it should be");
-        if let (Names::Plain, Some(skipped)) =
+        if let (NameForm::Plain, Some(skipped)) =
             (names, rock_ridge::bytes_before_fields(itself.system_use))
         {
-            names = Names::RockRidge(skipped);
+            names = NameForm::RockRidge(skipped);
         }
         let root = Arc::new(DiscEntry::new(&root));
         Ok(Self { data, first_sector, names, root, read_folders: Mutex::default() })
@@ -156,7 +156,7 @@ impl Filesystem {
     pub fn find(&self, path: &Path) -> Result<Option<Arc<DiscEntry>>> {
         let mut entry = self.root.clone();
         for (depth, name) in path.iter().enumerate() {
-            if entry.kind != FileKind::Folder {
+            if entry.kind != FileType::Folder {
                 return Ok(None);
             }
             let Some(child) = self.listing(&entry, depth)?.get(name).cloned() else {
@@ -169,7 +169,7 @@ impl Filesystem {
 
     /// Returns the names in a folder, sorted.
     pub fn names(&self, folder: &Path) -> Result<Vec<OsString>> {
-        let entry = self.find(folder)?.filter(|entry| entry.kind == FileKind::Folder);
+        let entry = self.find(folder)?.filter(|entry| entry.kind == FileType::Folder);
         let listing = self.listing(&*entry.ok_or_else(Error::not_found)?, folder.iter().count())?;
         Ok(listing.keys().cloned().collect())
     }
@@ -211,7 +211,8 @@ impl Filesystem {
         // No record crosses from one sector to the next, and zeros fill the rest of each.
         for mut sector in records.chunks(SECTOR as usize) {
             while let [len @ 1..=255, ..] = *sector {
-                let record = Record::parse(sector).map_err(|it| it.within("a folder's record"))?;
+                let record =
+                    DirectoryRecord::parse(sector).map_err(|it| it.within("a folder's record"))?;
                 sector = &sector[len.into()..];
                 let Some((name, mut entry)) = self.entry_of(&record)? else { continue };
                 earlier_extents.append(&mut entry.extents);
@@ -226,18 +227,18 @@ impl Filesystem {
     }
 
     /// Returns a record's name and entry, or `None` if it stands for no file or folder here.
-    fn entry_of(&self, record: &Record) -> Result<Option<(OsString, DiscEntry)>> {
+    fn entry_of(&self, record: &DirectoryRecord) -> Result<Option<(OsString, DiscEntry)>> {
         if !record.is_listed() {
             return Ok(None);
         }
         let mut entry = DiscEntry::new(record);
         let name = match self.names {
-            Names::Plain => without_version(record.name).to_vec(),
-            Names::Joliet => {
+            NameForm::Plain => without_version(record.name).to_vec(),
+            NameForm::Joliet => {
                 let (text, _) = encoding_rs::UTF_16BE.decode_without_bom_handling(record.name);
                 without_version(text.as_bytes()).to_vec()
             }
-            Names::RockRidge(skipped) => {
+            NameForm::RockRidge(skipped) => {
                 let fields = record.system_use.get(skipped..).unwrap_or_default();
                 let fields = RockRidge::read(fields, &self.data)?;
                 if fields.was_moved_here {
@@ -257,11 +258,11 @@ impl Filesystem {
     fn apply(&self, fields: &RockRidge, entry: &mut DiscEntry) -> Result<()> {
         if let Some(sector) = fields.moved_to {
             let head = self.data.read(sector * SECTOR, SECTOR as usize)?;
-            *entry = DiscEntry::new(&Record::parse(&head)?);
-        } else if let (Some(mode), FileKind::File) = (fields.mode, entry.kind) {
+            *entry = DiscEntry::new(&DirectoryRecord::parse(&head)?);
+        } else if let (Some(mode), FileType::File) = (fields.mode, entry.kind) {
             entry.is_executable = mode & OWNER_MAY_EXECUTE != 0;
             if mode & FILE_TYPE != REGULAR_FILE {
-                entry.kind = FileKind::Other;
+                entry.kind = FileType::Other;
             }
         }
         if fields.is_compressed {

@@ -15,7 +15,7 @@ const MORE_EXTENTS: u8 = 0x80;
 /// This bit of the CD-XA attributes marks a file that only points at an audio track.
 const XA_AUDIO: u8 = 0x40;
 
-pub struct Record<'a> {
+pub struct DirectoryRecord<'a> {
     /// The sector where its content starts.
     pub sector: u64,
     pub len: u64,
@@ -27,7 +27,7 @@ pub struct Record<'a> {
     time: [u8; 7],
 }
 
-impl<'a> Record<'a> {
+impl<'a> DirectoryRecord<'a> {
     /// Parses the record at the start of `bytes`. Numbers are stored in both byte orders. Like
     /// Windows and Linux, this reads only the little-endian ones, since some discs get the others wrong.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {

@@ -52,7 +52,7 @@ impl RockRidge {
         while let [first, second, len @ 4..=255, _version, ..] = *area {
             let Some((field, rest)) = area.split_at_checked(len.into()) else { break };
             let mut reader = Reader::at(field, 4);
-            // Each number is followed by its big-endian twin.
+            // Each number is followed by a big-endian copy.
             let mut number = || Reader::new(reader.take(8)?).u32_le();
             match &[first, second] {
                 b"NM" => self.name.extend(field.get(5..).unwrap_or_default()),

@@ -9,7 +9,7 @@ use crate::tree::source::Source;
 use crate::tree::transaction::{Edit, Failure, Outcome, Transaction};
 
 /// The result of one request. Requests that were committed together share one outcome.
-pub type Verdict = Result<Arc<Outcome>>;
+pub type SaveResult = Result<Arc<Outcome>>;
 
 /// Commits requests to one container, with as few rewrites as their errors allow. The edits of one
 /// request are all or nothing.
@@ -17,8 +17,8 @@ pub fn commit_group(
     source: &Source,
     requests: &[&[Edit]],
     before_install: &dyn Fn(&OpenFile),
-) -> Vec<Verdict> {
-    let mut verdicts = BTreeMap::new();
+) -> Vec<SaveResult> {
+    let mut results = BTreeMap::new();
     let mut attempts = vec![Vec::from_iter(0..requests.len())];
     while let Some(mut places) = attempts.pop() {
         let mut edits = Vec::new();
@@ -30,22 +30,22 @@ pub fn commit_group(
         let outcome = Transaction::prepare(source, edits).commit_observed(before_install);
         let Some(first) = outcome.failures.first() else {
             let outcome = Arc::new(outcome);
-            verdicts.extend(places.into_iter().map(|place| (place, Ok(outcome.clone()))));
+            results.extend(places.into_iter().map(|place| (place, Ok(outcome.clone()))));
             continue;
         };
 
         if outcome.failures.iter().any(|failure| failure.edit.is_some()) {
             for failure in &outcome.failures {
                 let Some(place) = failure.edit.map(|edit| owners[edit]) else { continue };
-                verdicts.entry(place).or_insert_with(|| Err(error_for(requests[place], failure)));
+                results.entry(place).or_insert_with(|| Err(error_for(requests[place], failure)));
             }
-            places.retain(|place| !verdicts.contains_key(place));
+            places.retain(|place| !results.contains_key(place));
             if !places.is_empty() {
                 attempts.push(places);
             }
         } else if places.len() == 1 || first.cause.is_system() {
             for place in places {
-                verdicts.insert(place, Err(error_for(requests[place], first)));
+                results.insert(place, Err(error_for(requests[place], first)));
             }
         } else {
             // A fault such as a full archive may be one request's alone. Halving the group finds it.
@@ -53,7 +53,7 @@ pub fn commit_group(
             attempts.push(places);
         }
     }
-    verdicts.into_values().collect()
+    results.into_values().collect()
 }
 
 /// Returns a request's error. It names a path only if that is not the saved file, or its container.

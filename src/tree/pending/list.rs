@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::group::Verdict;
+use super::group::SaveResult;
 use crate::blob::Blob;
 use crate::store::Permissions;
 use crate::tree::node::NodeId;
@@ -26,7 +26,7 @@ pub struct Request {
 
 /// Is told what became of a save that was accepted before its commit. It returns false if the save
 /// failed and could not be kept, so that its log must stay.
-pub type Callback = Box<dyn Fn(&Verdict) -> bool + Send + Sync>;
+pub type Callback = Box<dyn Fn(&SaveResult) -> bool + Send + Sync>;
 
 /// A save of `--batch`, as the mount shows it until it is committed.
 #[derive(Clone)]
@@ -46,12 +46,12 @@ pub enum Wait {
     Blocked { needs: NodeId, callback: Callback },
 }
 
-pub struct Entry {
+pub struct PendingSave {
     pub request: Request,
     pub wait: Wait,
 }
 
-impl Entry {
+impl PendingSave {
     pub fn is_blocked(&self) -> bool {
         matches!(self.wait, Wait::Blocked { .. })
     }
@@ -72,12 +72,12 @@ enum Stage {
 }
 
 /// Entries with their numbers, in order.
-pub type Group = Vec<(u64, Arc<Entry>)>;
+pub type Group = Vec<(u64, Arc<PendingSave>)>;
 
 #[derive(Default)]
 pub struct SaveList {
     /// The entries by their numbers, which count up.
-    entries: BTreeMap<u64, (Arc<Entry>, Stage)>,
+    entries: BTreeMap<u64, (Arc<PendingSave>, Stage)>,
     /// The number of the latest deferred or blocked entry for each path.
     accepted: BTreeMap<PathBuf, u64>,
     next_number: u64,
@@ -86,7 +86,7 @@ pub struct SaveList {
 impl SaveList {
     /// Adds an entry, and returns its number. One that has been accepted supersedes an earlier such
     /// entry for its path, unless that is being committed.
-    pub fn push(&mut self, entry: Entry) -> u64 {
+    pub fn push(&mut self, entry: PendingSave) -> u64 {
         let mut number = self.next_number;
         self.next_number += 1;
         let mut stage = Stage::Due;
@@ -177,12 +177,12 @@ impl SaveList {
     }
 
     /// Returns whether a commit has been asked for, and has not ended, for an entry that is `wanted`.
-    pub fn has_due(&self, wanted: impl Fn(u64, &Entry) -> bool) -> bool {
+    pub fn has_due(&self, wanted: impl Fn(u64, &PendingSave) -> bool) -> bool {
         let mut entries = self.entries.iter();
         entries.any(|(number, (entry, stage))| *stage != Stage::Idle && wanted(*number, entry))
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (u64, &Entry)> {
+    pub fn entries(&self) -> impl Iterator<Item = (u64, &PendingSave)> {
         self.entries.iter().map(|(number, (entry, _))| (*number, &**entry))
     }
 
@@ -259,20 +259,20 @@ mod tests {
         NodeId { kind: 1, numbers: [0, 0, image] }
     }
 
-    fn entry(image: u32, wait: Wait) -> Entry {
+    fn entry(image: u32, wait: Wait) -> PendingSave {
         let edits = vec![Edit::put(format!("{image}.png"), Vec::new())];
-        Entry { request: Request { edits, nodes: vec![node(image)], is_alone: false }, wait }
+        PendingSave { request: Request { edits, nodes: vec![node(image)], is_alone: false }, wait }
     }
 
-    fn awaited(image: u32) -> Entry {
+    fn awaited(image: u32) -> PendingSave {
         entry(image, Wait::Awaited)
     }
 
-    fn blocked(image: u32, needs: u32) -> Entry {
+    fn blocked(image: u32, needs: u32) -> PendingSave {
         entry(image, Wait::Blocked { needs: node(needs), callback: Box::new(|_| true) })
     }
 
-    fn deferred(image: u32) -> Entry {
+    fn deferred(image: u32) -> PendingSave {
         let file = DeferredFile {
             content: Blob::default(),
             modified: SystemTime::UNIX_EPOCH,

@@ -1,7 +1,7 @@
 //! Writes and reads the log that makes accepted saves durable until they are committed.
 //!
 //! A log is a file in the source's `pending` folder, for one container. Its first line is a
-//! [`Header`] as JSON. Each later line is a [`Record`] as JSON, and a save's bytes follow its line.
+//! [`LogHeader`] as JSON. Each later line is a [`LogRecord`] as JSON, and a save's bytes follow its line.
 //! One file takes one sync for each save, where a file for each would take three.
 
 use std::fs::{self, File};
@@ -70,25 +70,25 @@ impl SaveOptions {
 
 /// The first line of a log.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Header {
+pub struct LogHeader {
     format: u64,
     pub options: SaveOptions,
     /// This is `None` in the log of an earlier release, and if a path is not UTF-8.
     #[serde(default)]
-    pub place: Option<Place>,
+    pub place: Option<LogOrigin>,
 }
 
 /// Says where the saves of a log were made.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Place {
+pub struct LogOrigin {
     pub source: PathBuf,
     /// The container's path in the source's tree.
     pub container: PathBuf,
     pub mount_point: PathBuf,
 }
 
-impl Header {
-    pub fn new(options: SaveOptions, place: Place) -> Self {
+impl LogHeader {
+    pub fn new(options: SaveOptions, place: LogOrigin) -> Self {
         let paths = [&place.source, &place.container, &place.mount_point];
         let is_text = paths.iter().all(|path| path.to_str().is_some());
         Self { format: FORMAT, options, place: is_text.then_some(place) }
@@ -124,7 +124,7 @@ impl Stamp {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Record {
+enum LogRecord {
     /// The saves may be packed into this version of the container.
     Version(Stamp),
     Save {
@@ -170,7 +170,7 @@ fn json_line(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 impl Log {
-    pub fn create(state_dir: &StateDir, header: &Header) -> Result<Self> {
+    pub fn create(state_dir: &StateDir, header: &LogHeader) -> Result<Self> {
         let header = json_line(header)?;
         let path = state_dir.new_file(FOLDER, Path::new("saves.log"))?;
         let mut file = File::options().read(true).write(true).open(&path).at(&path)?;
@@ -188,7 +188,7 @@ impl Log {
     }
 
     /// Appends a record and the bytes after it. Returns those as a range of the log.
-    fn append(&mut self, record: &Record, content: &Blob) -> Result<Blob> {
+    fn append(&mut self, record: &LogRecord, content: &Blob) -> Result<Blob> {
         let line = json_line(record)?;
         let mut file = &*self.file;
         file.seek(SeekFrom::Start(self.end))?;
@@ -207,7 +207,7 @@ impl Log {
     /// Notes, durably, that the saves may be packed into this version.
     pub fn add_version(&mut self, stamp: Stamp) -> Result<()> {
         if !self.has_version(stamp) {
-            self.append(&Record::Version(stamp), &Blob::default())?;
+            self.append(&LogRecord::Version(stamp), &Blob::default())?;
             self.file.sync_data()?;
             self.versions.push(stamp);
         }
@@ -228,7 +228,7 @@ impl Log {
         let LoggedSave { path, content, served } = save;
         let crc32 = content.crc32()?;
         let record =
-            Record::Save { path: path.clone(), len: content.len(), crc32, served: *served };
+            LogRecord::Save { path: path.clone(), len: content.len(), crc32, served: *served };
         let logged = self.append(&record, content)?;
         self.file.sync_data()?;
         Ok(logged)
@@ -282,8 +282,8 @@ impl Recovered {
                 break;
             }
             match serde_json::from_slice(&line) {
-                Ok(Record::Version(stamp)) => self.log.versions.push(stamp),
-                Ok(Record::Save { path, len, crc32, served }) => {
+                Ok(LogRecord::Version(stamp)) => self.log.versions.push(stamp),
+                Ok(LogRecord::Save { path, len, crc32, served }) => {
                     let start = self.log.end + line.len() as u64;
                     let content = whole.slice(start..start.saturating_add(len));
                     if content.len() < len {

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use super::log::{Header, Log, LoggedSave, Stamp};
+use super::log::{Log, LogHeader, LoggedSave, Stamp};
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::store::state::StateDir;
 
 pub struct Logs {
     state_dir: StateDir,
-    header: Header,
+    header: LogHeader,
     /// The logs of deferred saves, each with its number, and with the oldest first.
     deferred: VecDeque<(u64, Log)>,
     /// The number of the log that takes the next deferred save.
@@ -22,7 +22,7 @@ pub struct Logs {
 }
 
 impl Logs {
-    pub fn new(state_dir: StateDir, header: Header) -> Self {
+    pub fn new(state_dir: StateDir, header: LogHeader) -> Self {
         let deferred = VecDeque::new();
         Self { state_dir, header, deferred, current: 0, blocked: None, latest_version: None }
     }

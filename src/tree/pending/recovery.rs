@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::group::{Verdict, commit_group};
-use super::log::{Header, Log, LoggedSave, Recovered, Stamp};
+use super::group::{SaveResult, commit_group};
+use super::log::{Log, LogHeader, LoggedSave, Recovered, Stamp};
 use super::search::{FoundLog, find_logs};
 use crate::error::{Error, ErrorContext, ErrorKind, Result};
 use crate::store::state::StateDir;
@@ -39,7 +39,7 @@ pub struct RefusedSave {
 /// The logs of one source that were written with the same options, with the oldest first.
 struct LogSeries {
     root: PathBuf,
-    header: Header,
+    header: LogHeader,
     logs: Vec<Recovered>,
 }
 
@@ -65,7 +65,7 @@ pub fn name_logs(source: &Source) -> Vec<Warning> {
 
 /// Packs the accepted saves that wait for the source's containers, so that a new edit comes after
 /// them. What cannot be packed is kept as files in `keep_in`.
-pub fn pack_logs(source: &Source, keep_in: &StateDir) -> Recovery {
+pub fn replay_logs(source: &Source, keep_in: &StateDir) -> Recovery {
     let mut recovery = Recovery::default();
     let mut all_series: Vec<LogSeries> = Vec::new();
     for FoundLog { path, root, header } in recovery.find(source) {
@@ -100,7 +100,7 @@ pub fn pack_logs(source: &Source, keep_in: &StateDir) -> Recovery {
 }
 
 /// Has the live mount that writes a log pack its saves. One that fails is that mount's to report.
-fn flush_live_mount(header: &Header) {
+fn flush_live_mount(header: &LogHeader) {
     let Some(place) = &header.place else { return };
     let mounts = mounts::list().unwrap_or_default();
     if mounts.iter().any(|mount| mount.point == place.mount_point) {
@@ -129,7 +129,7 @@ impl Recovery {
     fn find(&mut self, source: &Source) -> Vec<FoundLog> {
         find_logs(source).unwrap_or_else(|error| {
             let message = format!("cannot look for saves that were never packed: {error}");
-            self.warn(&source.shared().options().state_folder, message);
+            self.warn(&source.context().options().state_folder, message);
             Vec::new()
         })
     }
@@ -156,7 +156,7 @@ impl Recovery {
 
     fn pack_series(&mut self, ours: &Source, series: LogSeries, keep_in: &StateDir) {
         let LogSeries { root, header, logs } = series;
-        let options = header.options.clone().applied_to(ours.shared().options().clone());
+        let options = header.options.clone().applied_to(ours.context().options().clone());
         let source = Source::new(&root, options, ours.formats());
 
         // Every log is judged before the first commit, since that changes its container.
@@ -166,8 +166,8 @@ impl Recovery {
                 Ok(container) => by_container.entry(container).or_default().push(log),
                 Err(cause) => {
                     let saves = latest_of_each(&log.saves);
-                    let verdicts = vec![Err(cause); saves.len()];
-                    let is_safe = self.conclude(&saves, verdicts, keep_in);
+                    let results = vec![Err(cause); saves.len()];
+                    let is_safe = self.conclude(&saves, results, keep_in);
                     self.dispose_of(&log, is_safe);
                 }
             }
@@ -181,7 +181,7 @@ impl Recovery {
     fn pack_container(
         &mut self,
         source: &Source,
-        header: &Header,
+        header: &LogHeader,
         mut logs: Vec<Recovered>,
         keep_in: &StateDir,
     ) {
@@ -198,34 +198,34 @@ impl Recovery {
                 let _ = Stamp::of(file).and_then(|stamp| log.add_version(stamp));
             }
         };
-        let verdicts = commit_group(source, &requests, &note_version);
-        let packed = verdicts.iter().flatten().count();
+        let results = commit_group(source, &requests, &note_version);
+        let packed = results.iter().flatten().count();
         if packed > 0 {
             let message =
                 format!("packed {} that an earlier mount had left", counted(packed, "save"));
             self.warn(source.volume().root(), message);
         }
-        let is_safe = self.conclude(&saves, verdicts, keep_in);
+        let is_safe = self.conclude(&saves, results, keep_in);
         for log in logs.into_inner() {
             self.dispose_of(&log, is_safe);
         }
     }
 
-    /// Reports the verdicts, and copies the refused saves out. Returns whether that worked.
+    /// Reports the results, and copies the refused saves out. Returns whether that worked.
     fn conclude(
         &mut self,
         saves: &[&LoggedSave],
-        verdicts: Vec<Verdict>,
+        results: Vec<SaveResult>,
         keep_in: &StateDir,
     ) -> bool {
-        let mut outcomes: Vec<_> = verdicts.iter().flatten().collect();
+        let mut outcomes: Vec<_> = results.iter().flatten().collect();
         outcomes.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
         for outcome in outcomes {
             self.warnings.extend(outcome.warnings.iter().cloned());
         }
         let mut is_safe = true;
-        for (save, verdict) in saves.iter().zip(verdicts) {
-            let Err(cause) = verdict else { continue };
+        for (save, result) in saves.iter().zip(results) {
+            let Err(cause) = result else { continue };
             let kept = keep_in.keep_durably(REFUSED_FOLDER, &save.path, &save.content).ok();
             is_safe &= kept.is_some();
             self.refused.push(RefusedSave { path: save.path.clone(), cause, kept });
@@ -263,7 +263,7 @@ fn container_for(source: &Source, Recovered { log, saves, .. }: &Recovered) -> R
     ))
 }
 
-fn edit_for(save: &LoggedSave, header: &Header) -> Edit {
+fn edit_for(save: &LoggedSave, header: &LogHeader) -> Edit {
     let base = Base {
         origin: header.place.as_ref().map(|place| place.mount_point.join(&save.path)),
         version: save.served.map_or(BaseVersion::Unknown, BaseVersion::Served),

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::group::Verdict;
-use super::list::{Callback, DeferredFile, Entry, Request, Wait};
-use super::log::{Header, LoggedSave, Place, SaveOptions, Stamp};
+use super::group::SaveResult;
+use super::list::{Callback, DeferredFile, PendingSave, Request, Wait};
+use super::log::{LogHeader, LogOrigin, LoggedSave, SaveOptions, Stamp};
 use super::logs::Logs;
-use super::worker::{Observer, Worker};
+use super::worker::{CommitObserver, CommitWorker};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::store::{OpenFile, Permissions};
@@ -38,8 +38,8 @@ pub struct PendingSaves {
     source: Arc<Source>,
     mount_point: PathBuf,
     options: SaveOptions,
-    observer: Observer,
-    workers: Mutex<HashMap<PathBuf, Arc<Worker>>>,
+    observer: CommitObserver,
+    workers: Mutex<HashMap<PathBuf, Arc<CommitWorker>>>,
 }
 
 impl PendingSaves {
@@ -47,7 +47,7 @@ impl PendingSaves {
         source: Arc<Source>,
         mount_point: &Path,
         options: SaveOptions,
-        observer: Observer,
+        observer: CommitObserver,
     ) -> Self {
         Self {
             options,
@@ -58,16 +58,16 @@ impl PendingSaves {
         }
     }
 
-    fn worker(&self, container: &Path) -> Arc<Worker> {
+    fn worker(&self, container: &Path) -> Arc<CommitWorker> {
         let new = || {
-            let place = Place {
+            let place = LogOrigin {
                 source: self.source.volume().root().to_owned(),
                 container: container.to_owned(),
                 mount_point: self.mount_point.clone(),
             };
-            let header = Header::new(self.options.clone(), place);
-            let logs = Logs::new(self.source.shared().state_dir().clone(), header);
-            Arc::new(Worker::new(
+            let header = LogHeader::new(self.options.clone(), place);
+            let logs = Logs::new(self.source.context().state_dir().clone(), header);
+            Arc::new(CommitWorker::new(
                 self.source.clone(),
                 container.into(),
                 logs,
@@ -78,7 +78,7 @@ impl PendingSaves {
     }
 
     /// Returns the worker of the container that a path is in, if that has had any save.
-    fn worker_around(&self, path: &Path) -> Option<Arc<Worker>> {
+    fn worker_around(&self, path: &Path) -> Option<Arc<CommitWorker>> {
         let workers = self.workers.lock();
         if workers.is_empty() {
             return None;
@@ -87,7 +87,7 @@ impl PendingSaves {
     }
 
     /// Returns the workers of the containers that lie under a path, or have it inside them.
-    fn workers_near(&self, path: &Path) -> Vec<Arc<Worker>> {
+    fn workers_near(&self, path: &Path) -> Vec<Arc<CommitWorker>> {
         let mut near = Vec::new();
         for (container, worker) in self.workers.lock().iter() {
             if container.starts_with(path) || path.starts_with(container) {
@@ -99,18 +99,18 @@ impl PendingSaves {
 
     /// Commits a request after all that came before it, and waits for that. The blocked saves that
     /// it lets through are waited for too. An interrupt withdraws it, unless its commit has begun.
-    pub fn commit(&self, container: &Path, request: Request, interrupt: Interrupt) -> Verdict {
+    pub fn commit(&self, container: &Path, request: Request, interrupt: Interrupt) -> SaveResult {
         let worker = self.worker(container);
         let mut logs = worker.logs.lock();
         logs.rotate();
         let mut state = worker.state.lock();
         drop(logs);
-        let number = state.list.push(Entry { request, wait: Wait::Awaited });
+        let number = state.list.push(PendingSave { request, wait: Wait::Awaited });
         worker.wake(&mut state);
 
-        let verdict = loop {
-            if let Some(verdict) = state.verdicts.remove(&number) {
-                break verdict;
+        let result = loop {
+            if let Some(result) = state.results.remove(&number) {
+                break result;
             }
             if !state.list.is_taken(number) && interrupt() {
                 state.list.remove(number);
@@ -123,7 +123,7 @@ impl PendingSaves {
         {
             worker.changed.wait_for(&mut state, INTERRUPT_POLL);
         }
-        verdict
+        result
     }
 
     /// Logs a request of one file, which was checked against `version`, and has it committed after a
@@ -134,7 +134,7 @@ impl PendingSaves {
         version: &OpenFile,
         mut request: Request,
         permissions: Permissions,
-        callback: impl Fn(&DeferredFile, &Verdict) -> bool + Send + Sync + 'static,
+        callback: impl Fn(&DeferredFile, &SaveResult) -> bool + Send + Sync + 'static,
     ) -> Result<()> {
         let worker = self.worker(container);
         let mut logs = worker.logs.lock();
@@ -143,9 +143,9 @@ impl PendingSaves {
 
         let file = DeferredFile { content, modified: SystemTime::now(), permissions };
         let shown = file.clone();
-        let callback = Box::new(move |verdict: &Verdict| callback(&shown, verdict));
+        let callback = Box::new(move |result: &SaveResult| callback(&shown, result));
         let mut state = worker.state.lock();
-        state.list.push(Entry { request, wait: Wait::Deferred { file, log, callback } });
+        state.list.push(PendingSave { request, wait: Wait::Deferred { file, log, callback } });
         if state.last_deferred.replace(Instant::now()).is_none() {
             worker.wake(&mut state);
         }
@@ -160,7 +160,11 @@ impl PendingSaves {
             Ok(content) => set_content(&mut request, content),
             Err(error) => log::warn!("cannot log a save, so a crash would not name it: {error}"),
         }
-        worker.state.lock().list.push(Entry { request, wait: Wait::Blocked { needs, callback } });
+        worker
+            .state
+            .lock()
+            .list
+            .push(PendingSave { request, wait: Wait::Blocked { needs, callback } });
     }
 
     /// Drops the blocked save of a path, because its file has gone. Returns whether there was one.

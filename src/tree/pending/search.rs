@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::log::{FOLDER, Header, Place};
+use super::log::{FOLDER, LogHeader, LogOrigin};
 use crate::error::{ErrorContext, Result};
 use crate::store::filesystem::{self, if_exists};
 use crate::store::state::StateDir;
@@ -15,18 +15,18 @@ pub struct FoundLog {
     pub path: PathBuf,
     /// The source of the mount that wrote it, which its paths start from.
     pub root: PathBuf,
-    pub header: Result<Header>,
+    pub header: Result<LogHeader>,
 }
 
 /// Returns the logs of live and of dead mounts, with the oldest first.
 pub fn find_logs(source: &Source) -> Result<Vec<FoundLog>> {
-    let search = Search { source, files: OnceCell::new() };
+    let search = LogSearch { source, files: OnceCell::new() };
     let mut found = Vec::new();
-    for state_dir in entries_of(&source.shared().options().state_folder)? {
+    for state_dir in entries_of(&source.context().options().state_folder)? {
         for path in entries_of(&state_dir.join(FOLDER))? {
-            let Some(header) = Header::read(&path).transpose() else { continue };
+            let Some(header) = LogHeader::read(&path).transpose() else { continue };
             let root = match &header {
-                Ok(Header { place: Some(place), options, .. }) => {
+                Ok(LogHeader { place: Some(place), options, .. }) => {
                     let is_ours = search.has_container(place, options.overlay.as_deref())?;
                     is_ours.then(|| place.source.clone())
                 }
@@ -50,14 +50,14 @@ fn entries_of(folder: &Path) -> Result<Vec<PathBuf>> {
     entries.into_iter().flatten().map(|entry| Ok(entry.at(folder)?.path())).collect()
 }
 
-struct Search<'a> {
+struct LogSearch<'a> {
     source: &'a Source,
     /// The real paths of the source's containers, which links may lead anywhere. They are listed
     /// only if some log is not plainly the source's.
     files: OnceCell<HashSet<PathBuf>>,
 }
 
-impl Search<'_> {
+impl LogSearch<'_> {
     fn files(&self) -> &HashSet<PathBuf> {
         self.files.get_or_init(|| {
             let root = self.source.volume().root();
@@ -69,7 +69,7 @@ impl Search<'_> {
     }
 
     /// Returns whether the source has the container of a log, or its copy in an overlay.
-    fn has_container(&self, place: &Place, overlay: Option<&Path>) -> Result<bool> {
+    fn has_container(&self, place: &LogOrigin, overlay: Option<&Path>) -> Result<bool> {
         let root = self.source.volume().root();
         let file: PathBuf = place.source.iter().chain(&place.container).collect();
         if file.starts_with(root) {
@@ -86,7 +86,7 @@ impl Search<'_> {
     /// Returns the path that a part of the state folder is named after, if that is the source, a
     /// folder around it, or something in it. This serves logs that do not name their source.
     fn owner_of(&self, state_dir: &Path) -> Option<PathBuf> {
-        let home = &self.source.shared().options().state_folder;
+        let home = &self.source.context().options().state_folder;
         let is_owner = |path: &&Path| StateDir::new(home, path).path == state_dir;
         let around = self.source.volume().root().ancestors().find(is_owner);
         let inside = || self.files().iter().flat_map(|file| file.ancestors()).find(is_owner);

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::group::{Verdict, commit_group};
-use super::list::{Entry, Group, SaveList, Wait};
+use super::group::{SaveResult, commit_group};
+use super::list::{Group, PendingSave, SaveList, Wait};
 use super::log::Stamp;
 use super::logs::Logs;
 use crate::error::{Error, Result};
@@ -22,25 +22,25 @@ use crate::tree::transaction::{Edit, Outcome};
 const IDLE_TIME: Duration = Duration::from_secs(2);
 
 /// Is shown the outcome of each commit, before any of its saves is answered.
-pub type Observer = Arc<dyn Fn(&Outcome) + Send + Sync>;
+pub type CommitObserver = Arc<dyn Fn(&Outcome) + Send + Sync>;
 
 /// The waiting saves of one container. It holds only the container's path, and so keeps no file open.
-pub struct Worker {
+pub struct CommitWorker {
     /// This is taken before `state`, and may be held while the disk syncs.
     pub logs: Mutex<Logs>,
-    pub state: Mutex<WorkerState>,
+    pub state: Mutex<CommitWorkerState>,
     /// This is signalled when there is new work, and when a commit has ended.
     pub changed: Condvar,
     container: PathBuf,
-    observer: Observer,
+    observer: CommitObserver,
     source: Arc<Source>,
 }
 
 #[derive(Default)]
-pub struct WorkerState {
+pub struct CommitWorkerState {
     pub list: SaveList,
-    /// The verdicts that their programs have not fetched yet, by their entries' numbers.
-    pub verdicts: HashMap<u64, Verdict>,
+    /// The results that their programs have not fetched yet, by their entries' numbers.
+    pub results: HashMap<u64, SaveResult>,
     /// When the latest deferred save came, unless its commit has been asked for.
     pub last_deferred: Option<Instant>,
     /// How many deferred saves have failed, with the error of the latest.
@@ -50,14 +50,19 @@ pub struct WorkerState {
     has_thread: bool,
 }
 
-impl Worker {
-    pub fn new(source: Arc<Source>, container: PathBuf, logs: Logs, observer: Observer) -> Self {
+impl CommitWorker {
+    pub fn new(
+        source: Arc<Source>,
+        container: PathBuf,
+        logs: Logs,
+        observer: CommitObserver,
+    ) -> Self {
         let logs = Mutex::new(logs);
         Self { logs, state: Mutex::default(), changed: Condvar::new(), container, observer, source }
     }
 
     /// Has the thread look at the list, and starts it if need be.
-    pub fn wake(self: &Arc<Self>, state: &mut MutexGuard<WorkerState>) {
+    pub fn wake(self: &Arc<Self>, state: &mut MutexGuard<CommitWorkerState>) {
         if !state.has_thread {
             let worker = self.clone();
             std::thread::spawn(move || worker.run());
@@ -76,11 +81,11 @@ impl Worker {
             let group = self.state.lock().list.take_group();
             drop(logs);
 
-            let verdicts = match is_free {
+            let results = match is_free {
                 Ok(()) => self.commit(&group),
                 Err(error) => vec![Err(error); group.len()],
             };
-            self.conclude(group, verdicts);
+            self.conclude(group, results);
         }
     }
 
@@ -110,7 +115,7 @@ impl Worker {
         }
     }
 
-    fn commit(&self, group: &Group) -> Vec<Verdict> {
+    fn commit(&self, group: &Group) -> Vec<SaveResult> {
         let requests: Vec<&[Edit]> = group.iter().map(|(_, it)| &it.request.edits[..]).collect();
         let note_version = |file: &OpenFile| {
             if let Ok(stamp) = Stamp::of(file) {
@@ -121,22 +126,22 @@ impl Worker {
             .unwrap_or_else(|_| vec![Err(Error::internal("it ended in a panic")); group.len()])
     }
 
-    /// Hands out the verdicts of a group, and takes its entries out of the list.
-    fn conclude(&self, group: Group, verdicts: Vec<Verdict>) {
-        let mut outcomes: Vec<&Arc<Outcome>> = verdicts.iter().flatten().collect();
+    /// Hands out the results of a group, and takes its entries out of the list.
+    fn conclude(&self, group: Group, results: Vec<SaveResult>) {
+        let mut outcomes: Vec<&Arc<Outcome>> = results.iter().flatten().collect();
         outcomes.dedup_by(|a, b| Arc::ptr_eq(a, b));
         for outcome in outcomes {
             (self.observer)(outcome);
         }
 
         let mut ended = Vec::new();
-        for ((number, entry), verdict) in group.into_iter().zip(verdicts) {
-            if verdict.is_err() && entry.is_blocked() && self.lacks_its_node(&entry) {
+        for ((number, entry), result) in group.into_iter().zip(results) {
+            if result.is_err() && entry.is_blocked() && self.lacks_its_node(&entry) {
                 self.state.lock().list.block_again(number);
                 continue;
             }
-            self.announce(number, &entry, &verdict);
-            ended.push((number, entry, verdict));
+            self.announce(number, &entry, &result);
+            ended.push((number, entry, result));
         }
         self.unblock_ready();
 
@@ -146,11 +151,11 @@ impl Worker {
         let numbers: Vec<u64> = ended.iter().map(|(number, ..)| *number).collect();
         self.remove_needless_logs(&mut logs, &numbers);
         let mut state = self.state.lock();
-        for (number, entry, verdict) in ended {
+        for (number, entry, result) in ended {
             state.list.remove(number);
-            match (&entry.wait, verdict) {
-                (Wait::Awaited, verdict) => {
-                    state.verdicts.insert(number, verdict);
+            match (&entry.wait, result) {
+                (Wait::Awaited, result) => {
+                    state.results.insert(number, result);
                 }
                 (Wait::Deferred { .. }, Err(error)) => {
                     let count = state.deferred_failures.as_ref().map_or(0, |(count, _)| *count);
@@ -163,10 +168,10 @@ impl Worker {
     }
 
     /// Tells whoever accepted a save what became of it, and drops the blocked saves that it overrules.
-    fn announce(&self, number: u64, entry: &Entry, verdict: &Verdict) {
+    fn announce(&self, number: u64, entry: &PendingSave, result: &SaveResult) {
         let mut state = self.state.lock();
         state.list.stop_showing(number);
-        if verdict.is_ok() {
+        if result.is_ok() {
             for edit in &entry.request.edits {
                 state.list.remove_blocked(&edit.path, number);
             }
@@ -176,12 +181,12 @@ impl Worker {
         match &entry.wait {
             Wait::Awaited => {}
             Wait::Deferred { callback, log, .. } => {
-                if !callback(verdict) {
+                if !callback(result) {
                     self.logs.lock().abandon(*log);
                 }
             }
             Wait::Blocked { callback, .. } => {
-                callback(verdict);
+                callback(result);
             }
         }
     }
@@ -221,7 +226,7 @@ impl Worker {
 
     /// Returns whether a blocked entry must go on waiting. After an error it is tried, and so meets
     /// that error.
-    fn lacks_its_node(&self, entry: &Entry) -> bool {
+    fn lacks_its_node(&self, entry: &PendingSave) -> bool {
         let Ok(Location::Inside(container, inner)) = self.source.locate(entry.path()) else {
             return false;
         };

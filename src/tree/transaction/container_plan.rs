@@ -220,7 +220,7 @@ impl ContainerPlan {
         let Some(content) = &self.plan.content else { return Ok(self.before.clone()) };
         let file = match content.as_blob() {
             Some(file) => file,
-            None => Spool::on(self.before.context.shared().state_dir())
+            None => Spool::on(self.before.context.source().state_dir())
                 .capture(|out| content.write(out))?,
         };
         let cause = Cause::Committed(&self.plan.changed);

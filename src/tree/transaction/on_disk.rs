@@ -280,7 +280,7 @@ impl<'a> Transaction<'a> {
         }
         let container = self.containers[place].container.clone();
         let label = container.context().label();
-        let shared = self.source.shared();
+        let source_context = self.source.context();
         for _ in 0..ATTEMPTS {
             let locked = container.lock()?;
             if !Arc::ptr_eq(&locked.version.view, &self.plans[place].before.view) {
@@ -295,13 +295,13 @@ impl<'a> Transaction<'a> {
                 return Ok(());
             };
             let plan = &planned.plan;
-            let safeguards = shared.safeguards(plan.discards_edits, &planned.edited)?;
+            let safeguards = source_context.safeguards(plan.discards_edits, &planned.edited)?;
             let replaced = locked.replace(&**content, &plan.changed, safeguards, before_install)?;
             let Some(replaced) = replaced else { continue };
 
             plan.after_commit.iter().for_each(|remember| remember());
             outcome.warnings.extend(warnings);
-            for note in shared.new_warnings(&replaced.report) {
+            for note in source_context.new_warnings(&replaced.report) {
                 outcome.warnings.push(note.at(label));
             }
             let commit = Commit {

@@ -70,7 +70,7 @@ impl<'a> ReferenceCheck<'a> {
                 Ok(other) => others.push(other),
                 Err(error) if error.is_system() => {
                     let path = error.path().unwrap_or(source.volume().root()).to_owned();
-                    source.shared().journal().add(unchecked(error).at(&path));
+                    source.context().journal().add(unchecked(error).at(&path));
                 }
                 Err(_) => {}
             }

@@ -45,7 +45,7 @@ impl WholeFile {
 
         let label = with_slashes(path.with_file_name(source.volume().file_name(path)));
         let file = Self { path: path.to_owned(), label, content: original };
-        let state_folder = &source.shared().options().state_folder;
+        let state_folder = &source.context().options().state_folder;
         if let Some(note) = store::backup_warning(state_folder, &location)? {
             warnings.push(note.at(&file.label));
         }
@@ -66,12 +66,13 @@ impl WholeFile {
     }
 
     pub fn commit(&self, source: &Source, warnings: &mut Vec<Warning>) -> Result<Commit> {
-        let shared = source.shared();
+        let source_context = source.context();
         let location = source.volume().location_of(&self.path);
         let lock = Lock::acquire(&location, || location.open())?;
         let edited = [EditedFile { path: String::new(), origin: None }];
-        let report = store::replace(&lock, shared.safeguards(true, &edited)?, &self.content)?;
-        for note in shared.new_warnings(&report) {
+        let report =
+            store::replace(&lock, source_context.safeguards(true, &edited)?, &self.content)?;
+        for note in source_context.new_warnings(&report) {
             warnings.push(note.at(&self.label));
         }
         Ok(Commit {

@@ -12,7 +12,7 @@ use crate::tree::edit::{ChangeKind, Plan};
 use crate::tree::node::NodeRef;
 use crate::warning::{Note, WarningKind};
 
-pub struct Difference {
+pub struct DifferingFile {
     address: Address,
     pub file: NodeRef,
     pub change: ChangeKind,
@@ -39,7 +39,7 @@ fn files_of(resources: &Resources, key: Key) -> Result<BTreeMap<String, Address>
 }
 
 /// Lists the files that differ, in the order of their addresses.
-pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<Difference>> {
+pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<DifferingFile>> {
     let mut all = Vec::new();
     for key in BTreeSet::from_iter(current.keys().chain(original.keys())) {
         if is_same(current.stored(key.into())?, original.stored(key.into())?)? {
@@ -63,7 +63,7 @@ pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<Difference>
         found.sort_by_key(|(address, ..)| *address);
         for (address, path, change) in found {
             let file = NodeRef::new(ArchiveNode::Resource(address), path);
-            all.push(Difference { address, file, change });
+            all.push(DifferingFile { address, file, change });
         }
     }
     Ok(all)
@@ -71,7 +71,7 @@ pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<Difference>
 
 /// Says what becomes of each edited resource in a revert.
 #[derive(Default)]
-struct Revert {
+struct RevertPlan {
     /// These go back whole.
     restored: BTreeSet<Key>,
     /// These stay edited, wholly or in part.
@@ -81,7 +81,7 @@ struct Revert {
 }
 
 pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) -> Result<Plan> {
-    let mut revert = Revert::default();
+    let mut revert = RevertPlan::default();
     let mut changed = Vec::new();
     for of_resource in diff(current, original)?.chunk_by(|a, b| a.address.key == b.address.key) {
         let key = of_resource[0].address.key;
@@ -146,8 +146,11 @@ fn displaced_sprites(
 
 /// Returns the undone images, if they can go back while the other differences stay. They cannot
 /// if the resource has become another kind of file.
-fn separable_images(undone: &[&Difference], staying: &[&Difference]) -> Option<BTreeSet<usize>> {
-    let images = |differences: &[&Difference]| -> Option<BTreeSet<usize>> {
+fn separable_images(
+    undone: &[&DifferingFile],
+    staying: &[&DifferingFile],
+) -> Option<BTreeSet<usize>> {
+    let images = |differences: &[&DifferingFile]| -> Option<BTreeSet<usize>> {
         differences.iter().map(|difference| difference.address.image).collect()
     };
     let undone = images(undone)?;
@@ -155,7 +158,7 @@ fn separable_images(undone: &[&Difference], staying: &[&Difference]) -> Option<B
     (!staying.is_empty() && staying.is_disjoint(&undone)).then_some(undone)
 }
 
-impl Revert {
+impl RevertPlan {
     /// Starting from the original brings every byte back with the last edit, whatever the edits did
     /// to the layout. But it would also bring back the other names and flags of that version, so
     /// where those differ this starts from the current archive.

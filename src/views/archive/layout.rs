@@ -16,7 +16,7 @@ use crate::mohawk::{
     codec_for, usual_directory,
 };
 use crate::parallel;
-use crate::tree::rebuild::{ExtractedFiles, Layout};
+use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
 
 /// Longer gaps are kept as hidden files, and not as hex digits.
 const LONGEST_INLINE_BYTES: u64 = 256;
@@ -64,13 +64,13 @@ pub struct ResourceRecord {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub absent: BTreeSet<String>,
     #[serde(flatten)]
-    pub origin: Origin,
+    pub origin: ResourceContent,
 }
 
 /// Says where a resource's bytes come from.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Origin {
+pub enum ResourceContent {
     /// They are in the hidden file of this name.
     Stored(String),
     /// They are encoded from its visible files.
@@ -102,7 +102,7 @@ fn latin_1_bytes(text: &str) -> Result<Vec<u8>> {
 }
 
 /// Lists the archive's parts, and takes the files of the resources that can be encoded again.
-pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Layout> {
+pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<ContainerBlueprint> {
     let parts = resources.archive().parts()?;
     let mut placements = Vec::new();
     for part in &parts {
@@ -141,9 +141,9 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Lay
                             palette = Some(find_or_add(&mut palettes, RecordedPalette::of(&own)));
                         }
                         absent = usage::absent_labels(resources, key)?;
-                        Origin::Encoded(blueprint)
+                        ResourceContent::Encoded(blueprint)
                     }
-                    None => Origin::Stored(files.store(bytes)?),
+                    None => ResourceContent::Stored(files.store(bytes)?),
                 };
                 let tag = latin_1_text(&key.tag);
                 let name = attributes.name;

@@ -21,7 +21,7 @@ pub struct Overview {
 
 impl Overview {
     pub fn new(resources: Arc<Resources>) -> Self {
-        Self { drawn: resources.context().shared().cache().map(), resources }
+        Self { drawn: resources.context().source().cache().map(), resources }
     }
 
     /// Describes the sheet without decoding a pixel. Returns `None` if there is no such picture.

@@ -63,7 +63,7 @@ fn formats_of(tag: Tag) -> &'static [PreviewFormat] {
 
 impl Previews {
     pub fn new(resources: Arc<Resources>) -> Self {
-        let cache = resources.context().shared().cache();
+        let cache = resources.context().source().cache();
         Self {
             seen: Mutex::default(),
             seen_types: Mutex::default(),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::Deserialize;
 
-use super::layout::{ArchiveRecord, Origin, PartRecord, ResourceRecord};
+use super::layout::{ArchiveRecord, PartRecord, ResourceContent, ResourceRecord};
 use super::node::Address;
 use super::resources::{RAW_EXTENSION, Resources};
 use super::stand_ins::StandIns;
@@ -24,7 +24,7 @@ use crate::parallel;
 use crate::store::Spool;
 use crate::text::escaped;
 use crate::tree::ViewContext;
-use crate::tree::rebuild::{ExtractedFiles, Layout};
+use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
 
 pub fn empty_archive() -> Blob {
     Archive::empty().rewritten(&[]).expect("an empty archive has no flaws").bytes().clone()
@@ -93,7 +93,7 @@ pub struct RebuiltArchive {
 type ResourceFile = (String, Option<Blob>);
 
 pub fn rebuild(
-    layout: &Layout,
+    layout: &ContainerBlueprint,
     files: &mut ExtractedFiles,
     context: &ViewContext,
 ) -> Result<RebuiltArchive> {
@@ -146,7 +146,7 @@ fn build_all(
     jobs: &[Job],
     files: &[Vec<ResourceFile>],
 ) -> Vec<Result<Option<Built>>> {
-    let spool = Mutex::new(Spool::on(resources.context().shared().state_dir()));
+    let spool = Mutex::new(Spool::on(resources.context().source().state_dir()));
     let build = |job: &Job, files: &[ResourceFile]| {
         let codec = resources.with_encoding(codec_for(job.key.tag));
         let contents: Vec<_> = files.iter().map(|(_, content)| content.clone()).collect();
@@ -204,8 +204,8 @@ fn lay_out<'a>(
                     let key = placement.key;
                     placements.push(placement);
                     match &resource.origin {
-                        Origin::Stored(file) => stored_file(file)?,
-                        Origin::Encoded(blueprint) => {
+                        ResourceContent::Stored(file) => stored_file(file)?,
+                        ResourceContent::Encoded(blueprint) => {
                             let palette = resource.palette.and_then(|place| palettes.get(place));
                             ensure!(
                                 palette.is_some() == blueprint.needs_palette(),

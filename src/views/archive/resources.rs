@@ -144,7 +144,7 @@ impl Resources {
         if let Some(palettes) = self.palettes.get() {
             return Ok(palettes);
         }
-        let chosen = self.context.shared().palette_file().map(PaletteRange::from_file);
+        let chosen = self.context.source().palette_file().map(PaletteRange::from_file);
         let palettes = Palettes::of(&self.archive, chosen.transpose()?)?;
         Ok(self.palettes.get_or_init(|| palettes))
     }
@@ -155,7 +155,7 @@ impl Resources {
     }
 
     fn state(&self, key: Key) -> Arc<ResourceState> {
-        let cache = self.context.shared().cache();
+        let cache = self.context.source().cache();
         let new = || ResourceState {
             shown: Mutex::new(None),
             digest: OnceLock::new(),
@@ -192,7 +192,7 @@ impl Resources {
         }
         let shown = Arc::new(self.inspect(key, &state)?);
         let files = 1 + shown.images().len() as u64;
-        let reservation = self.context.shared().cache().reserve(files * BYTES_PER_LISTED_FILE);
+        let reservation = self.context.source().cache().reserve(files * BYTES_PER_LISTED_FILE);
         *known = Some((shown.clone(), reservation));
         Ok(shown)
     }
@@ -391,7 +391,7 @@ impl Resources {
         }
         let state = self.state(address.key);
         let asset = state.decoded.get_or_load((address.image, digest_of(&palette)), || {
-            self.context.shared().count(RESOURCES_DECODED);
+            self.context.source().count(RESOURCES_DECODED);
             let (codec, stored): (&'static dyn Codec, _) = match (info.extension, address.image) {
                 (RAW_EXTENSION, None) => (RAW, self.archive.verbatim(address.key)?),
                 (RAW_EXTENSION, Some(_)) => (RAW, self.stored(address)?),

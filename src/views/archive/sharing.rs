@@ -17,7 +17,7 @@ struct Cost {
 }
 
 /// Fails as soon as the shared resources pass a limit. It reads no other resource, and inspects
-/// exact twins only once. With `raw`, each resource counts as one file of its stored bytes.
+/// exact duplicates only once. With `raw`, each resource counts as one file of its stored bytes.
 pub fn check_limits(archive: &Archive, raw: bool) -> Result<()> {
     let mut files = 0;
     let mut bytes = 0;

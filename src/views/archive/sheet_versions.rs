@@ -102,10 +102,10 @@ pub struct Parent {
 
 /// The remembered versions. Every version of the archive shares one of these.
 #[derive(Default)]
-pub struct SheetVersions(Mutex<State>);
+pub struct SheetVersions(Mutex<VersionList>);
 
 #[derive(Default)]
-struct State {
+struct VersionList {
     /// The most recently used version is last.
     versions: VecDeque<SheetVersion>,
     next_id: u64,

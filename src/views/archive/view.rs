@@ -19,7 +19,7 @@ use crate::mohawk::{Archive, Palettes};
 use crate::tree::ViewContext;
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
-use crate::tree::rebuild::{ExtractedFiles, Layout};
+use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
 use crate::tree::reference::{Reference, Wanted};
 use crate::tree::verify::{Trial, Verdict};
 use crate::tree::view::{Editable, Format, Rebuilt, View};
@@ -48,7 +48,7 @@ impl Format for ArchiveFormat {
 
     fn rebuild(
         &self,
-        layout: &Layout,
+        layout: &ContainerBlueprint,
         files: &mut ExtractedFiles,
         context: &ViewContext,
     ) -> Result<Rebuilt> {
@@ -231,7 +231,7 @@ impl View for ArchiveView {
         verify::verify(&self.resources)
     }
 
-    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<Layout>> {
+    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<ContainerBlueprint>> {
         layout::describe(&self.resources, files).map(Some)
     }
 

@@ -23,7 +23,7 @@ impl MovieEditor {
         Self {
             editor: Editor::new(files.movie().clone()),
             player: files.player().clone(),
-            spool: Spool::on(files.context().shared().state_dir()),
+            spool: Spool::on(files.context().source().state_dir()),
         }
     }
 

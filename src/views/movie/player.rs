@@ -37,13 +37,13 @@ pub struct Player {
     checkpoint_interval: usize,
     spooled: Option<SpooledFrames>,
     window_len: usize,
-    state: Mutex<State>,
+    state: Mutex<PlayerState>,
     /// This is signalled whenever a claim advances or ends.
     progress: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct PlayerState {
     /// The frames that were put in the cache, which may have evicted some since.
     cached: BTreeSet<usize>,
     window: VecDeque<WindowItem>,
@@ -75,8 +75,8 @@ impl Player {
         let frame_bytes = (movie.header.blocks() * 16 + size_of::<Frame>()) as u64;
         let affordable = (context.options().cache_size / frame_bytes) as usize;
         let checkpoint_interval = movie.frames().div_ceil((affordable / 2).max(1)).max(1);
-        let cache = context.shared().cache();
-        let spool = Spool::on(context.shared().state_dir());
+        let cache = context.source().cache();
+        let spool = Spool::on(context.source().state_dir());
         Self {
             spooled: SpooledFrames::new(&movie, frame_bytes, checkpoint_interval, spool),
             trees: cache.map(),
@@ -199,7 +199,7 @@ impl Player {
     }
 
     /// Returns the latest cached frame that is not after `number`, with the number of the next.
-    fn latest_up_to(&self, state: &mut State, number: usize) -> (usize, Option<Arc<Frame>>) {
+    fn latest_up_to(&self, state: &mut PlayerState, number: usize) -> (usize, Option<Arc<Frame>>) {
         while let Some(&found) = state.cached.range(..=number).next_back() {
             if let Some(frame) = self.frames.get(found) {
                 return (found + 1, Some(frame));
@@ -209,7 +209,7 @@ impl Player {
         (0, None)
     }
 
-    fn claim(self: &Arc<Self>, state: &mut State, frames: Range<usize>) -> Claim {
+    fn claim(self: &Arc<Self>, state: &mut PlayerState, frames: Range<usize>) -> Claim {
         state.next_claim += 1;
         state.claims.insert(state.next_claim, frames.clone());
         Claim { player: self.clone(), id: state.next_claim, frames }
@@ -260,7 +260,7 @@ impl Player {
     }
 
     fn advance(&self, trees: &Trees, number: usize, frame: &mut Arc<Frame>) -> Result<()> {
-        self.context.shared().count(FRAMES_DECODED);
+        self.context.source().count(FRAMES_DECODED);
         self.movie.advance(trees, number, Arc::make_mut(frame))?;
         if let Some(spooled) = &self.spooled {
             spooled.offer(number, frame);
@@ -272,7 +272,7 @@ impl Player {
     fn build_backwards(&self, claim: &Claim, before: &Frame, first: usize) -> Result<Arc<Frame>> {
         let (frame, decoded) =
             self.movie.decode_skipping(&*self.trees()?, before, first..claim.frames.end)?;
-        self.context.shared().count(FRAMES_DECODED);
+        self.context.source().count(FRAMES_DECODED);
         self.state.lock().decoded_backwards += decoded;
         let frame = Arc::new(frame);
         self.publish(claim, claim.frames.start, Some(frame.clone()));
@@ -280,7 +280,7 @@ impl Player {
     }
 
     /// Adds an item to the window, and takes the oldest out of the cache if the window is full.
-    fn enter_window(&self, state: &mut State, item: WindowItem) {
+    fn enter_window(&self, state: &mut PlayerState, item: WindowItem) {
         state.window.retain(|&held| held != item);
         state.window.push_back(item);
         if state.window.len() <= self.window_len {
@@ -296,7 +296,7 @@ impl Player {
         }
     }
 
-    fn cache_frame(&self, state: &mut State, number: usize, frame: Arc<Frame>) {
+    fn cache_frame(&self, state: &mut PlayerState, number: usize, frame: Arc<Frame>) {
         if !self.is_checkpoint(number) {
             self.enter_window(state, WindowItem::Frame(number));
         }

@@ -8,7 +8,7 @@ use super::node::MOVIE_FILE;
 use super::replace;
 use crate::error::{Error, ErrorContext, ParseResult, Result};
 use crate::tree::ViewContext;
-use crate::tree::rebuild::{ExtractedFiles, Layout};
+use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
 use crate::warning::Note;
 
 /// What a tree remembers of a movie, so that another `movie.smk` can be judged against it.
@@ -19,7 +19,10 @@ struct MovieRecord {
 }
 
 /// Takes the tree's `movie.smk`, and returns the movie's layout.
-pub fn describe(movie: &MovieFiles, files: &mut ExtractedFiles) -> Result<Option<Layout>> {
+pub fn describe(
+    movie: &MovieFiles,
+    files: &mut ExtractedFiles,
+) -> Result<Option<ContainerBlueprint>> {
     let Some(file) = files.visible.remove(MOVIE_FILE) else { return Ok(None) };
     // A movie that is too damaged to have a form still comes back from its file.
     let Some(form) = MovieForm::of(movie).ok_unless_system()? else {
@@ -31,7 +34,7 @@ pub fn describe(movie: &MovieFiles, files: &mut ExtractedFiles) -> Result<Option
 
 /// Takes the tree's `movie.smk`. If that has been replaced, the warnings of such a save come with it.
 pub fn rebuild(
-    layout: &Layout,
+    layout: &ContainerBlueprint,
     files: &mut ExtractedFiles,
     context: &ViewContext,
 ) -> Result<(MovieFiles, Vec<Note>)> {

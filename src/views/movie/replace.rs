@@ -100,7 +100,7 @@ fn would_become(files: &MovieFiles, parts: &[&Save], result: &Blob) -> Result<bo
     let plan = plan_parts(files, parts, None)?;
     plan.check_readable()?;
     let Some(content) = plan.content else { return Ok(false) };
-    let spool = Spool::on(files.context().shared().state_dir());
+    let spool = Spool::on(files.context().source().state_dir());
     spool.capture(|out| content.write(out))?.same_as(result)
 }
 

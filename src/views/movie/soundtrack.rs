@@ -52,7 +52,7 @@ impl Soundtrack {
             segments: Vec::new(),
             ends: Vec::new(),
             damage: None,
-            samples: context.shared().cache().map(),
+            samples: context.source().cache().map(),
             context: context.clone(),
             path,
         };

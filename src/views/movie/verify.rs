@@ -49,7 +49,7 @@ pub fn try_frame_edit(files: &MovieFiles) -> Option<Trial> {
         let mut editor = MovieEditor::new(files);
         editor.replace_frame(number, frame)?;
         let edited = editor.finish()?;
-        let spool = Spool::on(files.context().shared().state_dir());
+        let spool = Spool::on(files.context().source().state_dir());
         edited.check(&spool.capture(|out| edited.write(out))?)
     };
     let path = files.context().path_of(&files.path(MovieNode::Frame(number)));

@@ -15,7 +15,7 @@ use crate::smacker::{Header, TRACKS};
 use crate::tree::ViewContext;
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
-use crate::tree::rebuild::{ExtractedFiles, Layout};
+use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
 use crate::tree::verify::{Trial, Verdict};
 use crate::tree::view::{Editable, Format, Rebuilt, View};
 use crate::warning::WarningKind;
@@ -45,7 +45,7 @@ impl Format for MovieFormat {
 
     fn rebuild(
         &self,
-        layout: &Layout,
+        layout: &ContainerBlueprint,
         files: &mut ExtractedFiles,
         context: &ViewContext,
     ) -> Result<Rebuilt> {
@@ -191,7 +191,7 @@ impl View for MovieView {
         verify::verify(&self.files)
     }
 
-    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<Layout>> {
+    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<ContainerBlueprint>> {
         rebuild::describe(&self.files, files)
     }
 
