@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::outcome::accepted;
 use crate::ops::complete::{ContainerFolder, ContainerRecord, GameRecord, parse_record};
 use crate::ops::extract_complete;
-use crate::tree::rebuild::ExtractedFiles;
+use crate::tree::blueprint::ExtractedFiles;
 use crate::tree::{Options, Source};
 use crate::views;
 

@@ -4,6 +4,7 @@
 //! in through the traits in [`view`] and [`edit`].
 
 pub mod base;
+pub mod blueprint;
 pub mod cache;
 mod container;
 mod container_view;
@@ -14,7 +15,6 @@ pub mod node;
 mod options;
 pub mod paths;
 pub mod pending;
-pub mod rebuild;
 pub mod reference;
 mod source;
 mod source_path;

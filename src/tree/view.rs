@@ -5,10 +5,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::blueprint::{ContainerBlueprint, ExtractedFiles};
 use super::context::ViewContext;
 use super::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use super::node::{Node, NodeId, NodeRef};
-use super::rebuild::{ContainerBlueprint, ExtractedFiles};
 use super::reference::{Reference, Wanted};
 use super::verify::{Trial, Verdict};
 use crate::blob::Blob;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::rebuild::{Assembled, ContainerFolder};
+use super::build::{Assembled, ContainerFolder};
 use super::record::{CONTAINER_FILE, ContainerContent, ContainerRecord, FORMAT, GameRecord};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, ErrorKind, ParseResult, Result, ensure};
@@ -17,7 +17,7 @@ use crate::ops::import::is_ignored;
 use crate::ops::listing::list;
 use crate::store::{self, filesystem};
 use crate::text::escaped;
-use crate::tree::rebuild::ExtractedFiles;
+use crate::tree::blueprint::ExtractedFiles;
 use crate::tree::{Container, Location, Source};
 
 const GIT_ATTRIBUTES: &str = ".gitattributes";

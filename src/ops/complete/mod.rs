@@ -2,12 +2,12 @@
 //!
 //! See "Complete trees" in docs/formats.md.
 
+mod build;
 mod extract;
-mod rebuild;
 mod record;
 
+pub use build::{Assembled, ContainerFolder, finish};
 pub use extract::extract_complete;
-pub use rebuild::{Assembled, ContainerFolder, finish};
 pub use record::GameRecord;
 #[cfg(fuzzing)]
 pub use record::{ContainerRecord, parse as parse_record};

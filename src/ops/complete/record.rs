@@ -11,7 +11,7 @@ use crate::error::{ErrorContext, Result};
 use crate::media::{TextEncoding, json};
 use crate::ops::extract_record::FOLDER;
 use crate::store::{self, filesystem};
-use crate::tree::rebuild::ContainerBlueprint;
+use crate::tree::blueprint::ContainerBlueprint;
 
 pub const FORMAT: u64 = 1;
 pub const CONTAINER_FILE: &str = "container.json";

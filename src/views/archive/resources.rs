@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::complete::stand_ins::StandIns;
 use super::names::{TypeFolders, image_stem};
 use super::node::Address;
 use super::sharing;
-use super::stand_ins::StandIns;
 use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::MIB;

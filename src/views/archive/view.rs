@@ -3,23 +3,25 @@
 use std::io;
 use std::sync::Arc;
 
+use super::complete::assemble::RebuiltArchive;
+use super::complete::{assemble, describe};
 use super::names::{image_in, key_in};
 use super::node::{Address, ArchiveNode};
-use super::overview::{OVERVIEW_FILE, Overview};
-use super::previews::Previews;
-use super::rebuild::RebuiltArchive;
+use super::previews::files::Previews;
+use super::previews::overview::{OVERVIEW_FILE, Overview};
 use super::resources::Resources;
-use super::sheets::Sheets;
-use super::{edit, history, layout, rebuild, stale, target, usage, verify};
+use super::save::{plan, removal, revert, target};
+use super::sheets::files::Sheets;
+use super::{diff, references, stale, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
 use crate::media::Warnings;
 use crate::mohawk::{Archive, Palettes};
 use crate::tree::ViewContext;
+use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
-use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
 use crate::tree::reference::{Reference, Wanted};
 use crate::tree::verify::{Trial, Verdict};
 use crate::tree::view::{Editable, Format, Rebuilt, View};
@@ -53,13 +55,13 @@ impl Format for ArchiveFormat {
         context: &ViewContext,
     ) -> Result<Rebuilt> {
         let RebuiltArchive { resources, deleted, errors } =
-            rebuild::rebuild(layout, files, context)?;
+            assemble::assemble(layout, files, context)?;
         let file = resources.file().clone();
         Ok(Rebuilt { deleted, errors, ..Rebuilt::new(file, Arc::new(ArchiveView::new(resources))) })
     }
 
     fn start_new(&self, name: &str, _: &mut ExtractedFiles) -> Option<Blob> {
-        name.to_ascii_lowercase().ends_with(".mhk").then(rebuild::empty_archive)
+        name.to_ascii_lowercase().ends_with(".mhk").then(assemble::empty_archive)
     }
 }
 
@@ -216,7 +218,7 @@ impl View for ArchiveView {
     }
 
     fn references(&self, wanted: Wanted) -> Result<Vec<Reference>> {
-        usage::references(&self.resources, wanted)
+        references::references(&self.resources, wanted)
     }
 
     fn has_referenced(&self, node: NodeId) -> bool {
@@ -232,7 +234,7 @@ impl View for ArchiveView {
     }
 
     fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<ContainerBlueprint>> {
-        layout::describe(&self.resources, files).map(Some)
+        describe::describe(&self.resources, files).map(Some)
     }
 
     fn editable(&self) -> Option<&dyn Editable> {
@@ -264,7 +266,7 @@ impl Editable for ArchiveView {
     }
 
     fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
-        edit::plan_saves(&self.resources, &self.sheets, &self.earlier_palettes, saves, original)
+        plan::plan_saves(&self.resources, &self.sheets, &self.earlier_palettes, saves, original)
     }
 
     fn check_save(
@@ -273,7 +275,7 @@ impl Editable for ArchiveView {
         original: Option<&Blob>,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        edit::check_save(&self.resources, &self.earlier_palettes, save, original, warnings)
+        plan::check_save(&self.resources, &self.earlier_palettes, save, original, warnings)
     }
 
     fn affects_others(&self, node: NodeId) -> bool {
@@ -306,7 +308,7 @@ impl Editable for ArchiveView {
             }
         }
         let stored_paths = Vec::from_iter(stored_paths.iter().map(String::as_str));
-        history::plan_revert(&self.resources, &original.resources, &stored_paths)
+        revert::plan_revert(&self.resources, &original.resources, &stored_paths)
     }
 
     fn identifying_bytes(&self, file: NodeId) -> Result<Blob> {
@@ -319,11 +321,11 @@ impl Editable for ArchiveView {
     }
 
     fn plan_removal(&self, nodes: &[NodeRef]) -> Result<Plan> {
-        history::plan_removal(&self.resources, nodes)
+        removal::plan_removal(&self.resources, nodes)
     }
 
     fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {
-        let differences = history::diff(&self.resources, &self.open_original(original)?)?;
+        let differences = diff::diff(&self.resources, &self.open_original(original)?)?;
         Ok(differences.into_iter().map(|difference| (difference.file, difference.change)).collect())
     }
 

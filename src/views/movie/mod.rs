@@ -1,24 +1,25 @@
 //! Shows a Smacker movie as a folder of frames and sounds.
 
 mod compatibility;
-mod content;
-mod edit;
-#[cfg(test)]
-mod edit_test;
+mod complete;
+mod diff;
+mod editor;
 mod files;
-mod history;
 mod info;
 mod node;
+mod plan;
+#[cfg(test)]
+mod plan_test;
 mod player;
 mod preview;
-mod rebuild;
 mod renderer;
-mod replace;
 mod restoring;
+mod revert;
 mod seek_policy;
 mod soundtrack;
 mod spooled_frames;
 mod verify;
 mod view;
+mod whole_file;
 
 pub use view::MovieFormat;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::diff;
 use super::files::MovieFiles;
-use super::history;
 use super::node::MovieNode;
 use crate::blob::Blob;
 use crate::error::{ParseResult, Result};
@@ -74,7 +74,7 @@ impl Restoration {
     pub fn whole_file(&self, current: &MovieFiles, changed: usize) -> Result<Option<Blob>> {
         if let Some(original) = &self.original
             && self.restored.len() == changed
-            && history::differs_only_in(current, original, &self.restored).ok_unless_system()?
+            && diff::differs_only_in(current, original, &self.restored).ok_unless_system()?
                 == Some(true)
         {
             return Ok(Some(original.movie().file.clone()));

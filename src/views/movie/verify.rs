@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::content::MovieEditor;
+use super::editor::MovieEditor;
 use super::files::MovieFiles;
 use super::node::MovieNode;
 use crate::error::Result;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::files::MovieFiles;
 use super::node::{FRAMES_FOLDER, MOVIE_FILE, MovieNode};
-use super::{edit, history, info, preview, rebuild, replace, verify};
+use super::{complete, diff, info, plan, preview, revert, verify, whole_file};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Warnings;
@@ -13,9 +13,9 @@ use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::{Asset, wav_write};
 use crate::smacker::{Header, TRACKS};
 use crate::tree::ViewContext;
+use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
 use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
 use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
-use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
 use crate::tree::verify::{Trial, Verdict};
 use crate::tree::view::{Editable, Format, Rebuilt, View};
 use crate::warning::WarningKind;
@@ -49,7 +49,7 @@ impl Format for MovieFormat {
         files: &mut ExtractedFiles,
         context: &ViewContext,
     ) -> Result<Rebuilt> {
-        let (movie, notes) = rebuild::rebuild(layout, files, context)?;
+        let (movie, notes) = complete::rebuild(layout, files, context)?;
         let file = movie.movie().file.clone();
         let warnings = notes.into_iter().map(|note| (MOVIE_FILE.to_owned(), note)).collect();
         Ok(Rebuilt { warnings, ..Rebuilt::new(file, Arc::new(MovieView::new(movie))) })
@@ -192,7 +192,7 @@ impl View for MovieView {
     }
 
     fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<ContainerBlueprint>> {
-        rebuild::describe(&self.files, files)
+        complete::describe(&self.files, files)
     }
 
     fn editable(&self) -> Option<&dyn Editable> {
@@ -240,11 +240,11 @@ impl Editable for MovieView {
     }
 
     fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
-        replace::plan_saves(&self.files, saves, original)
+        whole_file::plan_saves(&self.files, saves, original)
     }
 
     fn check_save(&self, save: &Save, _: Option<&Blob>, warnings: &mut Warnings) -> Result<()> {
-        edit::check_save(&self.files, save, warnings)
+        plan::check_save(&self.files, save, warnings)
     }
 
     fn affects_others(&self, node: NodeId) -> bool {
@@ -265,11 +265,11 @@ impl Editable for MovieView {
     }
 
     fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
-        history::plan_revert(&self.files, &self.open_other(original)?, paths)
+        revert::plan_revert(&self.files, &self.open_other(original)?, paths)
     }
 
     fn identifying_bytes(&self, file: NodeId) -> Result<Blob> {
-        history::identifying_bytes(&self.files, file.into())
+        diff::identifying_bytes(&self.files, file.into())
     }
 
     fn plan_removal(&self, _: &[NodeRef]) -> Result<Plan> {
@@ -277,7 +277,7 @@ impl Editable for MovieView {
     }
 
     fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {
-        let differences = history::diff(&self.files, &self.open_other(original)?)?;
+        let differences = diff::diff(&self.files, &self.open_other(original)?)?;
         Ok(differences
             .into_iter()
             .map(|(node, change)| (self.files.node_ref(node), change))

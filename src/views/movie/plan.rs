@@ -1,7 +1,7 @@
 //! Turns saved frames, sounds and `info.json` into a new version of a movie.
 
 use super::compatibility::SECOND_TRACK;
-use super::content::MovieEditor;
+use super::editor::MovieEditor;
 use super::files::MovieFiles;
 use super::info;
 use super::node::MovieNode;

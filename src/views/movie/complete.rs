@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::compatibility::MovieForm;
 use super::files::MovieFiles;
 use super::node::MOVIE_FILE;
-use super::replace;
+use super::whole_file;
 use crate::error::{Error, ErrorContext, ParseResult, Result};
 use crate::tree::ViewContext;
-use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
+use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
 use crate::warning::Note;
 
 /// What a tree remembers of a movie, so that another `movie.smk` can be judged against it.
@@ -42,13 +42,13 @@ pub fn rebuild(
         let error = Error::invalid(format_args!("its {MOVIE_FILE} is missing"));
         return Err(error.advise("put it back, or make a new one with `relicfs encode-movie`"));
     };
-    let movie = replace::open_saved(&file, context).within(MOVIE_FILE)?;
+    let movie = whole_file::open_saved(&file, context).within(MOVIE_FILE)?;
     let mut notes = Vec::new();
     // The layout of an older tree is only the file's name.
     if let Ok(record) = MovieRecord::deserialize(layout)
         && record.crc32 != file.crc32()?
     {
-        notes = replace::check_replacement(&record.form, &movie).within(MOVIE_FILE)?;
+        notes = whole_file::check_replacement(&record.form, &movie).within(MOVIE_FILE)?;
     }
     Ok((movie, notes))
 }

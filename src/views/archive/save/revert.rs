@@ -1,73 +1,17 @@
-//! Compares an archive with its original, puts differences back, and removes resources.
+//! Plans to put parts of an archive back as its original has them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::content::NewArchive;
-use super::node::{Address, ArchiveNode};
-use super::resources::Resources;
-use crate::blob::Blob;
-use crate::error::{Error, Result, ensure};
+use super::new_archive::NewArchive;
+use super::removal::remove_image;
+use crate::error::Result;
 use crate::mohawk::{Bank, Change, Key};
-use crate::tree::edit::{ChangeKind, Plan};
+use crate::tree::edit::Plan;
 use crate::tree::node::NodeRef;
+use crate::views::archive::diff::{DifferingFile, diff};
+use crate::views::archive::node::{Address, ArchiveNode};
+use crate::views::archive::resources::Resources;
 use crate::warning::{Note, WarningKind};
-
-pub struct DifferingFile {
-    address: Address,
-    pub file: NodeRef,
-    pub change: ChangeKind,
-}
-
-fn is_same(ours: Option<Blob>, theirs: Option<Blob>) -> Result<bool> {
-    match (ours, theirs) {
-        (Some(ours), Some(theirs)) => ours.same_as(&theirs),
-        (ours, theirs) => Ok(ours.is_none() && theirs.is_none()),
-    }
-}
-
-/// Returns the files of a resource by their paths: the resource itself, or its images.
-fn files_of(resources: &Resources, key: Key) -> Result<BTreeMap<String, Address>> {
-    let mut files = BTreeMap::new();
-    for index in 0..resources.image_count(key)? {
-        let address = Address::of_image(key, index);
-        files.insert(resources.path(address)?, address);
-    }
-    if files.is_empty() && resources.contains(key) {
-        files.insert(resources.path(key.into())?, key.into());
-    }
-    Ok(files)
-}
-
-/// Lists the files that differ, in the order of their addresses.
-pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<DifferingFile>> {
-    let mut all = Vec::new();
-    for key in BTreeSet::from_iter(current.keys().chain(original.keys())) {
-        if is_same(current.stored(key.into())?, original.stored(key.into())?)? {
-            continue;
-        }
-        let mut found = Vec::new();
-        let mut theirs = files_of(original, key)?;
-        for (path, address) in files_of(current, key)? {
-            if theirs.remove(&path).is_none() {
-                found.push((address, path, ChangeKind::Added));
-            } else if !is_same(current.stored(address)?, original.stored(address)?)? {
-                found.push((address, path, ChangeKind::Changed));
-            }
-        }
-        found
-            .extend(theirs.into_iter().map(|(path, address)| (address, path, ChangeKind::Removed)));
-        if found.is_empty() {
-            // This is a bank with the same images, compressed another way.
-            found.push((key.into(), current.path(key.into())?, ChangeKind::Changed));
-        }
-        found.sort_by_key(|(address, ..)| *address);
-        for (address, path, change) in found {
-            let file = NodeRef::new(ArchiveNode::Resource(address), path);
-            all.push(DifferingFile { address, file, change });
-        }
-    }
-    Ok(all)
-}
 
 /// Says what becomes of each edited resource in a revert.
 #[derive(Default)]
@@ -232,47 +176,4 @@ fn bank_with(
         remove_image(current, &mut bank, Address::of_image(key, index))?;
     }
     Ok(bank)
-}
-
-fn remove_image(resources: &Resources, bank: &mut Bank, address: Address) -> Result<()> {
-    bank.images.pop();
-    let last = Address::of_image(address.key, bank.images.len());
-    ensure!(
-        address == last,
-        invalid,
-        "scripts count a bank's images, so only its last can go, which is {}",
-        resources.file_name(last)?
-    );
-    Ok(())
-}
-
-pub fn plan_removal(resources: &Resources, nodes: &[NodeRef]) -> Result<Plan> {
-    let mut addresses = BTreeMap::new();
-    for node in nodes {
-        let Some(address) = ArchiveNode::from(node.id).address() else {
-            let error = Error::invalid("name one resource, one bank, or a bank's last image");
-            return Ok(Plan::refusing(node.clone(), error));
-        };
-        addresses.insert(address, node);
-    }
-    let mut changes = Vec::new();
-    let mut banks = BTreeMap::new();
-    for of_resource in Vec::from_iter(addresses.keys().copied()).chunk_by(|a, b| a.key == b.key) {
-        let Address { key, image } = of_resource[0];
-        changes.push(Change::remove(key));
-        if image.is_some() {
-            let mut bank = Bank::clone(&*resources.bank(key)?);
-            for &address in of_resource.iter().rev() {
-                let removed = remove_image(resources, &mut bank, address);
-                if let Err(error) = removed {
-                    return Ok(Plan::refusing(addresses[&address].clone(), error));
-                }
-            }
-            if !bank.images.is_empty() {
-                banks.insert(key, bank);
-            }
-        }
-    }
-    let content = NewArchive::new(resources.archive(), changes, banks)?;
-    Ok(Plan { may_remove_files: true, ..Plan::writing(nodes.to_vec(), content) })
 }

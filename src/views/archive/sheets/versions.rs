@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::node::SheetAddress;
 use crate::media::aseprite;
 use crate::media::picture::{Area, Picture, Rgb};
 use crate::media::png_read::DecodedPng;
 use crate::media::sprite_sheet::{Cell, SheetLayout};
+use crate::views::archive::node::SheetAddress;
 
 /// This many versions of an archive's sheets are remembered.
 const REMEMBERED_VERSIONS: usize = 1024;

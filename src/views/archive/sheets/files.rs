@@ -5,10 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::names::{image_stem, key_in};
-use super::node::{Address, ArchiveNode, SheetAddress};
-use super::resources::Resources;
-use super::sheet_versions::{SheetVersions, Sighting, SpriteChecksums};
+use super::versions::{SheetVersions, Sighting, SpriteChecksums};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result};
 use crate::media::Asset;
@@ -18,6 +15,9 @@ use crate::media::picture::{Palette, Picture, PictureInfo};
 use crate::media::sprite_sheet::{Cell, SheetLayout, SpriteSize};
 use crate::mohawk::{Key, Tag, holds_banks};
 use crate::tree::cache::digest_of;
+use crate::views::archive::names::{image_stem, key_in};
+use crate::views::archive::node::{Address, ArchiveNode, SheetAddress};
+use crate::views::archive::resources::Resources;
 use crate::views::naming::leading_number;
 
 /// The sheets of one bank.

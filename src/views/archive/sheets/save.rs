@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::editor::ArchiveEditor;
-use super::node::{Address, ArchiveNode, SheetAddress};
-use super::resources::Resources;
-use super::sheet_base::{BaseSearch, Cuts, Evidence, SheetBase};
-use super::sheet_hot_spots::HotSpotMover;
-use super::sheet_versions::{Parent, Sighting, SpriteChecksums};
-use super::sheets::{self, Sheets};
+use super::base::{BaseSearch, Cuts, Evidence, SheetBase};
+use super::files::{self, Sheets};
+use super::hot_spots::HotSpotMover;
+use super::versions::{Parent, Sighting, SpriteChecksums};
 use crate::blob::Blob;
 use crate::error::{ErrorContext, ParseResult, Result, ensure};
 use crate::media::aseprite::{self, SheetData};
@@ -22,6 +19,9 @@ use crate::text::counted;
 use crate::tree::base::Base;
 use crate::tree::edit::{IndirectChange, Plan, Save, disagreement};
 use crate::tree::node::NodeRef;
+use crate::views::archive::node::{Address, ArchiveNode, SheetAddress};
+use crate::views::archive::resources::Resources;
+use crate::views::archive::save::editor::ArchiveEditor;
 use crate::warning::{Note, WarningKind};
 
 /// The saves of single pictures and sprites in the same commit as a sheet.
@@ -110,7 +110,7 @@ impl SheetSave<'_> {
         let mut current = Vec::new();
         for cell in &base.layout.cells {
             let exists = resources.exists(Address::of_image(address.bank, cell.index))?;
-            let checksums = sheets::checksums_of(resources, address.bank, cell)?;
+            let checksums = files::checksums_of(resources, address.bank, cell)?;
             current.push(exists.then_some(checksums.indices));
         }
         let sheet = Sheet { saved, base, cuts, current };

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::resources::Resources;
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::mohawk::{Bank, Key};
+use crate::views::archive::resources::Resources;
 
 /// Returns the original's stored bytes for a bank that has the original's images again. Compressing
 /// those images could give other bytes.

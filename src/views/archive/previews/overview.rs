@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::resources::Resources;
 use crate::error::{Error, Result};
 use crate::media::contact_sheet::ContactSheet;
 use crate::media::file_info::FileInfo;
 use crate::media::picture::Picture;
 use crate::mohawk::{Key, Tag};
 use crate::tree::cache::CacheMap;
+use crate::views::archive::resources::Resources;
 
 pub const OVERVIEW_FILE: &str = "pictures.png";
 /// The sheet shows these types, in this order.

@@ -9,9 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::Deserialize;
 
-use super::layout::{ArchiveRecord, PartRecord, ResourceContent, ResourceRecord};
-use super::node::Address;
-use super::resources::{RAW_EXTENSION, Resources};
+use super::record::{ArchiveRecord, PartRecord, ResourceContent, ResourceRecord};
 use super::stand_ins::StandIns;
 use crate::blob::Blob;
 use crate::error::{Error, Result, ensure};
@@ -24,7 +22,9 @@ use crate::parallel;
 use crate::store::Spool;
 use crate::text::escaped;
 use crate::tree::ViewContext;
-use crate::tree::rebuild::{ContainerBlueprint, ExtractedFiles};
+use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
+use crate::views::archive::node::Address;
+use crate::views::archive::resources::{RAW_EXTENSION, Resources};
 
 pub fn empty_archive() -> Blob {
     Archive::empty().rewritten(&[]).expect("an empty archive has no flaws").bytes().clone()
@@ -92,7 +92,7 @@ pub struct RebuiltArchive {
 /// One of a resource's files: its path, and its content unless it has been deleted.
 type ResourceFile = (String, Option<Blob>);
 
-pub fn rebuild(
+pub fn assemble(
     layout: &ContainerBlueprint,
     files: &mut ExtractedFiles,
     context: &ViewContext,
@@ -203,7 +203,7 @@ fn lay_out<'a>(
                     let placement = resource.placement(offset)?;
                     let key = placement.key;
                     placements.push(placement);
-                    match &resource.origin {
+                    match &resource.content {
                         ResourceContent::Stored(file) => stored_file(file)?,
                         ResourceContent::Encoded(blueprint) => {
                             let palette = resource.palette.and_then(|place| palettes.get(place));

@@ -6,15 +6,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::node::SheetAddress;
-use super::resources::Resources;
-use super::sheet_versions::{SheetVersion, SpriteChecksums, colors_on_sheet, saved_from};
-use super::sheets::{self, Sheets};
+use super::files::{self, Sheets};
+use super::versions::{SheetVersion, SpriteChecksums, colors_on_sheet, saved_from};
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::aseprite::SheetData;
 use crate::media::picture::{Area, Rgb};
 use crate::media::png_read::DecodedPng;
 use crate::media::sprite_sheet::SheetLayout;
+use crate::views::archive::node::SheetAddress;
+use crate::views::archive::resources::Resources;
 
 /// The version that a saved sheet was painted on.
 pub struct SheetBase {
@@ -158,7 +158,7 @@ impl BaseSearch<'_> {
         for (cell, indices) in layout.cells.iter().zip(checksums) {
             let mut sprite = SpriteChecksums { indices, colors: None };
             for resources in std::iter::once(self.resources).chain(self.original) {
-                let found = sheets::checksums_of(resources, self.address.bank, cell)?;
+                let found = files::checksums_of(resources, self.address.bank, cell)?;
                 if found.indices == indices {
                     sprite = found;
                     break;
@@ -204,11 +204,11 @@ impl BaseSearch<'_> {
     /// Returns the sheet of one version of the archive, if it has the saved one's size.
     fn guess(&self, resources: &Resources, evidence: Evidence) -> Result<Option<SheetBase>> {
         let SheetAddress { bank, page } = self.address;
-        let layout = sheets::lay_out(resources, bank)?.into_iter().nth(page);
+        let layout = files::lay_out(resources, bank)?.into_iter().nth(page);
         let Some(layout) = layout.filter(|layout| self.has_size_of(layout)) else {
             return Ok(None);
         };
-        let sprites = layout.cells.iter().map(|cell| sheets::checksums_of(resources, bank, cell));
+        let sprites = layout.cells.iter().map(|cell| files::checksums_of(resources, bank, cell));
         let candidates = vec![sprites.collect::<Result<_>>()?];
         Ok(Some(SheetBase { layout, candidates, evidence, was_served: false }))
     }

@@ -2,9 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::editor::ArchiveEditor;
-use super::node::{Address, ArchiveNode};
-use super::resources::Resources;
 use crate::error::{ParseResult, Result};
 use crate::media::Warnings;
 use crate::media::picture::Area;
@@ -12,6 +9,9 @@ use crate::media::sprite_sheet::Cell;
 use crate::mohawk::{HotSpots, Key};
 use crate::tree::edit::{IndirectChange, Plan};
 use crate::tree::node::NodeRef;
+use crate::views::archive::node::{Address, ArchiveNode};
+use crate::views::archive::resources::Resources;
+use crate::views::archive::save::editor::ArchiveEditor;
 use crate::warning::WarningKind;
 
 /// Moves the hot spots of one sheet's sprites.

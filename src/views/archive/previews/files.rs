@@ -5,9 +5,6 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::names::{image_stem, key_in};
-use super::node::{Address, ArchiveNode, PreviewFormat};
-use super::resources::{BankImage, Resources, Shown};
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::limits::{self, MIB, PREVIEW_BYTES, PREVIEW_FOLDER_BYTES};
 use crate::media::animation::{Animation, AnimationLayout};
@@ -19,6 +16,9 @@ use crate::mohawk::{Key, Palettes, SpriteShapes, Storyboard, Tag, holds_banks};
 use crate::text::escaped;
 use crate::tree::cache::{CacheMap, digest_of};
 use crate::tree::node::{Node, PREVIEWS};
+use crate::views::archive::names::{image_stem, key_in};
+use crate::views::archive::node::{Address, ArchiveNode, PreviewFormat};
+use crate::views::archive::resources::{BankImage, Resources, Shown};
 use crate::warning::WarningKind;
 
 /// The speed of animations. It is a guess, since the game's program has it and its data does not.

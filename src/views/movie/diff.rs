@@ -1,14 +1,13 @@
-//! Compares a movie with its original, and puts differences back.
+//! Compares a movie with its original.
 
 use std::collections::BTreeSet;
 
-use super::content::MovieEditor;
 use super::files::MovieFiles;
-use super::node::{MOVIE_FILE, MovieNode};
+use super::node::MovieNode;
 use crate::blob::Blob;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::smacker::{Frame, Rows};
-use crate::tree::edit::{ChangeKind, Plan};
+use crate::tree::edit::ChangeKind;
 
 /// Lists the files that differ. That is `movie.smk` alone if no saves of other files explain it.
 pub fn diff(current: &MovieFiles, original: &MovieFiles) -> Result<Vec<(MovieNode, ChangeKind)>> {
@@ -124,48 +123,4 @@ fn differing_parts(
         differences.push((MovieNode::Track(number), change));
     }
     Ok(differences)
-}
-
-/// Plans to put back what lies at or under the paths. With the last edit, every byte comes back.
-pub fn plan_revert(current: &MovieFiles, original: &MovieFiles, paths: &[&str]) -> Result<Plan> {
-    let is_undone =
-        |node: &MovieNode| paths.contains(&MOVIE_FILE) || current.node_ref(*node).is_within(paths);
-    let differing = diff(current, original)?.into_iter().map(|(node, _)| node);
-    let (undone, kept): (Vec<_>, Vec<_>) = differing.partition(is_undone);
-    ensure!(
-        kept != [MovieNode::Movie],
-        invalid,
-        "the movie was replaced as a whole, so only {MOVIE_FILE} can be reverted"
-    );
-    if undone.is_empty() {
-        return Ok(Plan::default());
-    }
-    let changed = undone.iter().map(|&node| current.node_ref(node)).collect();
-    if kept.is_empty() {
-        return Ok(Plan::writing(changed, original.movie().file.clone()));
-    }
-
-    let mut editor = MovieEditor::new(current);
-    for node in undone {
-        match node {
-            MovieNode::Frame(number) => {
-                editor.replace_frame(number, Frame::clone(&*original.player().frame(number)?))?;
-            }
-            MovieNode::Track(number) => match original.soundtrack(number)? {
-                Some(soundtrack) => editor.replace_track(soundtrack.to_track_data()?),
-                None if original.header().has_track(number) => {
-                    return Err(Error::invalid(format_args!(
-                        "the original track is not in Smacker's own audio codec, so it cannot \
-                         come back alone; revert {MOVIE_FILE}, which undoes the other edits too"
-                    )));
-                }
-                None => editor.remove_track(number),
-            },
-            _ => {
-                editor.header().set_rows(original.header().rows());
-                editor.header().set_frame_duration_us(original.header().frame_duration_us());
-            }
-        }
-    }
-    Ok(Plan::writing(changed, editor.finish()?))
 }

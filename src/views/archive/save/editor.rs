@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::content::NewArchive;
-use super::node::{Address, ArchiveNode};
-use super::resources::Resources;
+use super::new_archive::NewArchive;
 use super::restoring;
 use super::target::codec_for_save;
 use crate::blob::Blob;
@@ -15,6 +13,8 @@ use crate::media::{Asset, Warnings};
 use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext, Template};
 use crate::store::NewContent;
 use crate::tree::edit::{Save, disagreement};
+use crate::views::archive::node::{Address, ArchiveNode};
+use crate::views::archive::resources::Resources;
 use crate::views::restoring::ResourceSave;
 
 /// Fails unless a saved file shows just what a read-only one does.

@@ -1,11 +1,11 @@
 //! Decides which paths of an archive take saves, and what was meant by those that do not.
 
-use super::names::image_stem;
-use super::node::{Address, ArchiveNode};
-use super::resources::{RAW_EXTENSION, Resources};
 use crate::error::Result;
 use crate::mohawk::{Codec, RAW, SPRITE, codec_for, holds_banks};
 use crate::tree::edit::Target;
+use crate::views::archive::names::image_stem;
+use crate::views::archive::node::{Address, ArchiveNode};
+use crate::views::archive::resources::{RAW_EXTENSION, Resources};
 
 pub fn target(resources: &Resources, path: &str) -> Result<Target> {
     let (Some(address), Some((stem, extension))) =

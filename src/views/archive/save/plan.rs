@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::editor::ArchiveEditor;
-use super::node::{Address, ArchiveNode};
-use super::resources::Resources;
-use super::sheet_save::{OwnFiles, SheetSave};
-use super::sheets::Sheets;
-use super::usage;
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::Warnings;
 use crate::mohawk::{Palettes, holds_banks};
 use crate::tree::edit::{Plan, Save};
+use crate::views::archive::node::{Address, ArchiveNode};
+use crate::views::archive::references;
+use crate::views::archive::resources::Resources;
+use crate::views::archive::sheets::files::Sheets;
+use crate::views::archive::sheets::save::{OwnFiles, SheetSave};
 
 /// Converts saved files. `earlier_palettes` are those that this archive has been shown in.
 pub fn plan_saves(
@@ -63,7 +63,7 @@ pub fn plan_saves(
         for file in &plan.changed {
             let node = ArchiveNode::from(file.id);
             let Some(Address { key, image }) = node.address() else { continue };
-            plan.may_add_references |= usage::names_other_resources(key.tag);
+            plan.may_add_references |= references::names_other_resources(key.tag);
             // A bank's stored bytes may hold fewer images than before.
             let is_raw = matches!(node, ArchiveNode::StoredBytes(_));
             plan.may_remove_files |= is_raw && image.is_none() && resources.image_count(key)? > 0;

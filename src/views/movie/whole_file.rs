@@ -1,9 +1,9 @@
 //! Handles a saved `movie.smk`, which may come alone or with the files that were extracted beside it.
 
 use super::compatibility::{self, MovieForm};
-use super::edit::plan_parts;
 use super::files::MovieFiles;
 use super::node::MovieNode;
+use super::plan::plan_parts;
 use super::verify::verify;
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
