@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::arguments::{Encoding, SourceArguments, tree_paths};
 use super::exit::Exit;
 use super::output::{Printer, complain};
-use crate::error::{ErrorContext, Result};
+use crate::error::Result;
 use crate::media::file_info::MediaInfo;
 use crate::ops::{self, ListedFile};
 use crate::text::escaped;
@@ -98,7 +98,8 @@ fn describe(file: ListedFile) -> Result<Row> {
     let info = &file.info;
     let (kind, details, words) = match info.detail {
         MediaInfo::Picture { picture_info, shared_palette } => {
-            let palettes: Vec<String> = file.palettes()?.iter().map(escaped).collect();
+            let (palettes, hot_spot) = file.details()?;
+            let palettes: Vec<String> = palettes.iter().map(escaped).collect();
             let palette = match (shared_palette, picture_info.entries) {
                 (true, _) if palettes.is_empty() => "built-in".into(),
                 (true, _) => palettes.join(" + "),
@@ -109,7 +110,7 @@ fn describe(file: ListedFile) -> Result<Row> {
             let height = picture_info.height;
             let words = format!("{width}x{height}, palette {palette}");
             let mut details = json!({"width": width, "height": height, "palette": palette});
-            if let Some([x, y]) = file.entry.hot_spot().at(&file.path)? {
+            if let Some([x, y]) = hot_spot {
                 details["hot_spot"] = json!({"x": x, "y": y});
             }
             (if picture_info.transparent { "sprite" } else { "picture" }, details, words)

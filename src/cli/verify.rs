@@ -11,7 +11,7 @@ use super::problem::Problem;
 use crate::error::{ErrorKind, Result};
 use crate::text::{counted, escaped};
 use crate::tree::Options;
-use crate::tree::verify::{Outcome, Trial, Verdict};
+use crate::tree::verify::{Condition, Finding, Trial};
 
 /// Test reading and saving on your own copy of a game, without changing it
 ///
@@ -66,19 +66,19 @@ struct Tally {
 }
 
 impl Report {
-    fn add(&mut self, Verdict { kind, path, outcome }: Verdict) {
-        let tally = self.types.entry(kind).or_default();
+    fn add(&mut self, Finding { heading, path, condition }: Finding) {
+        let tally = self.types.entry(heading).or_default();
         tally.total += 1;
-        let (count, problem) = match outcome {
-            Outcome::Reproduced => (&mut tally.reproduced, None),
-            Outcome::Decoded => (&mut tally.decoded, None),
-            Outcome::Unconverted => (&mut tally.unconverted, None),
-            Outcome::Mismatch => (
+        let (count, problem) = match condition {
+            Condition::Reproduced => (&mut tally.reproduced, None),
+            Condition::Decoded => (&mut tally.decoded, None),
+            Condition::Unconverted => (&mut tally.unconverted, None),
+            Condition::Mismatch => (
                 &mut tally.mismatched,
                 Some("mismatch: encoding it again gives other bytes".into()),
             ),
-            Outcome::Damaged(cause) => (&mut tally.damaged, Some(format!("damaged: {cause}"))),
-            Outcome::Unreadable(error) => {
+            Condition::Damaged(cause) => (&mut tally.damaged, Some(format!("damaged: {cause}"))),
+            Condition::Unreadable(error) => {
                 (&mut tally.damaged, Some(format!("cannot be read: {error}")))
             }
         };
@@ -86,8 +86,8 @@ impl Report {
         self.problems.extend(problem.map(|message| Problem { path: Some(escaped(path)), message }));
     }
 
-    fn add_trial(&mut self, Trial { action, path, outcome }: Trial) {
-        match outcome {
+    fn add_trial(&mut self, Trial { action, path, result }: Trial) {
+        match result {
             Ok(()) => self.rewrites.passed += 1,
             Err(error) if matches!(error.kind(), ErrorKind::Internal | ErrorKind::System(_)) => {
                 self.rewrites.failed += 1;
@@ -149,11 +149,15 @@ impl Verify {
         let source =
             self.source.open(Options { encoding: self.encoding.encoding, ..Options::default() })?;
         let mut report = Report::default();
-        for verdicts in crate::ops::verify(&source) {
-            match verdicts {
-                Ok((verdicts, trials)) => {
-                    verdicts.into_iter().for_each(|verdict| report.add(verdict));
-                    trials.into_iter().for_each(|trial| report.add_trial(trial));
+        for verification in crate::ops::verify(&source) {
+            match verification {
+                Ok(verification) => {
+                    for finding in verification.findings {
+                        report.add(finding);
+                    }
+                    for trial in verification.trials {
+                        report.add_trial(trial);
+                    }
                 }
                 Err(error) => report.problems.push(Problem::from(&error)),
             }

@@ -26,7 +26,7 @@ impl Workspace {
         if !self.is_batched {
             return Ok(false);
         }
-        let request = target.request(save.clone())?;
+        let request = target.request(save.clone());
         if request.is_alone {
             return Ok(false);
         }
@@ -91,7 +91,7 @@ impl Workspace {
         }
         // Whoever asked meets any error again.
         let Ok(Location::Inside(container, inner)) = self.source.locate(&path) else { return None };
-        let is_derived = container.version().ok()?.view.editable()?.is_derived(inner);
+        let is_derived = container.version().ok()?.format_info().is_derived(inner);
         is_derived.then_some(path)
     }
 

@@ -15,8 +15,7 @@ impl Workspace {
         let Some(target) = self.save_target(path)? else { return Ok(()) };
         let (content, revision) = draft.freeze();
         let base = self.base_of_save(path, pid, None);
-        let request =
-            target.request(Save { target: target.file.clone(), content: content?, base })?;
+        let request = target.request(Save { target: target.file.clone(), content: content?, base });
 
         let workspace = self.this.clone();
         let own_path = path.to_owned();

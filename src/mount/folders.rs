@@ -243,7 +243,7 @@ impl Workspace {
             let (content, revision) = draft.freeze();
             let base = self.base_of_save(&moved.to, pid, None);
             let save = Save { target: target.file.clone(), content: content?, base };
-            target.add_to(&mut request, save)?;
+            target.add_to(&mut request, save);
             moved.saved = Some(revision);
         }
         let Some(container) = container else { return Ok(false) };

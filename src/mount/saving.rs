@@ -117,7 +117,7 @@ impl Workspace {
         }
         let started = Instant::now();
         let container = target.container.context().path();
-        let outcome = self.pending.commit(container, target.request(save)?, interrupt)?;
+        let outcome = self.pending.commit(container, target.request(save), interrupt)?;
         let (count, last_ended) = &mut *self.slow_saves.lock();
         let is_in_run = started.saturating_duration_since(*last_ended) < RUN_GAP;
         if started.elapsed() >= SLOW_SAVE {

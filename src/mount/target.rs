@@ -18,6 +18,7 @@ pub struct SaveTarget {
     pub file: NodeRef,
     /// The node that has to be saved first, if there is one.
     pub after: Option<NodeId>,
+    affects_others: bool,
 }
 
 impl SaveTarget {
@@ -25,13 +26,13 @@ impl SaveTarget {
     pub fn find(source: &Source, path: &Path) -> Result<Option<Self>> {
         let Location::Inside(container, inner) = source.locate(path)? else { return Ok(None) };
         let version = container.version()?;
-        let Some(editable) = version.view.editable() else { return Ok(None) };
-        let (id, after) = match editable.target(inner)? {
-            Target::Save(id) => (id, None),
-            Target::Later { id, after } => (id, Some(after)),
-            Target::ImportOnly(_) | Target::Scratch => return Ok(None),
-        };
-        Ok(Some(Self { container, version, file: NodeRef::new(id, inner), after }))
+        let Some(target) = version.view.target(inner)? else { return Ok(None) };
+        if target.is_import_only {
+            return Ok(None);
+        }
+        let Target { node, after, affects_others, .. } = target;
+        let file = NodeRef::new(node, inner);
+        Ok(Some(Self { container, version, file, after, affects_others }))
     }
 
     /// Returns its path in the tree.
@@ -40,16 +41,15 @@ impl SaveTarget {
     }
 
     /// Returns a request of this one save.
-    pub fn request(&self, save: Save) -> Result<Request> {
+    pub fn request(&self, save: Save) -> Request {
         let mut request = Request::default();
-        self.add_to(&mut request, save)?;
-        Ok(request)
+        self.add_to(&mut request, save);
+        request
     }
 
-    pub fn add_to(&self, request: &mut Request, save: Save) -> Result<()> {
-        request.is_alone |= self.version.view.editor()?.affects_others(self.file.id);
+    pub fn add_to(&self, request: &mut Request, save: Save) {
+        request.is_alone |= self.affects_others;
         request.nodes.push(self.file.id);
         request.edits.push(Edit::put_from(self.path(), save.content, save.base));
-        Ok(())
     }
 }

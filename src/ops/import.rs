@@ -81,9 +81,17 @@ fn fate_of(source: &Source, folder: &Path, file: &Path) -> Result<Fate> {
         if Path::new(inner).starts_with(PREVIEWS) {
             return Ok(Fate::Ignored);
         }
-        let target = container.version().and_then(|it| it.view.editor()?.target(inner)).at(file)?;
-        if target.for_import().is_some() {
+        let version = container.version().at(file)?;
+        if version.view.target(inner).at(file)?.is_some() {
             return Ok(Fate::Saved(path));
+        }
+        // A file of a read-only format must be as it was extracted. The transaction refuses any other.
+        if version.view.editable().is_none()
+            && let Some(entry) = version.file_at(inner).at(file)?
+        {
+            let saved = store::blob_of(&folder.join(file)).at(file)?;
+            let is_untouched = entry.asset().and_then(|it| it.is_same_as(&saved)).at(file)?;
+            return Ok(if is_untouched { Fate::Ignored } else { Fate::Saved(path) });
         }
     }
 
@@ -102,7 +110,7 @@ fn fate_of(source: &Source, folder: &Path, file: &Path) -> Result<Fate> {
     let name = name.to_string_lossy().to_lowercase();
     let is_named_like_a_resource = name.starts_with(|c: char| c.is_ascii_digit())
         || file.iter().count() > 1
-        || formats.all.iter().any(|format| format.is_top_level_name(&name));
+        || formats.is_top_level_name(&name);
     if is_named_like_a_resource && formats.has_known_extension(file) {
         // The folder that was given may be one level too deep.
         let from_above = Path::new(folder.file_name().unwrap_or_default()).join(&path);

@@ -18,10 +18,12 @@ pub struct ListedFile {
 }
 
 impl ListedFile {
-    /// Returns the paths of the palette files that this picture uses, if its palette is shared.
-    pub fn palettes(&self) -> Result<Vec<PathBuf>> {
-        let palettes = self.entry.dependencies().at(&self.path)?;
-        Ok(palettes.iter().map(|palette| self.container.context().path_of(palette)).collect())
+    /// Returns the paths in the tree of a picture's shared palettes, and its hot spot.
+    pub fn details(&self) -> Result<(Vec<PathBuf>, Option<[i64; 2]>)> {
+        let details = self.entry.details().at(&self.path)?;
+        let context = self.container.context();
+        let palettes = details.palettes.iter().map(|palette| context.path_of(palette)).collect();
+        Ok((palettes, details.hot_spot))
     }
 }
 

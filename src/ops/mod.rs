@@ -11,6 +11,8 @@ mod game_files;
 mod import;
 mod listing;
 pub mod mods;
+#[cfg(test)]
+mod read_only_format_test;
 mod references;
 mod verify;
 

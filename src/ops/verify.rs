@@ -2,16 +2,13 @@
 
 use crate::error::{ErrorContext, Result};
 use crate::tree::Source;
-use crate::tree::verify::{Trial, Verdict};
+use crate::tree::verify::Verification;
 
 /// Decodes each container's contents, and tests the rewriter on a copy of it.
-pub fn verify(source: &Source) -> impl Iterator<Item = Result<(Vec<Verdict>, Vec<Trial>)>> {
+pub fn verify(source: &Source) -> impl Iterator<Item = Result<Verification>> {
     source.containers().map(|container| {
         let container = container?;
-        let view = container.version().at(container.context().label())?.view;
-        match view.editable() {
-            Some(editable) => Ok((view.verify(), editable.try_rewrites())),
-            None => Ok((view.verify(), Vec::new())),
-        }
+        let version = container.version().at(container.context().label())?;
+        Ok(version.view.verify())
     })
 }

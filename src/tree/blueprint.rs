@@ -1,12 +1,59 @@
-//! Defines the values with which a format takes a container apart into files, and joins it again.
+//! Defines how a format takes a container apart for a complete tree, and joins it again.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::context::ViewContext;
+use super::view::View;
 use crate::blob::Blob;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::text::escaped;
+use crate::warning::Note;
+
+/// The side of a format that makes containers from their extracted files.
+pub trait Rebuild {
+    /// Works out how [`Self::rebuild`] gets a container back from its extracted files, and takes
+    /// those that it needs. With `None`, the whole container is stored beside them.
+    fn describe(
+        &self,
+        container: Blob,
+        files: &mut ExtractedFiles,
+        context: &ViewContext,
+    ) -> Result<Option<ContainerBlueprint>>;
+
+    /// Puts a container together from its blueprint and its unedited files.
+    fn rebuild(
+        &self,
+        blueprint: &ContainerBlueprint,
+        files: &mut ExtractedFiles,
+        context: &ViewContext,
+    ) -> Result<Rebuilt>;
+
+    /// Returns the container that a folder's files are saved into, if the folder has no record and
+    /// stands for a new container of this format.
+    fn start_new(&self, name: &str, files: &mut ExtractedFiles) -> Option<Blob>;
+}
+
+/// A container that has been put together from its unedited files. Each edited or deleted one has
+/// left a stand-in, to be saved over or removed.
+pub struct Rebuilt {
+    pub file: Blob,
+    pub view: Arc<dyn View>,
+    /// The paths whose files have been deleted.
+    pub deleted: Vec<String>,
+    /// The warnings about files that have nothing left to be saved over, by their paths.
+    pub warnings: Vec<(String, Note)>,
+    /// The files for which not even a stand-in could be made, by their paths.
+    pub errors: Vec<(String, Error)>,
+}
+
+impl Rebuilt {
+    pub fn new(file: Blob, view: Arc<dyn View>) -> Self {
+        Self { file, view, deleted: Vec::new(), warnings: Vec::new(), errors: Vec::new() }
+    }
+}
 
 /// The files that stand for one container in a complete tree.
 #[derive(Clone, Default)]

@@ -11,8 +11,9 @@ use parking_lot::{Mutex, MutexGuard};
 use super::container_view::ContainerView;
 use super::context::ViewContext;
 use super::edit::{Cause, Stale};
+use super::format::{Format, FormatInfo, Formats};
 use super::node::{Node, NodeRef};
-use super::view::{Format, Formats, View};
+use super::view::{PictureDetails, ReadPurpose, View};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::Asset;
@@ -45,7 +46,7 @@ struct ContainerState {
 pub struct Version {
     pub file: OpenFile,
     pub view: Arc<dyn View>,
-    format: &'static dyn Format,
+    pub format: &'static dyn Format,
 }
 
 /// A file or a folder of the tree, as it was at one moment.
@@ -84,12 +85,14 @@ impl Entry {
 
     /// Decodes the file.
     pub fn asset(&self) -> Result<Asset> {
-        self.file().and_then(|(version, node)| version.view.read(node.id))
+        let (version, node) = self.file()?;
+        version.view.read(node.id, ReadPurpose::Extract)
     }
 
     /// Returns the bytes that a mount serves.
     pub fn served(&self) -> Result<Blob> {
-        self.file().and_then(|(version, node)| version.view.served(node.id))
+        let (version, node) = self.file()?;
+        Ok(version.view.read(node.id, ReadPurpose::Serve)?.served())
     }
 
     /// Fails if another program has written over the version that this was found in. What was
@@ -107,13 +110,10 @@ impl Entry {
         self.file()?.0.file.modified()
     }
 
-    /// Returns the paths, in its container, of the files that decide how this one looks.
-    pub fn dependencies(&self) -> Result<Vec<String>> {
-        self.file().and_then(|(version, node)| version.view.dependencies(node.id))
-    }
-
-    pub fn hot_spot(&self) -> Result<Option<[i64; 2]>> {
-        self.file().and_then(|(version, node)| version.view.hot_spot(node.id))
+    /// Returns how the game shows a picture. Its paths are relative to its container.
+    pub fn details(&self) -> Result<PictureDetails> {
+        let (version, node) = self.file()?;
+        version.view.details(node.id)
     }
 
     /// Returns the names in a folder of a container.
@@ -132,8 +132,8 @@ impl Version {
         ContainerView { context: context.clone(), format, file: self.file.blob(), view }
     }
 
-    pub fn format_name(&self) -> &'static str {
-        self.format.name()
+    pub fn format_info(&self) -> &'static FormatInfo {
+        self.format.info()
     }
 
     /// Finds a file in this version. Its time and its permissions are the container's.
@@ -214,7 +214,7 @@ impl Container {
     fn reopen(&self, old: &Version, file: OpenFile, cause: Cause) -> Result<(Version, Stale)> {
         let format = self.formats.require(&file.blob())?;
         let (view, stale) = match old.view.editable() {
-            Some(editable) if format.name() == old.format.name() => {
+            Some(editable) if format.info().name == old.format.info().name => {
                 editable.reopen(file.blob(), cause)?
             }
             _ => (format.open(file.blob(), &self.context)?, Stale::Everything),
@@ -285,7 +285,7 @@ impl Container {
         let format = self.formats.require(&file.blob()).map_err(in_backup)?;
         let view = format.open(file.blob(), &self.context).map_err(in_backup)?;
         ensure!(
-            format.name() == self.version()?.format.name(),
+            format.info().name == self.version()?.format.info().name,
             invalid,
             "its backup is another kind of file, so it can only be reverted whole"
         );

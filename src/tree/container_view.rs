@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::context::ViewContext;
+use super::format::Format;
 use super::node::NodeId;
 use super::reference::Absent;
-use super::view::{Format, View};
+use super::view::View;
 use crate::blob::Blob;
 use crate::error::Result;
 
@@ -28,7 +29,9 @@ impl ContainerView {
     /// Returns the node of something that `user` lacks, if this container has it.
     pub fn node_of_absent(&self, user: &Self, absent: &Absent) -> Option<NodeId> {
         let name = self.context.file_name().to_string_lossy().to_lowercase();
-        if !name.starts_with(&absent.name_prefix) || self.format.name() != user.format.name() {
+        if !name.starts_with(&absent.name_prefix)
+            || self.format.info().name != user.format.info().name
+        {
             return None;
         }
         absent.nodes.iter().copied().find(|&node| self.view.has_referenced(node))

@@ -11,27 +11,50 @@ use crate::store::NewContent;
 use crate::warning::Note;
 
 /// Says what a file that is saved under some name would become.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Target {
-    /// It replaces or adds this node.
-    Save(NodeId),
-    /// It adds this node, but only once the node `after` exists, or in the same commit.
-    Later { id: NodeId, after: NodeId },
-    /// Only an import takes it. It is another form of a file that is shown, or one that makes sense
-    /// only together with other files.
-    ImportOnly(NodeId),
-    /// Nothing is saved under that name.
-    Scratch,
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// The node that it replaces or adds.
+    pub node: NodeId,
+    /// The node that must exist first, or come in the same commit.
+    pub after: Option<NodeId>,
+    /// Whether a mount treats it as a scratch file. It is then another form of a file that is shown,
+    /// or one that makes sense only together with other files.
+    pub is_import_only: bool,
+    /// Whether saving it changes how other files read or convert, as a palette does. Such a save is
+    /// never deferred, and shares its commit with no other program's.
+    pub affects_others: bool,
 }
 
 impl Target {
-    /// Returns the node that an import would save it as.
-    pub fn for_import(self) -> Option<NodeId> {
-        match self {
-            Self::Save(id) | Self::Later { id, .. } | Self::ImportOnly(id) => Some(id),
-            Self::Scratch => None,
-        }
+    /// Returns the target of an ordinary save.
+    pub fn new(node: impl Into<NodeId>) -> Self {
+        Self { node: node.into(), after: None, is_import_only: false, affects_others: false }
     }
+
+    pub fn import_only(node: impl Into<NodeId>) -> Self {
+        Self { is_import_only: true, ..Self::new(node) }
+    }
+}
+
+/// Says what a view is to plan. `original` is the container before its first edit.
+#[derive(Clone, Copy)]
+pub enum PlanRequest<'a> {
+    /// Convert these files.
+    Save {
+        saves: &'a [Save],
+        original: Option<&'a Blob>,
+    },
+    /// Do only as much of a conversion as will show whether it fails. The plan needs no content.
+    Check {
+        save: &'a Save,
+        original: Option<&'a Blob>,
+    },
+    Remove(&'a [NodeRef]),
+    /// Put back what lies at or under these paths, and nothing else.
+    Restore {
+        paths: &'a [&'a str],
+        original: &'a Blob,
+    },
 }
 
 /// A file to be saved into a container.

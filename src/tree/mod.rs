@@ -1,7 +1,7 @@
 //! Finds the containers in a source, caches what they decode, and commits changes to them.
 //!
 //! A container is a file that is shown as a folder. This module knows no format: each one plugs
-//! in through the traits in [`view`] and [`edit`].
+//! in through the traits in [`format`] and [`view`].
 
 pub mod base;
 pub mod blueprint;
@@ -10,6 +10,7 @@ mod container;
 mod container_view;
 mod context;
 pub mod edit;
+pub mod format;
 mod journal;
 pub mod node;
 mod options;

@@ -45,9 +45,9 @@ pub fn why_not_saved(source: &Source, path: &Path) -> String {
     let problem = format!("{folder} cannot take anything named {name}");
     if let Ok(Location::Inside(container, _)) = source.locate(path)
         && let Ok(version) = container.version()
-        && let Some(editor) = version.view.editable()
+        && version.view.editable().is_some()
     {
-        return format!("{problem}; {}", editor.naming_advice());
+        return format!("{problem}; {}", version.format_info().naming_advice);
     }
     problem
 }

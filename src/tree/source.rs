@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 
 use super::container::{Container, Entry};
 use super::context::{SourceContext, ViewContext};
+use super::format::Formats;
 use super::options::Options;
 use super::source_path;
-use super::view::Formats;
 use crate::blob::Blob;
 use crate::error::{ErrorContext, ErrorKind, Result};
 use crate::store::filesystem::with_slashes;

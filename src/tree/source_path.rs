@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::view::Formats;
+use super::format::Formats;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::store::disc::Disc;
 use crate::store::{self, filesystem, mounts};

@@ -4,15 +4,23 @@ use std::path::PathBuf;
 
 use crate::error::{Error, Result};
 
-/// The result of decoding one part of a container.
-pub struct Verdict {
-    /// The heading under which it is counted, such as a type of resource.
-    pub kind: String,
-    pub path: PathBuf,
-    pub outcome: Outcome,
+/// The results of testing one container.
+#[derive(Default)]
+pub struct Verification {
+    pub findings: Vec<Finding>,
+    pub trials: Vec<Trial>,
 }
 
-pub enum Outcome {
+/// The result of decoding one part of a container.
+pub struct Finding {
+    /// The heading under which it is counted, such as a type of resource.
+    pub heading: String,
+    pub path: PathBuf,
+    pub condition: Condition,
+}
+
+/// Says how well a part of a container decodes.
+pub enum Condition {
     /// Encoding it again gave the stored bytes.
     Reproduced,
     /// It decodes, and its bytes are not expected back.
@@ -25,7 +33,7 @@ pub enum Outcome {
     Unreadable(Error),
 }
 
-impl Outcome {
+impl Condition {
     pub fn of_failure(error: Error) -> Self {
         if error.is_system() { Self::Unreadable(error) } else { Self::Damaged(error.to_string()) }
     }
@@ -36,5 +44,5 @@ pub struct Trial {
     /// What was tried, such as "growing it".
     pub action: &'static str,
     pub path: PathBuf,
-    pub outcome: Result<()>,
+    pub result: Result<()>,
 }

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use super::testing::save_at;
+use super::testing::{plan_saves, save_at};
 use crate::blob::{Blob, Output};
 use crate::error::{ErrorKind, Result};
 use crate::store::NewContent;
@@ -43,7 +43,7 @@ fn assert_faults_are_refused(name: &str, from: &str, to: &str, faults: &[Fault])
     let edits = [save_at(&container.version().unwrap().view, to, saved)];
     let commit = |fault: Fault| {
         let locked = container.lock()?;
-        let mut plan = locked.version.view.editor()?.plan_saves(&edits, None)?;
+        let mut plan = plan_saves(&locked.version.view, &edits);
         let faulty = Faulty(plan.content.take().unwrap(), fault);
         locked.replace(&faulty, &plan.changed, source.context().safeguards(false, &[])?, &|_| {})
     };

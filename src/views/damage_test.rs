@@ -8,11 +8,11 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::TestRunner;
 
-use super::testing::{save_at, served, view_of, written};
+use super::testing::{plan_saves, save_at, served, view_of, written};
 use crate::ErrorKind;
 use crate::testing::{data, seeded};
 use crate::tree::node::{Node, NodeId};
-use crate::tree::view::View;
+use crate::tree::view::{ReadPurpose, View};
 
 const STORED: &[&str] = &[
     "odd/front.mhk",
@@ -58,7 +58,9 @@ fn read_all(view: &Arc<dyn View>, folder: NodeId) {
             Node { id, file: None } => read_all(view, id),
             Node { file: Some(info), .. } if info.len > 1 << 20 => {}
             Node { id, file: Some(info) } => {
-                if let Ok(file) = view.served(id).and_then(|file| file.loaded()) {
+                if let Ok(file) =
+                    view.read(id, ReadPurpose::Serve).and_then(|file| file.served().loaded())
+                {
                     assert_eq!(file.len(), info.len, "{name}");
                 }
             }
@@ -73,10 +75,9 @@ proptest! {
     fn damaged_containers(name in select(STORED), damage in damage()) {
         if let Ok(view) = view_of(damaged(data(name), &damage)) {
             read_all(&view, NodeId::ROOT);
-            view.verify();
-            for trial in view.editor().unwrap().try_rewrites() {
-                let is_our_fault = trial.outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal);
-                prop_assert!(!is_our_fault, "{}: {:?}", trial.action, trial.outcome);
+            for trial in view.verify().trials {
+                let is_our_fault = trial.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal);
+                prop_assert!(!is_our_fault, "{}: {:?}", trial.action, trial.result);
             }
         }
     }
@@ -100,7 +101,7 @@ fn damaged_saves_are_refused_or_read_back() {
             let (name, path, file) = case;
             let view = view_of(data(name)).unwrap();
             let save = save_at(&view, path, damaged(data(file), &damage));
-            let plan = view.editor().unwrap().plan_saves(&[save], None).unwrap();
+            let plan = plan_saves(&view, &[save]);
             for (_, error) in &plan.errors {
                 prop_assert_ne!(error.kind(), ErrorKind::Internal, "{}", error);
                 refused.set(refused.get() + 1);

@@ -7,7 +7,7 @@ use super::loose::LooseFormat;
 use super::movie::MovieFormat;
 use crate::error::{Error, ErrorContext, Result};
 use crate::mohawk::{PaletteRange, older_container};
-use crate::tree::view::Formats;
+use crate::tree::format::Formats;
 use crate::tree::{Options, Source};
 
 pub static FORMATS: Formats =

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::archive::{RESOURCES_DECODED, check_unchanged, outcome_of};
+use super::archive::{RESOURCES_DECODED, check_unchanged, condition_of};
 use super::naming::sanitize_name;
 use super::restoring::ResourceSave;
 use crate::blob::{Blob, ReadAt};
@@ -14,10 +14,11 @@ use crate::media::{Asset, Warnings};
 use crate::mohawk::{Codec, Inspection, RAW, SaveContext, codec_for_loose};
 use crate::tree::ViewContext;
 use crate::tree::cache::CacheMap;
-use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
+use crate::tree::edit::{Cause, ChangeKind, Plan, PlanRequest, Save, Stale, Target};
+use crate::tree::format::{Format, FormatInfo};
 use crate::tree::node::{Node, NodeId, NodeRef};
-use crate::tree::verify::Verdict;
-use crate::tree::view::{Editable, Format, View};
+use crate::tree::verify::{Finding, Verification};
+use crate::tree::view::{Editable, ReadPurpose, View};
 
 const THE_FILE: NodeId = NodeId { kind: 1, numbers: [0; 3] };
 /// The file that `extract --raw` writes, which only an import takes.
@@ -26,20 +27,20 @@ const STORED_BYTES: NodeId = NodeId { kind: 2, numbers: [0; 3] };
 pub struct LooseFormat;
 
 impl Format for LooseFormat {
-    fn name(&self) -> &'static str {
-        "loose Mohawk resource"
+    fn info(&self) -> &'static FormatInfo {
+        const INFO: FormatInfo = FormatInfo {
+            extensions: &["wav", "mid", "midi", "bin"],
+            ..FormatInfo::named("loose Mohawk resource")
+        };
+        &INFO
     }
 
-    fn probe(&self, head: &[u8]) -> bool {
-        codec_for_loose(head).is_some()
+    fn probe(&self, file: &Blob) -> Result<bool> {
+        Ok(codec_for_loose(&file.read(0, 12)?).is_some())
     }
 
     fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>> {
         Ok(Arc::new(LooseView::new(file, context)?))
-    }
-
-    fn extensions(&self) -> &'static [&'static str] {
-        &["wav", "mid", "midi", "bin"]
     }
 }
 
@@ -65,6 +66,21 @@ impl LooseView {
         Ok(Self { stored, context: context.clone(), codec, file, info, decoded })
     }
 
+    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
+        let mut plan = Plan::default();
+        let mut stored = self.stored.clone();
+        if let Some(save) = saves.last() {
+            plan.convert(&save.target, |warnings| {
+                stored = self.encode(save, original, warnings)?;
+                Ok(!stored.same_as(&self.stored)?)
+            });
+        }
+        if plan.needs_content() {
+            plan.content = Some(Box::new(stored));
+        }
+        Ok(plan)
+    }
+
     /// Returns the bytes to store for a saved file.
     fn encode(
         &self,
@@ -75,7 +91,7 @@ impl LooseView {
         let saved = &save.content;
         let is_raw = save.target.id == STORED_BYTES;
         if !self.info.writable && !is_raw {
-            check_unchanged(&self.read(THE_FILE)?, saved)?;
+            check_unchanged(&self.read(THE_FILE, ReadPurpose::Extract)?, saved)?;
             return Ok(self.stored.clone());
         }
         let old = Some(&self.stored);
@@ -98,7 +114,7 @@ impl View for LooseView {
         Ok(vec![self.file.path.clone()])
     }
 
-    fn read(&self, _: NodeId) -> Result<Asset> {
+    fn read(&self, _: NodeId, _: ReadPurpose) -> Result<Asset> {
         let asset = self.decoded.get_or_load((), || {
             self.context.source().count(RESOURCES_DECODED);
             let asset = self.codec.decode(&self.stored, &Palette::default())?;
@@ -108,10 +124,13 @@ impl View for LooseView {
         Ok(Asset::clone(&asset))
     }
 
-    fn verify(&self) -> Vec<Verdict> {
-        let kind = self.info.extension.into();
-        let path = self.context.path_of(&self.file.path);
-        vec![Verdict { kind, path, outcome: outcome_of(self.codec.reproduce(&self.stored)) }]
+    fn verify(&self) -> Verification {
+        let finding = Finding {
+            heading: self.info.extension.into(),
+            path: self.context.path_of(&self.file.path),
+            condition: condition_of(self.codec.reproduce(&self.stored)),
+        };
+        Verification { findings: vec![finding], trials: Vec::new() }
     }
 
     fn editable(&self) -> Option<&dyn Editable> {
@@ -120,48 +139,40 @@ impl View for LooseView {
 }
 
 impl Editable for LooseView {
-    fn target(&self, path: &str) -> Result<Target> {
+    fn target(&self, path: &str) -> Result<Option<Target>> {
         if path == self.file.path {
-            return Ok(Target::Save(THE_FILE));
+            return Ok(Some(Target::new(THE_FILE)));
         }
         if Path::new(path) == Path::new(&self.file.path).with_extension("bin") {
-            return Ok(Target::ImportOnly(STORED_BYTES));
+            return Ok(Some(Target::import_only(STORED_BYTES)));
         }
-        Ok(Target::Scratch)
+        Ok(None)
     }
 
     fn suggestion(&self, _: &str) -> Result<Option<String>> {
         Ok(Some(self.file.path.clone()))
     }
 
-    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
-        let mut plan = Plan::default();
-        let mut stored = self.stored.clone();
-        if let Some(save) = saves.last() {
-            plan.convert(&save.target, |warnings| {
-                stored = self.encode(save, original, warnings)?;
-                Ok(!stored.same_as(&self.stored)?)
-            });
+    fn plan(&self, request: PlanRequest) -> Result<Plan> {
+        match request {
+            PlanRequest::Save { saves, original } => self.plan_saves(saves, original),
+            PlanRequest::Check { save, original } => {
+                self.plan_saves(std::slice::from_ref(save), original)
+            }
+            PlanRequest::Remove(_) => {
+                Err(Error::invalid("it is all that this file holds, so delete the file instead"))
+            }
+            PlanRequest::Restore { original, .. } => {
+                if original.same_as(&self.stored)? {
+                    return Ok(Plan::default());
+                }
+                Ok(Plan::writing(vec![self.file.clone()], original.clone()))
+            }
         }
-        if plan.needs_content() {
-            plan.content = Some(Box::new(stored));
-        }
-        Ok(plan)
-    }
-
-    fn plan_revert(&self, original: &Blob, _: &[&str]) -> Result<Plan> {
-        if original.same_as(&self.stored)? {
-            return Ok(Plan::default());
-        }
-        Ok(Plan::writing(vec![self.file.clone()], original.clone()))
     }
 
     fn identifying_bytes(&self, _: NodeId) -> Result<Blob> {
         Ok(self.stored.clone())
-    }
-
-    fn plan_removal(&self, _: &[NodeRef]) -> Result<Plan> {
-        Err(Error::invalid("it is all that this file holds, so delete the file instead"))
     }
 
     fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {

@@ -8,9 +8,9 @@ use super::formats::FORMATS;
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::store::Volume;
-use crate::tree::edit::{Plan, Save};
+use crate::tree::edit::{Plan, PlanRequest, Save};
 use crate::tree::node::NodeRef;
-use crate::tree::view::View;
+use crate::tree::view::{ReadPurpose, View};
 use crate::tree::{Options, SourceContext, ViewContext};
 
 pub fn view_of(file: impl Into<Blob>) -> Result<Arc<dyn View>> {
@@ -23,12 +23,18 @@ pub fn view_of(file: impl Into<Blob>) -> Result<Arc<dyn View>> {
 }
 
 pub fn save_at(view: &Arc<dyn View>, path: &str, content: impl Into<Blob>) -> Save {
-    let id = view.editor().unwrap().target(path).unwrap().for_import().unwrap();
+    let id = view.target(path).unwrap().unwrap().node;
     Save { target: NodeRef::new(id, path), content: content.into(), base: Default::default() }
 }
 
 pub fn served(view: &Arc<dyn View>, path: &str) -> Result<Blob> {
-    view.served(view.find(path)?.unwrap().id)
+    let node = view.find(path)?.unwrap();
+    Ok(view.read(node.id, ReadPurpose::Serve)?.served())
+}
+
+/// Plans saves into a container that has no backup.
+pub fn plan_saves(view: &Arc<dyn View>, saves: &[Save]) -> Plan {
+    view.editor().unwrap().plan(PlanRequest::Save { saves, original: None }).unwrap()
 }
 
 /// Returns the checked container that a plan writes, if it changes anything.

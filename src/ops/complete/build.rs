@@ -12,10 +12,10 @@ use crate::parallel;
 use crate::store::{self, filesystem};
 use crate::text::escaped;
 use crate::tree::base::Base;
-use crate::tree::blueprint::ExtractedFiles;
+use crate::tree::blueprint::{ExtractedFiles, Rebuild, Rebuilt};
+use crate::tree::format::Format;
 use crate::tree::node::PREVIEWS;
 use crate::tree::transaction::{Edit, InMemoryTransaction};
-use crate::tree::view::{Format, Rebuilt};
 use crate::tree::{ContainerView, Source, ViewContext};
 use crate::warning::{Note, Warning, WarningKind};
 
@@ -62,7 +62,7 @@ impl ContainerFolder {
 
     fn start_new(&self, source: &Source, files: &mut ExtractedFiles) -> Option<Blob> {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        source.formats().all.iter().find_map(|format| format.start_new(&name, files))
+        source.formats().all.iter().find_map(|format| format.rebuilder()?.start_new(&name, files))
     }
 
     /// Lists the folder's files, and the hidden ones that belong to it.
@@ -106,8 +106,8 @@ impl ContainerFolder {
             None => open(self.start_new(source, &mut files).ok_or_else(Error::not_found)?)?,
             Some(ContainerContent::Stored { stored }) => open(files.stored(stored)?)?,
             Some(ContainerContent::Layout { kind, layout }) => {
-                let format = format_named(source, kind)?;
-                (format, format.rebuild(layout, &mut files, &context)?)
+                let (format, rebuilder) = format_named(source, kind)?;
+                (format, rebuilder.rebuild(layout, &mut files, &context)?)
             }
         };
         if let Some(record) = record {
@@ -131,12 +131,20 @@ impl ContainerFolder {
     }
 }
 
-fn format_named(source: &Source, name: &str) -> Result<&'static dyn Format> {
-    let found = source.formats().all.iter().find(|format| format.name() == name);
-    found.copied().ok_or_else(|| {
-        Error::invalid(format_args!("its record is that of a {}", escaped(name)))
-            .advise("get a newer relicfs")
-    })
+/// Returns the format that a record names, with the side of it that reads the record.
+fn format_named(
+    source: &Source,
+    name: &str,
+) -> Result<(&'static dyn Format, &'static dyn Rebuild)> {
+    for &format in source.formats().all {
+        if format.info().name == name
+            && let Some(rebuilder) = format.rebuilder()
+        {
+            return Ok((format, rebuilder));
+        }
+    }
+    let error = Error::invalid(format_args!("its record is that of a {}", escaped(name)));
+    Err(error.advise("get a newer relicfs"))
 }
 
 /// Takes out the files that still have their recorded digests. Returns the paths of those that have
@@ -165,8 +173,8 @@ impl Assembled {
     }
 
     fn add_removals(&mut self, paths: &[String]) -> Result<()> {
-        let ContainerView { context, view, .. } = &self.container;
-        if !paths.is_empty() && !view.editor()?.allows_removal() {
+        let ContainerView { context, format, view, .. } = &self.container;
+        if !paths.is_empty() && !format.info().has_removable_files {
             let warning = "some of its files are missing, which changes nothing in it";
             self.notes.push((context.label().to_owned(), Note::new(WarningKind::LeftOut, warning)));
             return Ok(());
@@ -192,7 +200,7 @@ impl Assembled {
             deleted.iter().map(|it| Path::new(it).with_extension("")).collect();
         for (path, content) in files.visible {
             let editor = view.editor()?;
-            let mut is_meant_as_save = editor.target(&path)?.for_import().is_some();
+            let mut is_meant_as_save = editor.target(&path)?.is_some();
             if !is_meant_as_save && source.formats().has_known_extension(Path::new(&path)) {
                 let takes_freed_number =
                     Path::new(&path).ancestors().any(|it| deleted.contains(it));

@@ -123,8 +123,11 @@ impl TreeWriter<'_> {
         let mut files = ExtractedFiles::default();
         let sha256 = whole.sha256()?;
         files.visible = visible.clone();
-        if let Some(layout) = version.view.layout(&mut files)? {
-            let origin = ContainerContent::Layout { kind: version.format_name().into(), layout };
+        if let Some(rebuilder) = version.format.rebuilder()
+            && let Some(layout) = rebuilder.describe(whole.clone(), &mut files, context)?
+        {
+            let origin =
+                ContainerContent::Layout { kind: version.format_info().name.into(), layout };
             if self.write_and_prove(&folder, &sha256, origin, files)? {
                 return Ok(());
             }

@@ -8,7 +8,6 @@ use crate::store::{self, FileLocation, Lock, NewContent, Safeguards, Spool, Temp
 use crate::store::{filesystem, mounts, state};
 use crate::text::escaped;
 use crate::tree::base::Base;
-use crate::tree::edit::Target;
 use crate::tree::transaction::{Edit, Outcome, Transaction};
 use crate::tree::{Location, Options, Source};
 use crate::views;
@@ -42,14 +41,10 @@ impl Destination {
     /// Returns the destination for a path in a source, if that stands for a whole movie.
     pub fn in_source(source: Source, path: &Path) -> Result<Option<Self>> {
         let Location::Inside(container, inner) = source.locate(path)? else { return Ok(None) };
-        let view = container.version()?.view;
-        let Some(editor) = view.editable() else { return Ok(None) };
-        match editor.target(inner)? {
-            Target::Save(node) if editor.is_whole_container(node) => {
-                Ok(Some(Self::Movie(Box::new(source), path.to_owned())))
-            }
-            _ => Ok(None),
+        if !container.version()?.format_info().is_whole_file(inner) {
+            return Ok(None);
         }
+        Ok(Some(Self::Movie(Box::new(source), path.to_owned())))
     }
 
     /// Fails if the movie is sure not to be written, so that this shows before the work is done.

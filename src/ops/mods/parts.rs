@@ -54,7 +54,7 @@ pub fn split(
         if path != MANIFEST_FILE
             && !manifest.originals.contains_key(path)
             && let Some((container, inner)) = finder.find(path)?
-            && container.version()?.view.editor()?.target(&inner)?.for_import().is_some()
+            && container.version()?.view.target(&inner)?.is_some()
         {
             let cause = format_args!("the mod has {}, but {MANIFEST_FILE} lacks it", escaped(path));
             return Err(Error::invalid(cause).advise(

@@ -39,7 +39,7 @@ pub fn edits_for(part: &ModPart, view: &Arc<dyn View>) -> Result<Vec<Edit>> {
     // A resource that only changes its extension is saved over, so that it keeps its name.
     let mut saved_over = HashSet::new();
     for path in &part.paths {
-        if path.content.is_some() && view.editor()?.target(&path.inner)?.for_import().is_some() {
+        if path.content.is_some() && view.target(&path.inner)?.is_some() {
             saved_over.insert(Path::new(&path.inner).with_extension(""));
         }
     }

@@ -230,7 +230,7 @@ impl CommitWorker {
         let Ok(Location::Inside(container, inner)) = self.source.locate(entry.path()) else {
             return false;
         };
-        let target = container.version().and_then(|version| version.view.editor()?.target(inner));
-        matches!(target, Ok(Target::Later { .. }))
+        let target = container.version().and_then(|version| version.view.target(inner));
+        matches!(target, Ok(Some(Target { after: Some(_), .. })))
     }
 }

@@ -12,7 +12,7 @@ use crate::store::{self, EditHistory, EditedFile, Spool};
 use crate::text::escaped;
 use crate::tree::container::{Container, Version};
 use crate::tree::container_view::ContainerView;
-use crate::tree::edit::{Cause, Plan, Save, disagreement};
+use crate::tree::edit::{Cause, Plan, PlanRequest, Save, disagreement};
 use crate::tree::node::NodeRef;
 use crate::tree::paths;
 use crate::tree::source::Source;
@@ -80,23 +80,24 @@ impl ContainerPlan {
             && let Some(on_disk) = on_disk
         {
             let step = self.plan_restores(&restores, on_disk)?;
-            self.add_step(step, &[])?;
+            self.add_step(step, &[]);
         }
 
         let removals = with_action(|action| matches!(action, Action::Remove));
         if !removals.is_empty() {
             let mut step = self.plan_removals(&removals, on_disk)?;
             tracker.check_removals(&mut step)?;
-            self.add_step(step, &[])?;
+            self.add_step(step, &[]);
         }
 
         let puts = with_action(|action| matches!(action, Action::Put { .. }));
         if !puts.is_empty() {
             let current = self.checked_after()?;
             let saves = self.resolve_saves(&current, &puts, on_disk)?;
-            let mut step = current.view.editor()?.plan_saves(&saves, original.as_ref())?;
+            let request = PlanRequest::Save { saves: &saves, original: original.as_ref() };
+            let mut step = current.view.editor()?.plan(request)?;
             tracker.check_saves(&mut step, &saves)?;
-            self.add_step(step, &saves)?;
+            self.add_step(step, &saves);
         }
         Ok(())
     }
@@ -122,7 +123,8 @@ impl ContainerPlan {
         if let Some(note) = store::backup_warning(&context.options().state_folder, location)? {
             self.notes.push((context.label().to_owned(), note));
         }
-        let step = self.before.view.editor()?.plan_revert(&original.file.blob(), &paths)?;
+        let request = PlanRequest::Restore { paths: &paths, original: &original.file.blob() };
+        let step = self.before.view.editor()?.plan(request)?;
         Ok(Plan { discards_edits: step.content.is_some(), ..step })
     }
 
@@ -136,7 +138,7 @@ impl ContainerPlan {
             }
         }
         let Some(first) = nodes.first() else { return Ok(Plan::default()) };
-        match current.view.editor()?.plan_removal(&nodes) {
+        match current.view.editor()?.plan(PlanRequest::Remove(&nodes)) {
             Err(error) if !error.is_system() => Ok(Plan::refusing(first.clone(), error)),
             planned => planned,
         }
@@ -164,7 +166,7 @@ impl ContainerPlan {
         for edit in edits {
             let Action::Put { content, base } = edit.action.clone() else { continue };
             let path = current.context.path_of(&edit.path);
-            let Some(id) = editor.target(&edit.path)?.for_import() else {
+            let Some(target) = editor.target(&edit.path)? else {
                 let cause = match on_disk {
                     Some(on_disk) => paths::why_not_saved(on_disk.source, &path),
                     None => match editor.suggestion(&edit.path)? {
@@ -178,8 +180,8 @@ impl ContainerPlan {
                 self.failures.push(Failure::of_edit(edit.number, &path, Error::invalid(cause)));
                 continue;
             };
-            let save = Save { target: NodeRef::new(id, &edit.path), content, base };
-            match places.entry(id) {
+            let save = Save { target: NodeRef::new(target.node, &edit.path), content, base };
+            match places.entry(target.node) {
                 Entry::Vacant(place) => {
                     place.insert(saves.len());
                     saves.push(save);
@@ -195,8 +197,8 @@ impl ContainerPlan {
     }
 
     /// Adds a plan that starts from the result of those before it.
-    fn add_step(&mut self, step: Plan, saves: &[Save]) -> Result<()> {
-        self.edited.extend(keeping::edited_files(&self.before, &step, saves)?);
+    fn add_step(&mut self, step: Plan, saves: &[Save]) {
+        self.edited.extend(keeping::edited_files(&self.before, &step, saves));
         let context = &self.before.context;
         for (file, note) in step.warnings {
             self.notes.push((context.path_of(&file.path), note));
@@ -212,7 +214,6 @@ impl ContainerPlan {
         plan.after_commit.extend(step.after_commit);
         plan.may_add_references |= step.may_add_references;
         plan.may_remove_files |= step.may_remove_files;
-        Ok(())
     }
 
     /// Returns the container as the plan leaves it. Nothing is written, except to a spool.

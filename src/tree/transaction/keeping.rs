@@ -14,7 +14,7 @@ use crate::tree::base::BaseVersion;
 use crate::tree::container_view::ContainerView;
 use crate::tree::edit::{Plan, Save};
 use crate::tree::node::{NodeId, NodeRef};
-use crate::tree::view::View;
+use crate::tree::view::{ReadPurpose, View};
 use crate::warning::{Note, WarningKind};
 
 const STALE_FILE: &str = "this file is as it was extracted, and importing it undoes a later edit";
@@ -61,7 +61,7 @@ impl<'a> EditTracker<'a> {
             };
             let note = match indirect {
                 Some(change) if change.is_based_on_current => None,
-                Some(change) if change.was_served && self.was_served_since(file, save)? => None,
+                Some(change) if change.was_served && self.was_served_since(file, save) => None,
                 Some(_) => self.check_unbased_change(file, save)?,
                 None => self.check_save(save)?,
             };
@@ -83,9 +83,9 @@ impl<'a> EditTracker<'a> {
             let undoes_edit = is_edit.unwrap_or(save.base.is_from_unedited_container());
             return Ok(undoes_edit.then(|| Note::new(WarningKind::StaleFile, STALE_FILE)));
         }
-        let is_based_on_current = match (&save.base.version, self.last_edit(file, save)?) {
+        let is_based_on_current = match (&save.base.version, self.last_edit(file, save)) {
             (BaseVersion::Unknown, _) | (_, LastEdit::Own) => true,
-            (BaseVersion::Served(_), LastEdit::Other(_)) => self.was_served_since(file, save)?,
+            (BaseVersion::Served(_), LastEdit::Other(_)) => self.was_served_since(file, save),
             // A version that another program wrote is kept by the commit in any case.
             (BaseVersion::Served(_), LastEdit::Unknown) => true,
             (BaseVersion::Digest(digest), _) => self.current.view.digest_at(&file.path)? == *digest,
@@ -99,30 +99,30 @@ impl<'a> EditTracker<'a> {
     /// Returns the warning for a change that was made from another version than the current one, if
     /// it discards an edit.
     fn check_unbased_change(&mut self, file: &NodeRef, save: &Save) -> Result<Option<Note>> {
-        if self.last_edit(file, save)? != LastEdit::Own && self.holds_edit(file, save)? {
+        if self.last_edit(file, save) != LastEdit::Own && self.holds_edit(file, save)? {
             return Ok(Some(Note::new(WarningKind::ReplacedEdit, REPLACED_EDIT)));
         }
         Ok(None)
     }
 
     /// Returns whether a mount handed the saved file out after the last edit of `file`.
-    fn was_served_since(&self, file: &NodeRef, save: &Save) -> Result<bool> {
-        Ok(match (&save.base.version, self.last_edit(file, save)?) {
+    fn was_served_since(&self, file: &NodeRef, save: &Save) -> bool {
+        match (&save.base.version, self.last_edit(file, save)) {
             (BaseVersion::Served(served), LastEdit::Other(edited)) => *served >= edited,
             _ => false,
-        })
+        }
     }
 
-    fn last_edit(&self, file: &NodeRef, save: &Save) -> Result<LastEdit> {
-        let path = history_path(self.current, file)?;
-        Ok(self.history.last_edit(&path, save.base.origin.as_deref()))
+    fn last_edit(&self, file: &NodeRef, save: &Save) -> LastEdit {
+        let path = history_path(self.current, file);
+        self.history.last_edit(&path, save.base.origin.as_deref())
     }
 
     /// Returns whether a file exists, and is not the original's.
     fn holds_edit(&mut self, file: &NodeRef, save: &Save) -> Result<bool> {
         let is_edited = match self.differs_from_original(file.id)? {
             Some(differs) => differs,
-            None => self.last_edit(file, save)? != LastEdit::Unknown,
+            None => self.last_edit(file, save) != LastEdit::Unknown,
         };
         Ok(is_edited && stored_bytes(&self.current.view, file.id)?.is_some())
     }
@@ -145,7 +145,10 @@ impl<'a> EditTracker<'a> {
     fn extracts_as(&self, file: &NodeRef, crc32: u32) -> Result<bool> {
         let view = &self.current.view;
         let content = match view.find(&file.path)? {
-            Some(node) => view.read(node.id).and_then(|it| it.compact()).ok_unless_system()?,
+            Some(node) => view
+                .read(node.id, ReadPurpose::Extract)
+                .and_then(|it| it.compact())
+                .ok_unless_system()?,
             // This is a `.bin` of a resource that is shown converted.
             None => stored_bytes(view, file.id)?,
         };
@@ -157,19 +160,15 @@ impl<'a> EditTracker<'a> {
 }
 
 /// Lists the files that a plan changes, each with the origin of its save, for the history.
-pub fn edited_files(
-    container: &ContainerView,
-    plan: &Plan,
-    saves: &[Save],
-) -> Result<Vec<EditedFile>> {
+pub fn edited_files(container: &ContainerView, plan: &Plan, saves: &[Save]) -> Vec<EditedFile> {
     let saves = by_node(saves);
     let mut edited = Vec::new();
     for file in &plan.changed {
         let saved_as = plan.indirect.get(&file.id).map_or(file.id, |change| change.save);
         let origin = saves.get(&saved_as).and_then(|save| save.base.origin.clone());
-        edited.push(EditedFile { path: history_path(container, file)?, origin });
+        edited.push(EditedFile { path: history_path(container, file), origin });
     }
-    Ok(edited)
+    edited
 }
 
 fn by_node(saves: &[Save]) -> HashMap<NodeId, &Save> {
@@ -178,11 +177,11 @@ fn by_node(saves: &[Save]) -> HashMap<NodeId, &Save> {
 
 /// Returns what the history calls a file. It has no extension, since a resource may be saved as a
 /// `.bin` too.
-fn history_path(container: &ContainerView, file: &NodeRef) -> Result<String> {
-    if container.view.editor()?.is_whole_container(file.id) {
-        return Ok(String::new());
+fn history_path(container: &ContainerView, file: &NodeRef) -> String {
+    if container.format.info().is_whole_file(&file.path) {
+        return String::new();
     }
-    Ok(Path::new(&file.path).with_extension("").to_string_lossy().into_owned())
+    Path::new(&file.path).with_extension("").to_string_lossy().into_owned()
 }
 
 /// Returns the bytes that identify a file, or `None` if it is missing or too damaged to have any.

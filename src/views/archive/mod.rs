@@ -18,5 +18,5 @@ mod view;
 
 pub use resources::RESOURCES_DECODED;
 pub use save::editor::check_unchanged;
-pub use verify::outcome_of;
+pub use verify::condition_of;
 pub use view::ArchiveFormat;

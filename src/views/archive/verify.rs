@@ -7,33 +7,34 @@ use crate::blob::Blob;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mohawk::{Change, Inspection, Key, RoundTrip, codec_for, holds_banks};
 use crate::parallel;
-use crate::tree::verify::{Outcome, Trial, Verdict};
+use crate::tree::verify::{Condition, Finding, Trial};
 
-pub fn outcome_of(round_trip: Result<RoundTrip>) -> Outcome {
+/// Returns what the result of decoding a resource and encoding it again says about it.
+pub fn condition_of(round_trip: Result<RoundTrip>) -> Condition {
     match round_trip {
-        Ok(RoundTrip::Identical) => Outcome::Reproduced,
-        Ok(RoundTrip::Decoded) => Outcome::Decoded,
-        Ok(RoundTrip::Different) => Outcome::Mismatch,
-        Err(error) if error.kind() == ErrorKind::Unsupported => Outcome::Unconverted,
-        Err(error) => Outcome::of_failure(error),
+        Ok(RoundTrip::Identical) => Condition::Reproduced,
+        Ok(RoundTrip::Decoded) => Condition::Decoded,
+        Ok(RoundTrip::Different) => Condition::Mismatch,
+        Err(error) if error.kind() == ErrorKind::Unsupported => Condition::Unconverted,
+        Err(error) => Condition::of_failure(error),
     }
 }
 
 /// Decodes every resource and encodes it again.
-pub fn verify(resources: &Resources) -> Vec<Verdict> {
+pub fn decode_all(resources: &Resources) -> Vec<Finding> {
     let context = resources.context();
     let keys = Vec::from_iter(resources.keys());
-    let mut verdicts = parallel::map(keys.len(), |n| Verdict {
-        kind: resources.folders().name(keys[n].tag),
+    let mut findings = parallel::map(keys.len(), |n| Finding {
+        heading: resources.folders().name(keys[n].tag),
         path: context.path_of(&resources.listed_path(keys[n])),
-        outcome: outcome_of(reproduce(resources, keys[n])),
+        condition: condition_of(reproduce(resources, keys[n])),
     });
     for flaw in &resources.archive().flaws {
         let path = context.label().to_owned();
-        let outcome = Outcome::Damaged(flaw.clone());
-        verdicts.push(Verdict { kind: "directory".into(), path, outcome });
+        let condition = Condition::Damaged(flaw.clone());
+        findings.push(Finding { heading: "directory".into(), path, condition });
     }
-    verdicts
+    findings
 }
 
 fn reproduce(resources: &Resources, key: Key) -> Result<RoundTrip> {
@@ -71,12 +72,12 @@ pub fn try_rewrites(resources: &Resources) -> Vec<Trial> {
     let mut trials = Vec::new();
     for key in keys_to_try(resources) {
         let path = context.path_of(&resources.listed_path(key));
-        for (action, outcome) in [
+        for (action, result) in [
             ("growing it", resize(key, |len| len + 1001)),
             ("shrinking it", resize(key, |len| len / 2)),
             ("removing it", attempt(Change::remove(key))),
         ] {
-            trials.push(Trial { action, path: path.clone(), outcome });
+            trials.push(Trial { action, path: path.clone(), result });
         }
     }
     let tag = archive.tags().next().unwrap_or(*b"TEST");
@@ -84,8 +85,8 @@ pub fn try_rewrites(resources: &Resources) -> Vec<Trial> {
         (0..=u16::MAX).map(|id| Key { tag, id }).find(|&key| !resources.contains(key))
     {
         let path = context.label().to_owned();
-        let outcome = resize(key, |_| 1001);
-        trials.push(Trial { action: "adding a resource", path, outcome });
+        let result = resize(key, |_| 1001);
+        trials.push(Trial { action: "adding a resource", path, result });
     }
     trials
 }

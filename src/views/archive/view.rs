@@ -16,15 +16,15 @@ use super::{diff, references, stale, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
-use crate::media::Warnings;
 use crate::mohawk::{Archive, Palettes};
 use crate::tree::ViewContext;
-use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
-use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
+use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles, Rebuild, Rebuilt};
+use crate::tree::edit::{Cause, ChangeKind, Plan, PlanRequest, Stale, Target};
+use crate::tree::format::{Format, FormatInfo};
 use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
 use crate::tree::reference::{Reference, Wanted};
-use crate::tree::verify::{Trial, Verdict};
-use crate::tree::view::{Editable, Format, Rebuilt, View};
+use crate::tree::verify::Verification;
+use crate::tree::view::{Editable, PictureDetails, ReadPurpose, View};
 use crate::warning::WarningKind;
 
 const REMEMBERED_PALETTES: usize = 256;
@@ -32,32 +32,54 @@ const REMEMBERED_PALETTES: usize = 256;
 pub struct ArchiveFormat;
 
 impl Format for ArchiveFormat {
-    fn name(&self) -> &'static str {
-        "Mohawk archive"
+    fn info(&self) -> &'static FormatInfo {
+        &FormatInfo {
+            name: "Mohawk archive",
+            extensions: &["png", "wav", "mid", "midi", "json", "bin", "jpg", "mp2", "mov"],
+            top_level_prefixes: &[],
+            naming_advice: "follow the names that `relicfs ls` lists, where a resource's name starts \
+                            with its id, from 0 to 65535",
+            whole_file: None,
+            derived_marker: Some(".sheet"),
+            has_removable_files: true,
+        }
     }
 
-    fn probe(&self, head: &[u8]) -> bool {
-        Archive::has_signature(head)
+    fn probe(&self, file: &Blob) -> Result<bool> {
+        Ok(Archive::has_signature(&file.read(0, 12)?))
     }
 
     fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>> {
         Ok(Arc::new(ArchiveView::new(Resources::open(file, context)?)))
     }
 
-    fn extensions(&self) -> &'static [&'static str] {
-        &["png", "wav", "mid", "midi", "json", "bin", "jpg", "mp2", "mov"]
+    fn rebuilder(&self) -> Option<&dyn Rebuild> {
+        Some(self)
+    }
+}
+
+impl Rebuild for ArchiveFormat {
+    fn describe(
+        &self,
+        container: Blob,
+        files: &mut ExtractedFiles,
+        context: &ViewContext,
+    ) -> Result<Option<ContainerBlueprint>> {
+        let resources = Resources::open(container, context)?;
+        describe::describe(&resources, files).map(Some)
     }
 
     fn rebuild(
         &self,
-        layout: &ContainerBlueprint,
+        blueprint: &ContainerBlueprint,
         files: &mut ExtractedFiles,
         context: &ViewContext,
     ) -> Result<Rebuilt> {
         let RebuiltArchive { resources, deleted, errors } =
-            assemble::assemble(layout, files, context)?;
+            assemble::assemble(blueprint, files, context)?;
         let file = resources.file().clone();
-        Ok(Rebuilt { deleted, errors, ..Rebuilt::new(file, Arc::new(ArchiveView::new(resources))) })
+        let view = Arc::new(ArchiveView::new(resources));
+        Ok(Rebuilt { deleted, errors, ..Rebuilt::new(file, view) })
     }
 
     fn start_new(&self, name: &str, _: &mut ExtractedFiles) -> Option<Blob> {
@@ -102,6 +124,30 @@ impl ArchiveView {
 
     fn open_original(&self, file: &Blob) -> Result<Resources> {
         Resources::open(file.clone(), self.resources.context())
+    }
+
+    /// Plans to put back what lies at or under the paths, which may be those of sheets.
+    fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
+        let original = Self::new(self.open_original(original)?);
+        let mut stored_paths = Vec::new();
+        for &path in paths {
+            // A removed bank's name is known only to the original.
+            let sheet = self.sheet_at(path).or_else(|| original.sheet_at(path));
+            let Some(ArchiveNode::Sheet(sheet)) = sheet else {
+                stored_paths.push(path.to_owned());
+                continue;
+            };
+            // A sheet stands for all that saving it can change.
+            let original = &original.resources;
+            for resources in [&self.resources, original] {
+                stored_paths.push(resources.path_stem(sheet.bank.into()));
+            }
+            for table in original.hot_spots(sheet.bank)?.into_iter().flat_map(|it| it.tables) {
+                stored_paths.push(original.path(table.into())?);
+            }
+        }
+        let stored_paths = Vec::from_iter(stored_paths.iter().map(String::as_str));
+        revert::plan_revert(&self.resources, &original.resources, &stored_paths)
     }
 
     /// Returns the resource or the image at `address`, if it exists and has exactly this name.
@@ -189,7 +235,7 @@ impl View for ArchiveView {
         Ok(names)
     }
 
-    fn read(&self, file: NodeId) -> Result<Asset> {
+    fn read(&self, file: NodeId, _: ReadPurpose) -> Result<Asset> {
         match file.into() {
             ArchiveNode::Resource(address) => self.resources.decode(address),
             ArchiveNode::Sheet(sheet) => self.sheets.read_picture(sheet),
@@ -200,21 +246,22 @@ impl View for ArchiveView {
         }
     }
 
-    fn dependencies(&self, file: NodeId) -> Result<Vec<String>> {
-        let picture = match file.into() {
-            ArchiveNode::Resource(address) => address.key,
-            ArchiveNode::Sheet(sheet) => sheet.bank,
-            _ => return Ok(Vec::new()),
+    fn details(&self, file: NodeId) -> Result<PictureDetails> {
+        let Address { key, image } = match file.into() {
+            ArchiveNode::Resource(address) => address,
+            ArchiveNode::Sheet(sheet) => sheet.bank.into(),
+            _ => return Ok(PictureDetails::default()),
         };
-        let palettes = self.resources.palettes()?.sources_for(picture.id);
-        palettes.map(|key| self.resources.path(key.into())).collect()
-    }
-
-    fn hot_spot(&self, file: NodeId) -> Result<Option<[i64; 2]>> {
-        let ArchiveNode::Resource(Address { key, image: Some(index) }) = file.into() else {
-            return Ok(None);
-        };
-        Ok(self.resources.hot_spots(key)?.map(|hot_spots| hot_spots.points[index]))
+        let mut details = PictureDetails::default();
+        for palette in self.resources.palettes()?.sources_for(key.id) {
+            details.palettes.push(self.resources.path(palette.into())?);
+        }
+        if let Some(index) = image
+            && let Some(hot_spots) = self.resources.hot_spots(key)?
+        {
+            details.hot_spot = Some(hot_spots.points[index]);
+        }
+        Ok(details)
     }
 
     fn references(&self, wanted: Wanted) -> Result<Vec<Reference>> {
@@ -229,12 +276,10 @@ impl View for ArchiveView {
         self.resources.path(ArchiveNode::from(node).address().ok_or_else(Error::not_found)?)
     }
 
-    fn verify(&self) -> Vec<Verdict> {
-        verify::verify(&self.resources)
-    }
-
-    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<ContainerBlueprint>> {
-        describe::describe(&self.resources, files).map(Some)
+    fn verify(&self) -> Verification {
+        let findings = verify::decode_all(&self.resources);
+        let trials = verify::try_rewrites(&self.resources);
+        Verification { findings, trials }
     }
 
     fn editable(&self) -> Option<&dyn Editable> {
@@ -243,15 +288,15 @@ impl View for ArchiveView {
 }
 
 impl Editable for ArchiveView {
-    fn target(&self, path: &str) -> Result<Target> {
+    fn target(&self, path: &str) -> Result<Option<Target>> {
         match self.sheet_at(path) {
             Some(node @ ArchiveNode::Sheet(sheet))
                 if self.shows_sheets() && self.sheets.exists(sheet)? =>
             {
-                Ok(Target::Save(node.into()))
+                Ok(Some(Target { affects_others: true, ..Target::new(node) }))
             }
             // The same import may bring the sheet's bank.
-            Some(node) => Ok(Target::ImportOnly(node.into())),
+            Some(node) => Ok(Some(Target::import_only(node))),
             None => target::target(&self.resources, path),
         }
     }
@@ -260,68 +305,23 @@ impl Editable for ArchiveView {
         target::suggestion(&self.resources, path)
     }
 
-    fn naming_advice(&self) -> &'static str {
-        "follow the names that `relicfs ls` lists, where a resource's name starts with its id, from \
-         0 to 65535"
-    }
-
-    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
-        plan::plan_saves(&self.resources, &self.sheets, &self.earlier_palettes, saves, original)
-    }
-
-    fn check_save(
-        &self,
-        save: &Save,
-        original: Option<&Blob>,
-        warnings: &mut Warnings,
-    ) -> Result<()> {
-        plan::check_save(&self.resources, &self.earlier_palettes, save, original, warnings)
-    }
-
-    fn affects_others(&self, node: NodeId) -> bool {
-        let node = ArchiveNode::from(node);
-        matches!(node, ArchiveNode::Sheet(_))
-            || node.address().is_some_and(|it| Palettes::TAGS.contains(&it.key.tag))
-    }
-
-    fn is_derived(&self, path: &str) -> bool {
-        path.starts_with(PREVIEWS) || self.shows_sheets() && path.contains(".sheet")
-    }
-
-    fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
-        let original = Self::new(self.open_original(original)?);
-        let mut stored_paths = Vec::new();
-        for &path in paths {
-            // A removed bank's name is known only to the original.
-            let sheet = self.sheet_at(path).or_else(|| original.sheet_at(path));
-            let Some(ArchiveNode::Sheet(sheet)) = sheet else {
-                stored_paths.push(path.to_owned());
-                continue;
-            };
-            // A sheet stands for all that saving it can change.
-            let original = &original.resources;
-            for resources in [&self.resources, original] {
-                stored_paths.push(resources.path_stem(sheet.bank.into()));
+    fn plan(&self, request: PlanRequest) -> Result<Plan> {
+        let Self { resources, sheets, earlier_palettes, .. } = self;
+        match request {
+            PlanRequest::Save { saves, original } => {
+                plan::plan_saves(resources, sheets, earlier_palettes, saves, original)
             }
-            for table in original.hot_spots(sheet.bank)?.into_iter().flat_map(|it| it.tables) {
-                stored_paths.push(original.path(table.into())?);
+            PlanRequest::Check { save, original } => {
+                plan::check_save(resources, earlier_palettes, save, original)
             }
+            PlanRequest::Remove(nodes) => removal::plan_removal(resources, nodes),
+            PlanRequest::Restore { paths, original } => self.plan_revert(original, paths),
         }
-        let stored_paths = Vec::from_iter(stored_paths.iter().map(String::as_str));
-        revert::plan_revert(&self.resources, &original.resources, &stored_paths)
     }
 
     fn identifying_bytes(&self, file: NodeId) -> Result<Blob> {
         let address = ArchiveNode::from(file).address().ok_or_else(Error::not_found)?;
         self.resources.stored(address)?.ok_or_else(Error::not_found)
-    }
-
-    fn allows_removal(&self) -> bool {
-        true
-    }
-
-    fn plan_removal(&self, nodes: &[NodeRef]) -> Result<Plan> {
-        removal::plan_removal(&self.resources, nodes)
     }
 
     fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {
@@ -362,9 +362,5 @@ impl Editable for ArchiveView {
             stale.extend(next.sheets.inherit(&self.sheets)?);
         }
         Ok((Arc::new(next), Stale::Paths(stale)))
-    }
-
-    fn try_rewrites(&self) -> Vec<Trial> {
-        verify::try_rewrites(&self.resources)
     }
 }

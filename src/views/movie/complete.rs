@@ -18,7 +18,7 @@ struct MovieRecord {
     form: MovieForm,
 }
 
-/// Takes the tree's `movie.smk`, and returns the movie's layout.
+/// Takes the tree's `movie.smk`, and returns the movie's blueprint.
 pub fn describe(
     movie: &MovieFiles,
     files: &mut ExtractedFiles,
@@ -34,7 +34,7 @@ pub fn describe(
 
 /// Takes the tree's `movie.smk`. If that has been replaced, the warnings of such a save come with it.
 pub fn rebuild(
-    layout: &ContainerBlueprint,
+    blueprint: &ContainerBlueprint,
     files: &mut ExtractedFiles,
     context: &ViewContext,
 ) -> Result<(MovieFiles, Vec<Note>)> {
@@ -44,8 +44,8 @@ pub fn rebuild(
     };
     let movie = whole_file::open_saved(&file, context).within(MOVIE_FILE)?;
     let mut notes = Vec::new();
-    // The layout of an older tree is only the file's name.
-    if let Ok(record) = MovieRecord::deserialize(layout)
+    // The blueprint of an older tree is only the file's name.
+    if let Ok(record) = MovieRecord::deserialize(blueprint)
         && record.crc32 != file.crc32()?
     {
         notes = whole_file::check_replacement(&record.form, &movie).within(MOVIE_FILE)?;

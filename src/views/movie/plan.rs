@@ -28,11 +28,7 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
     let mut restoration = Restoration::new(files, original)?;
     for save in &saves {
         plan.convert(&save.target, |warnings| {
-            let is_changed = apply(files, &mut editor, &mut restoration, save, warnings)?;
-            if is_changed && let Err(error) = files.movie().check_whole() {
-                return Err(error.in_saved_file().advise("such a movie is not edited"));
-            }
-            Ok(is_changed)
+            apply(files, &mut editor, &mut restoration, save, warnings)
         });
     }
 
@@ -55,19 +51,21 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
     Ok(plan)
 }
 
-/// Fails if a frame or a track cannot be saved. A frame's colours are fitted only if that can fail.
-pub fn check_save(files: &MovieFiles, save: &Save, warnings: &mut Warnings) -> Result<()> {
+/// Finds out whether a frame or a track can be saved. A frame's colours are fitted only if that can
+/// fail.
+pub fn check_save(files: &MovieFiles, save: &Save) -> Plan {
     let is_frame = matches!(save.target.id.into(), MovieNode::Frame(_));
-    if is_frame && !files.context().options().strict && files.movie().check_whole().is_ok() {
-        return read_frame(files, &save.content).map(drop);
-    }
-    let mut editor = MovieEditor::new(files);
-    if apply(files, &mut editor, &mut Restoration::default(), save, warnings)?
-        && let Err(error) = files.movie().check_whole()
-    {
-        return Err(error.in_saved_file().advise("such a movie is not edited"));
-    }
-    Ok(())
+    let needs_only_reading =
+        is_frame && !files.context().options().strict && files.movie().check_whole().is_ok();
+    let mut plan = Plan::default();
+    plan.convert(&save.target, |warnings| {
+        if needs_only_reading {
+            read_frame(files, &save.content)?;
+            return Ok(true);
+        }
+        apply(files, &mut MovieEditor::new(files), &mut Restoration::default(), save, warnings)
+    });
+    plan
 }
 
 /// Converts one saved file and gives it to the editor. Returns whether it changes anything.
@@ -108,6 +106,9 @@ fn apply(
             return Err(error.advise("make a longer one with `relicfs encode-movie`"));
         }
         _ => return Err(Error::invalid("the movie has no such file")),
+    }
+    if let Err(error) = files.movie().check_whole() {
+        return Err(error.in_saved_file().advise("such a movie is not edited"));
     }
     Ok(true)
 }

@@ -11,7 +11,7 @@ use crate::media::png_write;
 use crate::smacker::encode::MovieBuilder;
 use crate::smacker::{Frame, Header, Movie, round_to_6_bits};
 use crate::testing::{data, seeded};
-use crate::views::testing::{save_at, view_of, written};
+use crate::views::testing::{plan_saves, save_at, view_of, written};
 
 fn read(file: Vec<u8>) -> Movie {
     Movie::read(file.into()).unwrap()
@@ -75,7 +75,7 @@ fn save(movie: &Movie, frames: impl Iterator<Item = (usize, Vec<Rgb>)>) -> Optio
             Picture::new(movie.header.width, movie.header.height, pixels.into_flattened(), None);
         saves.push(save_at(&view, &format!("frames/{number:05}.png"), png_write::stored(&picture)));
     }
-    let plan = view.editor().unwrap().plan_saves(&saves, None).unwrap();
+    let plan = plan_saves(&view, &saves);
     assert!(plan.errors.is_empty(), "{:?}", plan.errors);
     written(plan)
 }

@@ -8,36 +8,50 @@ use super::node::MovieNode;
 use crate::error::Result;
 use crate::smacker::Frame;
 use crate::store::{NewContent, Spool};
-use crate::tree::verify::{Outcome, Trial, Verdict};
+use crate::tree::verify::{Condition, Finding, Trial, Verification};
 
-/// Decodes every frame and every track.
-pub fn verify(files: &MovieFiles) -> Vec<Verdict> {
-    let mut verdicts = Vec::new();
-    let mut add = |kind: &str, node, result: Result<()>| {
+/// Tests all of a movie.
+pub fn verify(files: &MovieFiles) -> Verification {
+    let mut findings = Vec::new();
+    for (node, result) in decode_all(files) {
+        let heading = match node {
+            MovieNode::Frame(_) => "frames",
+            MovieNode::Track(_) => "soundtracks",
+            _ => "movies",
+        };
         let path = files.context().path_of(&files.path(node));
-        let outcome = result.map_or_else(Outcome::of_failure, |()| Outcome::Decoded);
-        verdicts.push(Verdict { kind: kind.into(), path, outcome });
-    };
+        let condition = match result {
+            Ok(()) => Condition::Decoded,
+            Err(error) => Condition::of_failure(error),
+        };
+        findings.push(Finding { heading: heading.into(), path, condition });
+    }
+    Verification { findings, trials: Vec::from_iter(try_frame_edit(files)) }
+}
+
+/// Decodes every frame and every track, and returns the result for each and for the whole movie.
+pub fn decode_all(files: &MovieFiles) -> Vec<(MovieNode, Result<()>)> {
+    let mut results = Vec::new();
     let movie = files.movie();
     let played = movie.trees().and_then(|trees| {
         let mut frame = Frame::blank(files.header());
         for number in 0..movie.frames() {
             movie.advance(&trees, number, &mut frame)?;
-            add("frames", MovieNode::Frame(number), frame.damage.take().map_or(Ok(()), Err));
+            results.push((MovieNode::Frame(number), frame.damage.take().map_or(Ok(()), Err)));
         }
         movie.check_whole()
     });
-    add("movies", MovieNode::Movie, played);
+    results.push((MovieNode::Movie, played));
     for number in files.tracks() {
         let decoded =
             files.soundtrack(number).and_then(|track| track.map_or(Ok(()), |it| it.verify()));
-        add("soundtracks", MovieNode::Track(number), decoded);
+        results.push((MovieNode::Track(number), decoded));
     }
-    verdicts
+    results
 }
 
 /// Edits the middle frame in a nameless copy of the movie, and checks that copy as a commit would.
-pub fn try_frame_edit(files: &MovieFiles) -> Option<Trial> {
+fn try_frame_edit(files: &MovieFiles) -> Option<Trial> {
     let number = files.movie().frames().checked_sub(1)? / 2;
     let edit = || {
         files.movie().check_whole()?;
@@ -53,5 +67,5 @@ pub fn try_frame_edit(files: &MovieFiles) -> Option<Trial> {
         edited.check(&spool.capture(|out| edited.write(out))?)
     };
     let path = files.context().path_of(&files.path(MovieNode::Frame(number)));
-    Some(Trial { action: "editing it", path, outcome: edit() })
+    Some(Trial { action: "editing it", path, result: edit() })
 }

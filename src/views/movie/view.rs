@@ -8,48 +8,64 @@ use super::node::{FRAMES_FOLDER, MOVIE_FILE, MovieNode};
 use super::{complete, diff, info, plan, preview, revert, verify, whole_file};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::media::Warnings;
 use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::{Asset, wav_write};
 use crate::smacker::{Header, TRACKS};
 use crate::tree::ViewContext;
-use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
-use crate::tree::edit::{Cause, ChangeKind, Plan, Save, Stale, Target};
-use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
-use crate::tree::verify::{Trial, Verdict};
-use crate::tree::view::{Editable, Format, Rebuilt, View};
+use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles, Rebuild, Rebuilt};
+use crate::tree::edit::{Cause, ChangeKind, Plan, PlanRequest, Stale, Target};
+use crate::tree::format::{Format, FormatInfo};
+use crate::tree::node::{Node, NodeId, NodeRef};
+use crate::tree::verify::Verification;
+use crate::tree::view::{Editable, ReadPurpose, View};
 use crate::warning::WarningKind;
 
 pub struct MovieFormat;
 
 impl Format for MovieFormat {
-    fn name(&self) -> &'static str {
-        "Smacker movie"
+    fn info(&self) -> &'static FormatInfo {
+        &FormatInfo {
+            name: "Smacker movie",
+            extensions: &["png", "wav", "json", "smk"],
+            top_level_prefixes: &["soundtrack"],
+            naming_advice: "follow the names that `relicfs ls` lists, or make a longer movie with \
+                            `relicfs encode-movie`",
+            whole_file: Some(MOVIE_FILE),
+            derived_marker: None,
+            has_removable_files: false,
+        }
     }
 
-    fn probe(&self, head: &[u8]) -> bool {
-        Header::has_signature(head)
+    fn probe(&self, file: &Blob) -> Result<bool> {
+        Ok(Header::has_signature(&file.read(0, 12)?))
     }
 
     fn open(&self, file: Blob, context: &ViewContext) -> Result<Arc<dyn View>> {
         Ok(Arc::new(MovieView::new(MovieFiles::open(file, context)?)))
     }
 
-    fn extensions(&self) -> &'static [&'static str] {
-        &["png", "wav", "json", "smk"]
+    fn rebuilder(&self) -> Option<&dyn Rebuild> {
+        Some(self)
     }
+}
 
-    fn is_top_level_name(&self, name: &str) -> bool {
-        name.starts_with("soundtrack") || name == MOVIE_FILE
+impl Rebuild for MovieFormat {
+    fn describe(
+        &self,
+        container: Blob,
+        files: &mut ExtractedFiles,
+        context: &ViewContext,
+    ) -> Result<Option<ContainerBlueprint>> {
+        complete::describe(&MovieFiles::open(container, context)?, files)
     }
 
     fn rebuild(
         &self,
-        layout: &ContainerBlueprint,
+        blueprint: &ContainerBlueprint,
         files: &mut ExtractedFiles,
         context: &ViewContext,
     ) -> Result<Rebuilt> {
-        let (movie, notes) = complete::rebuild(layout, files, context)?;
+        let (movie, notes) = complete::rebuild(blueprint, files, context)?;
         let file = movie.movie().file.clone();
         let warnings = notes.into_iter().map(|note| (MOVIE_FILE.to_owned(), note)).collect();
         Ok(Rebuilt { warnings, ..Rebuilt::new(file, Arc::new(MovieView::new(movie))) })
@@ -162,9 +178,13 @@ impl View for MovieView {
         Ok(nodes.into_iter().map(|node| self.files.name(node)).collect())
     }
 
-    fn read(&self, file: NodeId) -> Result<Asset> {
+    fn read(&self, file: NodeId, purpose: ReadPurpose) -> Result<Asset> {
         let files = &self.files;
         Ok(match file.into() {
+            // The player makes PNGs ahead of a reader that goes in order.
+            MovieNode::Frame(number) if purpose == ReadPurpose::Serve => {
+                Asset::File(files.player().png(number)?)
+            }
             MovieNode::Frame(number) => {
                 Asset::Picture(Arc::new(files.renderer().picture(&*files.player().frame(number)?)?))
             }
@@ -180,19 +200,8 @@ impl View for MovieView {
         })
     }
 
-    fn served(&self, file: NodeId) -> Result<Blob> {
-        match file.into() {
-            MovieNode::Frame(number) => self.files.player().png(number),
-            _ => Ok(self.read(file)?.served()),
-        }
-    }
-
-    fn verify(&self) -> Vec<Verdict> {
+    fn verify(&self) -> Verification {
         verify::verify(&self.files)
-    }
-
-    fn layout(&self, files: &mut ExtractedFiles) -> Result<Option<ContainerBlueprint>> {
-        complete::describe(&self.files, files)
     }
 
     fn editable(&self) -> Option<&dyn Editable> {
@@ -201,27 +210,32 @@ impl View for MovieView {
 }
 
 impl Editable for MovieView {
-    fn target(&self, path: &str) -> Result<Target> {
+    fn target(&self, path: &str) -> Result<Option<Target>> {
         let files = &self.files;
         let mut candidates = Vec::from_iter(self.frame_at(path));
         candidates.extend([MovieNode::Info, MovieNode::Movie]);
         candidates.extend(files.tracks().map(MovieNode::Track));
         candidates.extend((0..TRACKS).filter(|&it| files.can_add_track(it)).map(MovieNode::Track));
-        let main = files.main_track();
-        Ok(match candidates.into_iter().find(|&node| files.path(node) == path) {
-            // The only track of a movie is called `soundtrack.wav`, whatever its number.
-            Some(node @ MovieNode::Track(number))
-                if number != main && files.tracks().next().is_none() =>
-            {
-                Target::Later { id: node.into(), after: MovieNode::Track(main).into() }
-            }
-            Some(node) => Target::Save(node.into()),
+        let Some(node) = candidates.into_iter().find(|&node| files.path(node) == path) else {
             // The `movie.smk` of the same import may have more frames.
-            None => match files.frame_past_end(path) {
-                Some(node) => Target::ImportOnly(node.into()),
-                None => Target::Scratch,
-            },
-        })
+            return Ok(files.frame_past_end(path).map(Target::import_only));
+        };
+
+        let mut target = Target::new(node);
+        match node {
+            MovieNode::Frame(_) => {}
+            MovieNode::Track(number) => {
+                // A new track changes `info.json`, and may rename the other tracks.
+                target.affects_others = files.tracks().all(|track| track != number);
+                // The only track of a movie is called `soundtrack.wav`, whatever its number.
+                let main = files.main_track();
+                if number != main && files.tracks().next().is_none() {
+                    target.after = Some(MovieNode::Track(main).into());
+                }
+            }
+            _ => target.affects_others = true,
+        }
+        Ok(Some(target))
     }
 
     fn suggestion(&self, path: &str) -> Result<Option<String>> {
@@ -235,45 +249,23 @@ impl Editable for MovieView {
         Ok(self.frame_at(path).or(by_extension).map(|node| self.files.path(node)))
     }
 
-    fn naming_advice(&self) -> &'static str {
-        "follow the names that `relicfs ls` lists, or make a longer movie with `relicfs encode-movie`"
-    }
-
-    fn plan_saves(&self, saves: &[Save], original: Option<&Blob>) -> Result<Plan> {
-        whole_file::plan_saves(&self.files, saves, original)
-    }
-
-    fn check_save(&self, save: &Save, _: Option<&Blob>, warnings: &mut Warnings) -> Result<()> {
-        plan::check_save(&self.files, save, warnings)
-    }
-
-    fn affects_others(&self, node: NodeId) -> bool {
-        match node.into() {
-            MovieNode::Frame(_) => false,
-            // A new track changes `info.json`, and may rename the other tracks.
-            MovieNode::Track(number) => self.files.tracks().all(|track| track != number),
-            _ => true,
+    fn plan(&self, request: PlanRequest) -> Result<Plan> {
+        match request {
+            PlanRequest::Save { saves, original } => {
+                whole_file::plan_saves(&self.files, saves, original)
+            }
+            PlanRequest::Check { save, .. } => Ok(plan::check_save(&self.files, save)),
+            PlanRequest::Remove(_) => Err(Error::invalid(
+                "only an archive's resources can be removed, not parts of a movie",
+            )),
+            PlanRequest::Restore { paths, original } => {
+                revert::plan_revert(&self.files, &self.open_other(original)?, paths)
+            }
         }
-    }
-
-    fn is_derived(&self, path: &str) -> bool {
-        path.starts_with(PREVIEWS) || path == MOVIE_FILE
-    }
-
-    fn is_whole_container(&self, node: NodeId) -> bool {
-        node == MovieNode::Movie.into()
-    }
-
-    fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
-        revert::plan_revert(&self.files, &self.open_other(original)?, paths)
     }
 
     fn identifying_bytes(&self, file: NodeId) -> Result<Blob> {
         diff::identifying_bytes(&self.files, file.into())
-    }
-
-    fn plan_removal(&self, _: &[NodeRef]) -> Result<Plan> {
-        Err(Error::invalid("only an archive's resources can be removed, not parts of a movie"))
     }
 
     fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>> {
@@ -292,10 +284,6 @@ impl Editable for MovieView {
             Cause::Replaced | Cause::Overwritten => Stale::Everything,
         };
         Ok((Arc::new(Self::new(next)), stale))
-    }
-
-    fn try_rewrites(&self) -> Vec<Trial> {
-        Vec::from_iter(verify::try_frame_edit(&self.files))
     }
 }
 

@@ -4,14 +4,13 @@ use super::compatibility::{self, MovieForm};
 use super::files::MovieFiles;
 use super::node::MovieNode;
 use super::plan::plan_parts;
-use super::verify::verify;
+use super::verify::decode_all;
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::smacker::Header;
 use crate::store::Spool;
 use crate::tree::ViewContext;
 use crate::tree::edit::{Plan, Save};
-use crate::tree::verify::Outcome;
 use crate::warning::{Note, WarningKind};
 
 /// Plans the saves of any of a movie's files.
@@ -129,14 +128,13 @@ pub fn open_saved(file: &Blob, context: &ViewContext) -> Result<MovieFiles> {
 /// the form `old`. Flawed sound, which real movies have, is only a warning.
 pub fn check_replacement(old: &MovieForm, new: &MovieFiles) -> Result<Vec<Note>> {
     let mut notes = Vec::new();
-    for verdict in verify(new) {
-        let cause = match verdict.outcome {
-            Outcome::Damaged(cause) => cause,
-            Outcome::Unreadable(error) => return Err(error),
-            _ => continue,
-        };
-        let name = verdict.path.file_name().unwrap_or_default().to_string_lossy();
-        ensure!(name.ends_with(".wav"), invalid, "the saved movie is damaged: {name}: {cause}");
+    for (node, result) in decode_all(new) {
+        let Err(cause) = result else { continue };
+        if cause.is_system() {
+            return Err(cause);
+        }
+        let is_sound = matches!(node, MovieNode::Track(_));
+        ensure!(is_sound, invalid, "the saved movie is damaged: {}: {cause}", new.name(node));
         notes.push(Note::new(WarningKind::DamagedSound, cause));
     }
     notes.extend(compatibility::warnings(old, &MovieForm::of(new)?).notes);

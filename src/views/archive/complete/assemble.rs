@@ -1,4 +1,4 @@
-//! Puts an archive together from its layout and its files.
+//! Puts an archive together from its blueprint and its files.
 //!
 //! The unedited resources go to their recorded places. An edited or a deleted one gets a stand-in,
 //! which the caller then saves over or removes, as `import` and `rm` would.
@@ -93,11 +93,11 @@ pub struct RebuiltArchive {
 type ResourceFile = (String, Option<Blob>);
 
 pub fn assemble(
-    layout: &ContainerBlueprint,
+    blueprint: &ContainerBlueprint,
     files: &mut ExtractedFiles,
     context: &ViewContext,
 ) -> Result<RebuiltArchive> {
-    let record = ArchiveRecord::deserialize(layout).map_err(|error| {
+    let record = ArchiveRecord::deserialize(blueprint).map_err(|error| {
         Error::invalid(format_args!("its record is damaged: {}", escaped(error.to_string())))
     })?;
     let (mut assembly, jobs) = lay_out(&record, files)?;

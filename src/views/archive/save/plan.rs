@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::editor::ArchiveEditor;
 use crate::blob::Blob;
 use crate::error::Result;
-use crate::media::Warnings;
 use crate::mohawk::{Palettes, holds_banks};
 use crate::tree::edit::{Plan, Save};
 use crate::views::archive::node::{Address, ArchiveNode};
@@ -79,7 +78,9 @@ pub fn check_save(
     earlier_palettes: &[Arc<Palettes>],
     save: &Save,
     original: Option<&Blob>,
-    warnings: &mut Warnings,
-) -> Result<()> {
-    ArchiveEditor::new(resources, earlier_palettes, original)?.convert(save, warnings).map(drop)
+) -> Result<Plan> {
+    let editor = ArchiveEditor::new(resources, earlier_palettes, original)?;
+    let mut plan = Plan::default();
+    plan.convert(&save.target, |warnings| Ok(editor.convert(save, warnings)?.is_some()));
+    Ok(plan)
 }

@@ -1,46 +1,45 @@
 //! Decides which paths of an archive take saves, and what was meant by those that do not.
 
 use crate::error::Result;
-use crate::mohawk::{Codec, RAW, SPRITE, codec_for, holds_banks};
+use crate::mohawk::{Codec, Palettes, RAW, SPRITE, codec_for, holds_banks};
 use crate::tree::edit::Target;
 use crate::views::archive::names::image_stem;
 use crate::views::archive::node::{Address, ArchiveNode};
 use crate::views::archive::resources::{RAW_EXTENSION, Resources};
 
-pub fn target(resources: &Resources, path: &str) -> Result<Target> {
-    let (Some(address), Some((stem, extension))) =
-        (resources.folders().parse(path), path.rsplit_once('.'))
-    else {
-        return Ok(Target::Scratch);
-    };
+/// Returns what a file that is saved at `path` would become, if that names a resource or an image.
+pub fn target(resources: &Resources, path: &str) -> Result<Option<Target>> {
+    let Some(address) = resources.folders().parse(path) else { return Ok(None) };
+    let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
     // A new type's folder may be spelled in more than one way, but nothing after it may.
     let after_folder = |path: &str| path.split_once('/').map(|(_, rest)| rest.to_owned());
     if after_folder(stem) != after_folder(&resources.path_stem(address)) {
-        return Ok(Target::Scratch);
+        return Ok(None);
     }
     let node = if extension == RAW_EXTENSION {
         ArchiveNode::StoredBytes(address)
     } else {
         ArchiveNode::Resource(address)
     };
-    let Some(codec) = codec_for_save(resources, node)? else { return Ok(Target::Scratch) };
+    let Some(codec) = codec_for_save(resources, node)? else { return Ok(None) };
 
+    let mut target = Target::new(node);
+    target.affects_others = Palettes::TAGS.contains(&address.key.tag);
     if resources.exists(address)? {
         let is_as_shown = resources.info(address)?.is_some_and(|info| info.extension == extension);
-        return Ok(match extension {
-            _ if is_as_shown => Target::Save(node.into()),
-            RAW_EXTENSION => Target::ImportOnly(node.into()),
-            _ => Target::Scratch,
-        });
-    }
-    Ok(match address.image {
-        _ if extension != codec.extension() => Target::Scratch,
-        Some(index) if index > resources.image_count(address.key)? => {
-            let previous = ArchiveNode::Resource(Address::of_image(address.key, index - 1));
-            Target::Later { id: node.into(), after: previous.into() }
+        if !is_as_shown && extension != RAW_EXTENSION {
+            return Ok(None);
         }
-        _ => Target::Save(node.into()),
-    })
+        target.is_import_only = !is_as_shown;
+    } else if extension != codec.extension() {
+        return Ok(None);
+    } else if let Some(index) = address.image
+        && index > resources.image_count(address.key)?
+    {
+        let previous = Address::of_image(address.key, index - 1);
+        target.after = Some(ArchiveNode::Resource(previous).into());
+    }
+    Ok(Some(target))
 }
 
 /// Returns the codec that converts a file saved as `node`, if this version can take one.
@@ -84,6 +83,8 @@ pub fn suggestion(resources: &Resources, path: &str) -> Result<Option<String>> {
         let codec = if resources.context().options().raw { RAW } else { codec_for(key.tag) };
         format!("{folder}/{}.{}", key.id, codec.extension())
     };
-    let takes_saves = matches!(target(resources, &meant)?, Target::Save(_));
-    Ok(takes_saves.then_some(meant))
+    match target(resources, &meant)? {
+        Some(Target { after: None, is_import_only: false, .. }) => Ok(Some(meant)),
+        _ => Ok(None),
+    }
 }
