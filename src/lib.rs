@@ -82,6 +82,7 @@ mod ops;
 mod parallel;
 pub mod smacker;
 mod store;
+mod stored_format;
 #[cfg(test)]
 mod testing;
 mod text;

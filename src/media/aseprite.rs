@@ -30,6 +30,9 @@ type Side = Int<1, { PICTURE_SIDE as i64 }>;
 
 #[derive(Deserialize)]
 struct File {
+    /// A sheet's JSON that lacks this is not ours.
+    #[serde(rename = "format")]
+    _format: Int<1, { i64::MAX }>,
     frames: Vec<Frame>,
     meta: Meta,
 }
@@ -125,8 +128,7 @@ impl SheetData {
     }
 
     pub fn parse(file: &Blob) -> Result<Self> {
-        json::check_format(file, FORMAT)?;
-        let File { frames, meta } = json::parse(file)?;
+        let File { frames, meta, .. } = json::parse_stored(file, FORMAT)?;
         let width = meta.size.w.0 as usize;
         let height = meta.size.h.0 as usize;
         let mut cells = Vec::<Cell>::new();

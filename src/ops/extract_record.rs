@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::blob::Blob;
-use crate::error::{Error, ErrorContext, Result, ensure};
-use crate::limits;
+use crate::error::{Error, ErrorContext, Result};
 use crate::store::{self, TempFile, filesystem};
 use crate::tree::base::BaseVersion;
+use crate::{limits, stored_format};
 
 /// The hidden folder at the root of an extract.
 pub const FOLDER: &str = ".relicfs";
@@ -27,11 +27,6 @@ pub struct ExtractRecord {
     edited: BTreeSet<String>,
     /// The CRC-32 of each file, in hex. A collision would cost only a needless warning.
     crc32: BTreeMap<String, String>,
-}
-
-#[derive(Deserialize)]
-struct FormatOnly {
-    format: u64,
 }
 
 impl ExtractRecord {
@@ -67,12 +62,7 @@ impl ExtractRecord {
         };
         limits::check_bytes("it", file.len(), limits::EXTRACT_RECORD_BYTES)?;
         let bytes = file.bytes()?;
-        let FormatOnly { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
-        ensure!(
-            format == FORMAT,
-            unsupported,
-            "it has format {format}, and this relicfs reads only format {FORMAT}; use a later release"
-        );
+        stored_format::check(&bytes, FORMAT)?;
         serde_json::from_slice(&bytes).map_err(damaged)
     }
 

@@ -12,6 +12,7 @@ use super::system::{self, STATE_IN_HOME, STATE_VARIABLE};
 use super::temp_file::TempFile;
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
+use crate::stored_format;
 use crate::text::escaped;
 
 /// The most bytes of a name that are used. It leaves room for a number, within the usual 255.
@@ -107,23 +108,8 @@ pub(super) fn read_record<T: DeserializeOwned>(path: &Path, latest: u64) -> Resu
         Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => return Ok(None),
         outcome => if_exists(outcome).at(path)?.unwrap_or_default(),
     };
-    check_format(&bytes, latest).at(path)?;
+    stored_format::check(&bytes, latest).at(path)?;
     Ok(serde_json::from_slice(&bytes).ok())
-}
-
-/// Fails if a JSON object has a `format` number past `latest`.
-pub fn check_format(json: &[u8], latest: u64) -> Result<()> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        format: u64,
-    }
-
-    match serde_json::from_slice(json) {
-        Ok(Versioned { format }) if format > latest => Err(Error::unsupported(format_args!(
-            "it has format {format}, and this relicfs reads only format {latest}; use a later relicfs"
-        ))),
-        _ => Ok(()),
-    }
 }
 
 /// Returns a name that can be printed as it is, so that the paths in our messages exist. Of a long

@@ -13,7 +13,7 @@ pub use layout::render;
 
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::limits;
+use crate::{limits, stored_format};
 
 /// Parses a saved file. A byte order mark is allowed.
 pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
@@ -27,21 +27,11 @@ pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
     Ok(value)
 }
 
-/// Fails unless one of our own files has a `format` that this release knows. Call it before
-/// [`parse`], since a later format may have other fields.
-pub fn check_format(file: &Blob, latest: u64) -> Result<()> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        format: Int<1, { i64::MAX }>,
-    }
-
-    let format = parse::<Versioned>(file)?.format.0 as u64;
-    crate::error::ensure!(
-        format <= latest,
-        invalid,
-        "it has format {format}, and this relicfs reads up to format {latest}; get a newer relicfs"
-    );
-    Ok(())
+/// Parses one of our own files, which has a `format` number. `latest` is the one that we write.
+pub fn parse_stored<T: DeserializeOwned>(file: &Blob, latest: u64) -> Result<T> {
+    limits::check_bytes("the JSON", file.len(), limits::SAVED_TEXT_BYTES)?;
+    stored_format::check(&file.bytes()?, latest)?;
+    parse(file)
 }
 
 /// Rewords a parser's error so that it starts with the line and the field.

@@ -83,6 +83,5 @@ fn read_record<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 }
 
 pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
-    json::check_format(file, FORMAT)?;
-    json::parse(file)
+    json::parse_stored(file, FORMAT)
 }

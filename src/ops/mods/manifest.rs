@@ -35,8 +35,7 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn parse(file: &Blob) -> Result<Self> {
-        json::check_format(file, FORMAT)?;
-        let mut manifest: Self = json::parse(file)?;
+        let mut manifest: Self = json::parse_stored(file, FORMAT)?;
         for (path, digest) in &mut manifest.originals {
             check_path(path)?;
             if let Some(digest) = digest {

@@ -17,7 +17,8 @@ use crate::error::{Error, ErrorContext, Result};
 use crate::media::TextEncoding;
 use crate::store::OpenFile;
 use crate::store::filesystem::{self, if_exists, sync_folder};
-use crate::store::state::{self, StateDir};
+use crate::store::state::StateDir;
+use crate::stored_format;
 use crate::tree::options::Options;
 
 const FORMAT: u64 = 1;
@@ -102,7 +103,7 @@ impl LogHeader {
         if !line.ends_with(b"\n") {
             return Ok(None);
         }
-        state::check_format(&line, FORMAT)?;
+        stored_format::check(&line, FORMAT)?;
         serde_json::from_slice(&line)
             .map(Some)
             .map_err(|_| Error::damaged("its first line is damaged"))
