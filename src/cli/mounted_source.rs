@@ -55,7 +55,7 @@ fn source_of_mount(point: &Path, own: Options) -> Result<(PathBuf, Options)> {
             .within("cannot ask the mount for its options")
             .map_err(|error| error.advise("if its daemon has died, `relicfs unmount` clears it"))?;
     let status: Status = serde_json::from_slice(&report).map_err(Error::invalid)?;
-    let Some(options) = status.options else {
+    let Some(mounted) = status.options else {
         let error = Error::unsupported("an earlier release of relicfs made this mount");
         return Err(error.advise("mount it again, or give its source and options"));
     };
@@ -67,7 +67,25 @@ fn source_of_mount(point: &Path, own: Options) -> Result<(PathBuf, Options)> {
             .map_err(|error| error.advise("`relicfs status` says why"))?;
     }
     let has_own_encoding = own.encoding != TextEncoding::default() || is_encoding_typed();
-    Ok(options.add_to(own, has_own_encoding))
+    Ok((mounted.source.into_path(), combine(own, mounted.options, has_own_encoding)))
+}
+
+/// Returns a command's options with a mount's added. An overlay or a palette that the command names
+/// comes first, and so does its encoding if `has_own_encoding`.
+fn combine(own: Options, mount: Options, has_own_encoding: bool) -> Options {
+    Options {
+        overlay: own.overlay.or(mount.overlay),
+        palette: own.palette.or(mount.palette),
+        encoding: if has_own_encoding { own.encoding } else { mount.encoding },
+        raw: own.raw || mount.raw,
+        previews: own.previews || mount.previews,
+        sheets: own.sheets || mount.sheets,
+        strict: own.strict || mount.strict,
+        keep_palette: own.keep_palette || mount.keep_palette,
+        backup: own.backup && mount.backup,
+        read_only: mount.read_only,
+        ..own
+    }
 }
 
 /// Returns whether the command line has `--encoding`. The parsed value does not tell the default

@@ -18,7 +18,6 @@ mod names;
 #[cfg(test)]
 mod no_loss_test;
 mod refusals;
-mod reported_options;
 mod saving;
 mod served;
 mod snapshot;

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::kept::{KeptDraft, is_in_trash};
 use super::names::Names;
 use super::refusals::Refusal;
-use super::reported_options::ReportedOptions;
 use super::workspace::Workspace;
+use crate::store::exact_path::ExactPath;
 use crate::text::escaped;
 use crate::tree::Events;
+use crate::tree::Options;
 use crate::tree::paths::why_not_saved;
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +40,15 @@ pub struct Status {
     pub cache_size: u64,
     /// This is `None` in the status of a daemon from an earlier release.
     #[serde(default)]
-    pub options: Option<ReportedOptions>,
+    pub options: Option<MountedSource>,
+}
+
+/// What another command needs to open a mount's source as the mount has.
+#[derive(Serialize, Deserialize)]
+pub struct MountedSource {
+    pub source: ExactPath,
+    #[serde(flatten)]
+    pub options: Options,
 }
 
 /// The files that are in the state folder and in no container.
@@ -100,7 +109,10 @@ impl Workspace {
             resources_decoded: source_context.counter("resources_decoded"),
             cache_bytes: source_context.cache().bytes(),
             cache_size: source_context.options().cache_size,
-            options: Some(ReportedOptions::of(&self.source)),
+            options: Some(MountedSource {
+                source: ExactPath::new(self.source.volume().root()),
+                options: source_context.options().clone(),
+            }),
         }
     }
 

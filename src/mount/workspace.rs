@@ -23,7 +23,7 @@ use crate::store::state::StateDir;
 use crate::store::{Caller, Permissions};
 use crate::tree::Source;
 use crate::tree::cache::CacheMap;
-use crate::tree::pending::{PendingSaves, SaveOptions};
+use crate::tree::pending::PendingSaves;
 use crate::tree::transaction::Outcome;
 use crate::warning::WarningKind;
 
@@ -83,7 +83,7 @@ impl Workspace {
     pub fn new(source: Source, mount_point: &Path, is_batched: bool) -> Result<Arc<Self>> {
         let source = Arc::new(source);
         let state_dir = StateDir::new(&source.context().options().state_folder, mount_point);
-        let options = SaveOptions::of(source.context().options())?;
+        let options = source.context().options().with_resolved_paths()?;
         let started = SystemTime::now();
         Ok(Arc::new_cyclic(|this: &Weak<Self>| {
             let workspace = this.clone();

@@ -6,6 +6,7 @@ mod access;
 mod caller;
 pub mod disc;
 mod edit_history;
+pub mod exact_path;
 mod file;
 pub mod filesystem;
 mod last_write;

@@ -1,20 +1,27 @@
-//! Settings for opening a source.
+//! Defines the options with which a source is opened.
 
 use std::path::PathBuf;
 
-use crate::error::Error;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
 use crate::limits::MIB;
 use crate::media::TextEncoding;
-use crate::store::state;
+use crate::store::{exact_path, filesystem, state};
 use crate::warning::Note;
 
 /// How a source is shown and saved.
-#[derive(Clone, Debug)]
+///
+/// A mount's status and its log of saves hold these as JSON. That leaves out the options which concern
+/// only the running process.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Options {
     /// Show every resource as its stored bytes.
     pub raw: bool,
     /// The most memory, in bytes, to spend on decoded data.
+    #[serde(skip)]
     pub cache_size: u64,
     /// Copy an archive or movie to `NAME.orig` before its first change.
     pub backup: bool,
@@ -23,20 +30,25 @@ pub struct Options {
     /// Never change a picture's or a movie's palette. Other colours take the nearest entry.
     pub keep_palette: bool,
     /// Repeat the rows of movies that are shown at double height.
+    #[serde(skip)]
     pub display_size: bool,
     /// Add contact sheets, animations and swatches under `previews/`.
     pub previews: bool,
     /// Add a sprite sheet beside each bank. Saving it saves the sprites that changed.
     pub sheets: bool,
     /// A folder that takes every change, so that the source is never written.
+    #[serde(with = "exact_path")]
     pub overlay: Option<PathBuf>,
     /// A palette's JSON or an indexed PNG, to use in place of the archives' own palettes.
+    #[serde(with = "exact_path")]
     pub palette: Option<PathBuf>,
     /// The encoding of the game's text.
     pub encoding: TextEncoding,
     /// Where logs, scratch files and refused saves are kept.
+    #[serde(skip)]
     pub state_folder: PathBuf,
     /// Whether other users can reach the mount, so that files must be as private as their archives.
+    #[serde(skip)]
     pub(crate) allow_other: bool,
     /// Whether the source is reached through a mount that was made with `--read-only`.
     pub(crate) read_only: bool,
@@ -64,6 +76,13 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Returns the same options with paths that mean the same to any process.
+    pub(crate) fn with_resolved_paths(&self) -> Result<Self> {
+        let overlay = self.overlay.as_deref().map(filesystem::resolved).transpose()?;
+        let palette = self.palette.as_deref().map(filesystem::resolved).transpose()?;
+        Ok(Self { overlay, palette, ..self.clone() })
+    }
+
     /// Returns the error that takes a warning's place under these options, if there is one.
     pub(crate) fn refusal_of(&self, note: &Note) -> Option<Error> {
         if self.strict { note.strict_refusal() } else { None }

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
-use crate::media::TextEncoding;
 use crate::store::OpenFile;
 use crate::store::filesystem::{self, if_exists, sync_folder};
 use crate::store::state::StateDir;
@@ -24,56 +23,12 @@ use crate::tree::options::Options;
 const FORMAT: u64 = 1;
 pub const FOLDER: &str = "pending";
 
-/// The options that decide what becomes of a save. A later command packs it with these.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct SaveOptions {
-    raw: bool,
-    strict: bool,
-    backup: bool,
-    keep_palette: bool,
-    pub overlay: Option<PathBuf>,
-    palette: Option<PathBuf>,
-    #[serde(default)]
-    encoding: TextEncoding,
-}
-
-impl SaveOptions {
-    pub fn of(options: &Options) -> Result<Self> {
-        let resolved =
-            |path: &Option<PathBuf>| path.as_deref().map(filesystem::resolved).transpose();
-        let Options { raw, strict, backup, keep_palette, .. } = *options;
-        Ok(Self {
-            raw,
-            strict,
-            backup,
-            keep_palette,
-            overlay: resolved(&options.overlay)?,
-            palette: resolved(&options.palette)?,
-            encoding: options.encoding,
-        })
-    }
-
-    pub fn applied_to(self, options: Options) -> Options {
-        let Self { raw, strict, backup, keep_palette, overlay, palette, encoding } = self;
-        Options {
-            raw,
-            strict,
-            backup,
-            keep_palette,
-            overlay,
-            palette,
-            encoding,
-            display_size: false,
-            ..options
-        }
-    }
-}
-
 /// The first line of a log.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LogHeader {
     format: u64,
-    pub options: SaveOptions,
+    /// The mount's options, which a later command commits the saves with.
+    pub options: Options,
     /// This is `None` in the log of an earlier release, and if a path is not UTF-8.
     #[serde(default)]
     pub place: Option<LogOrigin>,
@@ -89,7 +44,7 @@ pub struct LogOrigin {
 }
 
 impl LogHeader {
-    pub fn new(options: SaveOptions, place: LogOrigin) -> Self {
+    pub fn new(options: Options, place: LogOrigin) -> Self {
         let paths = [&place.source, &place.container, &place.mount_point];
         let is_text = paths.iter().all(|path| path.to_str().is_some());
         Self { format: FORMAT, options, place: is_text.then_some(place) }

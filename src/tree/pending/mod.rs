@@ -13,6 +13,5 @@ mod saves;
 mod search;
 mod worker;
 
-pub use self::log::SaveOptions;
 pub use list::{DeferredFile, Request};
 pub use saves::{INTERRUPT_POLL, Interrupt, PendingSaves, interrupted};

@@ -14,6 +14,7 @@ use crate::store::state::StateDir;
 use crate::store::{OpenFile, mounts};
 use crate::text::{counted, escaped};
 use crate::tree::base::{Base, BaseVersion};
+use crate::tree::options::Options;
 use crate::tree::source::{Location, Source};
 use crate::tree::transaction::Edit;
 use crate::warning::{Note, Warning, WarningKind};
@@ -156,7 +157,12 @@ impl Recovery {
 
     fn pack_series(&mut self, ours: &Source, series: LogSeries, keep_in: &StateDir) {
         let LogSeries { root, header, logs } = series;
-        let options = header.options.clone().applied_to(ours.context().options().clone());
+        let own = ours.context().options();
+        let options = Options {
+            cache_size: own.cache_size,
+            state_folder: own.state_folder.clone(),
+            ..header.options.clone()
+        };
         let source = Source::new(&root, options, ours.formats());
 
         // Every log is judged before the first commit, since that changes its container.

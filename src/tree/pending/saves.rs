@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::group::SaveResult;
 use super::list::{Callback, DeferredFile, PendingSave, Request, Wait};
-use super::log::{LogHeader, LogOrigin, LoggedSave, SaveOptions, Stamp};
+use super::log::{LogHeader, LogOrigin, LoggedSave, Stamp};
 use super::logs::Logs;
 use super::worker::{CommitObserver, CommitWorker};
 use crate::blob::Blob;
@@ -18,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::store::{OpenFile, Permissions};
 use crate::tree::base::BaseVersion;
 use crate::tree::node::NodeId;
+use crate::tree::options::Options;
 use crate::tree::source::Source;
 use crate::tree::transaction::Action;
 
@@ -37,7 +38,7 @@ pub fn interrupted() -> Error {
 pub struct PendingSaves {
     source: Arc<Source>,
     mount_point: PathBuf,
-    options: SaveOptions,
+    options: Options,
     observer: CommitObserver,
     workers: Mutex<HashMap<PathBuf, Arc<CommitWorker>>>,
 }
@@ -46,7 +47,7 @@ impl PendingSaves {
     pub fn new(
         source: Arc<Source>,
         mount_point: &Path,
-        options: SaveOptions,
+        options: Options,
         observer: CommitObserver,
     ) -> Self {
         Self {
