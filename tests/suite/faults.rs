@@ -73,7 +73,7 @@ fn no_failed_call_makes_a_revert_go_wrong() {
 fn a_mount_does_not_remember_a_failed_read() {
     let sandbox = Sandbox::new();
     sandbox.sh("relicfs mount game/SCENE.MHK good; cp game/SCENE.MHK a.mhk
-        cc -shared -fPIC -o mock.so $DATA/../suite/filesystems.c -ldl
+        cc -shared -fPIC -o mock.so $DATA/../suite/support/filesystems.c -ldl
         FILESYSTEM=scratched SCRATCH=$PWD/scratch LD_PRELOAD=$PWD/mock.so relicfs mount a.mhk mnt
         test -d mnt/tBMP/1100; touch scratch
         test $(ls mnt/SND | wc -l) = $(ls good/SND | wc -l)

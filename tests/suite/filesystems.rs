@@ -49,7 +49,7 @@ fn saves_work_on_imitated_shares_with_one_warning_for_a_weaker_guarantee() {
     ] {
         let sandbox = Sandbox::new();
         let status = sandbox.sh(&format!(
-            "cc -shared -fPIC -o mock.so $DATA/../suite/filesystems.c -ldl; mkdir disk
+            "cc -shared -fPIC -o mock.so $DATA/../suite/support/filesystems.c -ldl; mkdir disk
             relicfs() {{ FILESYSTEM={filesystem} LD_PRELOAD=$PWD/mock.so command relicfs \"$@\"; }}
             {WORK}"
         ));
