@@ -5,11 +5,11 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::cursor::FrameCursor;
 use super::header::Header;
 use super::movie::Movie;
 use super::palette::Colors;
 use super::video::Frame;
-use super::words::Trees;
 use crate::blob::{Blob, ReadAt, read_exact_at};
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::limits;
@@ -19,11 +19,8 @@ use crate::limits;
 /// Frames come at their stored size, in rows from the top, without padding. See the
 /// [module's documentation](super) for an example.
 pub struct Decoder {
-    movie: Movie,
-    trees: Trees,
-    /// The picture that the first `decoded` packets give.
-    frame: Frame,
-    decoded: usize,
+    movie: Arc<Movie>,
+    cursor: FrameCursor,
     /// The number of the frame that the caller gets next.
     position: usize,
 }
@@ -43,10 +40,9 @@ impl Decoder {
     }
 
     fn new(file: Blob) -> Result<Self> {
-        let movie = Movie::read(file)?;
-        let trees = movie.trees()?;
-        let frame = Frame::blank(&movie.header);
-        Ok(Self { movie, trees, frame, decoded: 0, position: 0 })
+        let movie = Arc::new(Movie::read(file)?);
+        let cursor = FrameCursor::new(movie.clone())?;
+        Ok(Self { movie, cursor, position: 0 })
     }
 
     /// Returns the movie's dimensions, length, speed and audio tracks.
@@ -81,14 +77,12 @@ impl Decoder {
     /// is cut short gives one such error, and then ends.
     pub fn next_frame(&mut self, indices: &mut [u8]) -> Result<Option<&Colors>> {
         self.header().check_frame_buffer(indices.len(), 1)?;
-        if !self.advance()? {
-            return Ok(None);
-        }
-        let mut rows = indices.chunks_exact_mut(self.header().width);
-        self.frame.each_row(self.header(), |row| {
+        let Some((header, frame)) = self.advance()? else { return Ok(None) };
+        let mut rows = indices.chunks_exact_mut(header.width);
+        frame.each_row(header, |row| {
             rows.next().expect("the buffer's length was checked").copy_from_slice(row);
         });
-        Ok(Some(&self.frame.colors))
+        Ok(Some(&frame.colors))
     }
 
     /// Decodes the next frame into `rgb`, as red, green and blue bytes. Returns false at the end of
@@ -99,12 +93,10 @@ impl Decoder {
     /// It fails as [`Self::next_frame`] does. The buffer must have `width * height * 3` bytes.
     pub fn next_frame_rgb(&mut self, rgb: &mut [u8]) -> Result<bool> {
         self.header().check_frame_buffer(rgb.len(), 3)?;
-        if !self.advance()? {
-            return Ok(false);
-        }
-        let mut rows = rgb.as_chunks_mut().0.chunks_exact_mut(self.header().width);
-        let colors = &self.frame.colors;
-        self.frame.each_row(self.header(), |row| {
+        let Some((header, frame)) = self.advance()? else { return Ok(false) };
+        let mut rows = rgb.as_chunks_mut().0.chunks_exact_mut(header.width);
+        let colors = &frame.colors;
+        frame.each_row(header, |row| {
             let pixels = rows.next().expect("the buffer's length was checked");
             for (pixel, &index) in pixels.iter_mut().zip(row) {
                 *pixel = colors[usize::from(index)];
@@ -113,46 +105,22 @@ impl Decoder {
         Ok(true)
     }
 
-    /// Decodes the frame at `position` into `self.frame`, and moves on. Returns false at the end.
-    fn advance(&mut self) -> Result<bool> {
+    /// Decodes the frame at `position`, and moves on. Returns it with the header that gives its
+    /// size, or `None` at the end.
+    fn advance(&mut self) -> Result<Option<(&Header, &Frame)>> {
         let number = self.position;
-        let frames = self.header().frames;
-        if number == frames {
-            return Ok(false);
+        let header = &self.movie.header;
+        if number == header.frames {
+            return Ok(None);
         }
         if number >= self.movie.frames() {
-            self.position = frames;
+            self.position = header.frames;
             self.movie.check_whole()?;
         }
-        if let Err(error) = self.decode_up_to(number) {
-            // The packet may have been applied in part, so nothing can build on this frame.
-            self.restart();
-            return Err(error);
-        }
+        let frame = self.cursor.frame(number)?;
         self.position = number + 1;
-        match &self.frame.damage {
-            Some(damage) => Err(damage.clone().within(format_args!("frame {number}"))),
-            None => Ok(true),
-        }
-    }
-
-    fn decode_up_to(&mut self, number: usize) -> Result<()> {
-        if self.decoded > number + 1 {
-            self.restart();
-        }
-        if self.decoded == number {
-            self.movie.advance(&self.trees, number, &mut self.frame)?;
-        } else if self.decoded < number {
-            (self.frame, _) =
-                self.movie.decode_skipping(&self.trees, &self.frame, self.decoded..number + 1)?;
-        }
-        self.decoded = number + 1;
-        Ok(())
-    }
-
-    fn restart(&mut self) {
-        self.frame = Frame::blank(self.header());
-        self.decoded = 0;
+        frame.check_undamaged(number)?;
+        Ok(Some((header, frame)))
     }
 
     /// Decodes the whole of audio track `track`, in the format that [`Header::track`] gives.

@@ -40,6 +40,7 @@
 
 mod audio;
 mod bits;
+mod cursor;
 mod decoder;
 pub(crate) mod encode;
 mod encoder;
@@ -52,6 +53,7 @@ mod video;
 mod words;
 
 pub(crate) use audio::AudioChunk;
+pub(crate) use cursor::FrameCursor;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 pub(crate) use header::DEFAULT_FRAME_DURATION_US;

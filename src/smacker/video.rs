@@ -71,6 +71,14 @@ impl Frame {
         }
     }
 
+    /// Fails if the frame's own packet is damaged. The error names the frame by `number`.
+    pub fn check_undamaged(&self, number: usize) -> Result<()> {
+        match &self.damage {
+            Some(damage) => Err(damage.clone().within(format_args!("frame {number}"))),
+            None => Ok(()),
+        }
+    }
+
     /// Returns whether every pixel has the same colour in both frames, whatever its index.
     pub fn looks_like(&self, other: &Self, header: &Header) -> bool {
         let colors = |frame: &Self| {

@@ -1,27 +1,25 @@
 //! Reads the Smacker movie that a new one is made from, or is made like.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::blob::Blob;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::limits;
 use crate::media::png_read::{DecodedPng, IndexedPixels};
-use crate::smacker::{Colors, Frame, Header, Movie, Track, Trees};
+use crate::smacker::{Colors, FrameCursor, Header, Movie, Track};
 use crate::store::Spool;
 
 pub struct MovieFile {
-    movie: Movie,
-    trees: Trees,
-    /// The picture that the first `decoded` packets give.
-    frame: Frame,
-    decoded: usize,
+    movie: Arc<Movie>,
+    cursor: FrameCursor,
 }
 
 impl MovieFile {
     pub fn open(file: Blob) -> Result<Self> {
-        let movie = Movie::read(file)?;
+        let movie = Arc::new(Movie::read(file)?);
         ensure!(movie.frames() > 0, invalid, "it has no whole frame");
-        Ok(Self { trees: movie.trees()?, frame: Frame::blank(&movie.header), decoded: 0, movie })
+        Ok(Self { cursor: FrameCursor::new(movie.clone())?, movie })
     }
 
     pub fn header(&self) -> &Header {
@@ -37,24 +35,13 @@ impl MovieFile {
         self.movie.check_whole()
     }
 
-    /// Returns a frame, or the ring packet's picture. No earlier one can be asked for afterwards.
-    pub fn frame(&mut self, number: usize) -> Result<&Frame> {
-        while self.decoded <= number {
-            self.movie.advance(&self.trees, self.decoded, &mut self.frame)?;
-            self.decoded += 1;
-        }
-        match &self.frame.damage {
-            Some(damage) => Err(damage.clone().within(format_args!("frame {number}"))),
-            None => Ok(&self.frame),
-        }
-    }
-
-    /// Returns a frame as an indexed PNG would have it.
+    /// Returns a frame, or the ring packet's picture, as an indexed PNG would have it.
     pub fn picture(&mut self, number: usize) -> Result<DecodedPng> {
-        let header = self.header().clone();
-        let frame = self.frame(number)?;
+        let header = &self.movie.header;
+        let frame = self.cursor.frame(number)?;
+        frame.check_undamaged(number)?;
         let colors = frame.colors.to_vec();
-        let indices = frame.picture(&header).pixels;
+        let indices = frame.picture(header).pixels;
         let opaque = |&index: &u8| {
             let [red, green, blue] = colors[usize::from(index)];
             [red, green, blue, 255]

@@ -125,7 +125,7 @@ impl UsedPairs {
             }
             if self.count < self.seen.len() - 3 {
                 self.seen[word(pair[0])] = true;
-                self.count = self.count + 1;
+                self.count += 1;
                 continue;
             }
             let known = (0..=255).zip(*colors).filter(|(left, _)| self.seen[word(*left)]);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::audio::TrackData;
 use super::tree_section::TreeSection;
@@ -10,6 +11,7 @@ use crate::blob::Blob;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::parallel;
 use crate::smacker::audio::AudioChunk;
+use crate::smacker::cursor::FrameCursor;
 use crate::smacker::header::Header;
 use crate::smacker::movie::{Movie, Packet};
 use crate::smacker::video::Frame;
@@ -25,21 +27,18 @@ impl ExpectedFrames {
 
     /// Decodes those packets of `movie`, and compares the checksums. Where the packet before was
     /// not decoded here, `before` is asked for the frame that a packet builds on.
-    pub fn check(&self, movie: &Movie, before: impl Fn(usize) -> Result<Frame>) -> Result<()> {
+    pub fn check(&self, movie: &Arc<Movie>, before: impl Fn(usize) -> Result<Frame>) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());
         }
-        let trees = movie.trees()?;
-        let mut latest: Option<(usize, Frame)> = None;
+        let mut cursor = FrameCursor::new(movie.clone())?;
         for (&number, &expected) in &self.0 {
-            let mut frame = match latest {
-                Some((previous, frame)) if previous + 1 == number => frame,
-                _ => before(number)?,
-            };
-            movie.advance(&trees, number, &mut frame)?;
-            let is_right = frame.damage.is_none() && checksum(&frame) == expected;
+            if cursor.position() != number {
+                cursor.resume_at(number, before(number)?);
+            }
+            let frame = cursor.frame(number)?;
+            let is_right = frame.damage.is_none() && checksum(frame) == expected;
             ensure!(is_right, damaged, "frame {number} decodes to another picture");
-            latest = Some((number, frame));
         }
         Ok(())
     }
@@ -53,11 +52,11 @@ fn checksum(frame: &Frame) -> u32 {
 }
 
 /// Opens a written movie, and checks that it is whole and that its header says what `meant` does.
-pub fn open(file: &Blob, meant: &Header) -> Result<Movie> {
+pub fn open(file: &Blob, meant: &Header) -> Result<Arc<Movie>> {
     let movie = Movie::read(file.clone())?;
     movie.check_whole()?;
     ensure!(movie.header.eq_ignoring_sizes(meant), damaged, "its header is not the planned one");
-    Ok(movie)
+    Ok(Arc::new(movie))
 }
 
 /// Checks that the trees of `new` decode every packet of `old` as its own trees did.

@@ -6,7 +6,7 @@ use super::files::MovieFiles;
 use super::node::MovieNode;
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::smacker::{Frame, Rows};
+use crate::smacker::{FrameCursor, Rows};
 use crate::tree::edit::ChangeKind;
 
 /// Lists the files that differ. That is `movie.smk` alone if no saves of other files explain it.
@@ -91,14 +91,10 @@ fn differing_parts(
 ) -> Result<Vec<(MovieNode, ChangeKind)>> {
     let header = current.header();
     let mut differences = Vec::new();
-    let our_trees = current.movie().trees()?;
-    let their_trees = original.movie().trees()?;
-    let mut ours = Frame::blank(header);
-    let mut theirs = Frame::blank(header);
+    let mut ours = FrameCursor::new(current.movie().clone())?;
+    let mut theirs = FrameCursor::new(original.movie().clone())?;
     for number in 0..current.movie().frames() {
-        current.movie().advance(&our_trees, number, &mut ours)?;
-        original.movie().advance(&their_trees, number, &mut theirs)?;
-        if !ours.looks_like(&theirs, header) {
+        if !ours.frame(number)?.looks_like(theirs.frame(number)?, header) {
             differences.push((MovieNode::Frame(number), ChangeKind::Changed));
         }
         if differences.len() > max_frames {

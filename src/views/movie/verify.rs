@@ -6,7 +6,7 @@ use super::editor::MovieEditor;
 use super::files::MovieFiles;
 use super::node::MovieNode;
 use crate::error::Result;
-use crate::smacker::Frame;
+use crate::smacker::{Frame, FrameCursor};
 use crate::store::{NewContent, Spool};
 use crate::tree::verify::{Condition, Finding, Trial, Verification};
 
@@ -33,11 +33,10 @@ pub fn verify(files: &MovieFiles) -> Verification {
 pub fn decode_all(files: &MovieFiles) -> Vec<(MovieNode, Result<()>)> {
     let mut results = Vec::new();
     let movie = files.movie();
-    let played = movie.trees().and_then(|trees| {
-        let mut frame = Frame::blank(files.header());
+    let played = FrameCursor::new(movie.clone()).and_then(|mut cursor| {
         for number in 0..movie.frames() {
-            movie.advance(&trees, number, &mut frame)?;
-            results.push((MovieNode::Frame(number), frame.damage.take().map_or(Ok(()), Err)));
+            let damage = cursor.frame(number)?.damage.clone();
+            results.push((MovieNode::Frame(number), damage.map_or(Ok(()), Err)));
         }
         movie.check_whole()
     });
