@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorContext, Result};
-use crate::ops::{self, Difference};
+use crate::tree::diff::{Difference, diff_each};
 use crate::tree::pending::recovery;
 use crate::tree::transaction::{Action, Edit, Outcome, Transaction};
 use crate::tree::{Entry, Options, Source, tree_path};
@@ -150,8 +150,11 @@ impl Game {
 
     /// Lists the files whose stored data differs from what it was before the first edit.
     pub fn diff(&self) -> Result<Vec<Difference>> {
-        let (differences, errors) = ops::diff(&self.0);
-        errors.into_iter().next().map_or(Ok(differences), Err)
+        let mut differences = Vec::new();
+        for of_container in diff_each(&self.0) {
+            differences.extend(of_container?);
+        }
+        Ok(differences)
     }
 
     /// Puts back what lies at or under a path, as it was before the first edit.

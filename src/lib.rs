@@ -78,6 +78,7 @@ mod media;
 pub mod mohawk;
 #[cfg(feature = "mount")]
 mod mount;
+#[cfg(feature = "cli")]
 mod ops;
 mod parallel;
 pub mod smacker;
@@ -95,8 +96,8 @@ pub use cli::run as run_command_line;
 pub use error::{Error, ErrorKind, Result};
 pub use game::{FileKind, Game, Metadata, Reverted, Saved};
 pub use media::TextEncoding;
-pub use ops::Difference;
 pub use tree::Options;
+pub use tree::diff::Difference;
 pub use tree::edit::ChangeKind;
 pub use tree::transaction::{Edit, Outcome};
 pub use warning::{Warning, WarningKind};

@@ -6,9 +6,9 @@ use super::arguments::{SourceArguments, warn_if_overlay_is_missing};
 use super::exit::Exit;
 use super::output::{Printer, complain};
 use crate::error::Result;
-use crate::ops::{self, Difference};
 use crate::text::escaped;
 use crate::tree::Options;
+use crate::tree::diff::{Difference, diff_each};
 
 /// List the paths whose stored data differs from the original's
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ impl Diff {
         warn_if_overlay_is_missing(&source);
         let mut printer = Printer::new();
         let mut has_failed = false;
-        for found in ops::diff_each(&source) {
+        for found in diff_each(&source) {
             let differences = found.unwrap_or_else(|error| {
                 complain(error);
                 has_failed = true;

@@ -7,7 +7,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::diff::{Difference, diff_each};
 use super::extract_record::{self, ExtractRecord, copy_with_crc32};
 use super::listing::{ListedFile, list};
 use crate::blob::Blob;
@@ -19,6 +18,7 @@ use crate::store::{self, TempFile};
 use crate::text::escaped;
 use crate::tree::Source;
 use crate::tree::base::Base;
+use crate::tree::diff::{Difference, diff_each};
 use crate::tree::edit::ChangeKind;
 use crate::tree::paths::missing;
 use crate::tree::transaction::{Edit, InMemoryTransaction};

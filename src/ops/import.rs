@@ -1,9 +1,9 @@
 //! Turns a folder of files into edits.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::extract_record::ExtractRecord;
+use super::walk::find_files;
 use crate::error::{Error, ErrorContext, Result};
 use crate::store;
 use crate::store::filesystem::with_slashes;
@@ -14,9 +14,6 @@ use crate::tree::paths::{is_known_to_exist, why_not_saved};
 use crate::tree::transaction::{Edit, Transaction};
 use crate::tree::{Location, Source};
 use crate::warning::{Note, WarningKind};
-
-/// The names that desktops and archivers leave in folders, besides hidden ones.
-const IGNORED_NAMES: [&str; 3] = ["Thumbs.db", "desktop.ini", "__MACOSX"];
 
 /// Says what becomes of one file of an imported folder.
 enum Fate {
@@ -36,13 +33,11 @@ pub fn prepare_import<'a>(source: &'a Source, folder: &Path) -> Result<Transacti
     }
     let absolute = folder.canonicalize().at(folder)?;
     let extract = ExtractRecord::find(folder)?;
-    let mut files = Vec::new();
-    find_files(folder, Path::new(""), &mut files)?;
 
     let mut edits = Vec::new();
     let mut passed_over = Vec::new();
     let mut errors = Vec::new();
-    for file in files {
+    for file in find_files(folder)? {
         match fate_of(source, folder, &file) {
             Ok(Fate::Saved(path)) => {
                 let version = match &extract {
@@ -142,32 +137,4 @@ fn in_source_letter_case(source: &Source, given: &Path) -> Result<PathBuf> {
         path.push(on_disk.iter().find(|it| it.eq_ignore_ascii_case(name)).map_or(name, |it| it));
     }
     Ok(with_slashes(path))
-}
-
-/// Returns whether a name is hidden, or is one that desktops and archivers leave in folders.
-pub(super) fn is_ignored(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".")
-        || IGNORED_NAMES.iter().any(|ignored| name.eq_ignore_ascii_case(ignored))
-}
-
-/// Adds the paths of the files under `folder`, which is relative to `root`, in order.
-pub(super) fn find_files(root: &Path, folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    let on_disk = root.join(folder);
-    let mut entries =
-        on_disk.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>).at(&on_disk)?;
-    entries.sort_by_key(|entry| entry.file_name());
-    for entry in entries {
-        let name = entry.file_name();
-        if is_ignored(&name) {
-            continue;
-        }
-        // This follows links. The system ends a circle of them with an error of its own.
-        let found = entry.path().metadata().at(&entry.path())?;
-        if found.is_dir() {
-            find_files(root, &folder.join(name), files)?;
-        } else if found.is_file() {
-            files.push(with_slashes(folder.join(name)));
-        }
-    }
-    Ok(())
 }

@@ -1,9 +1,8 @@
-//! Does the work of the commands and of [`Game`](crate::Game), with no mount and no terminal.
+//! Does the work of the commands, with no mount and no terminal.
 
 mod build;
 pub mod complete;
 pub mod demo;
-mod diff;
 mod encode;
 mod extract;
 mod extract_record;
@@ -15,10 +14,10 @@ pub mod mods;
 mod read_only_format_test;
 mod references;
 mod verify;
+mod walk;
 
 pub use build::{Build, BuildProgress};
 pub use complete::{GameRecord, extract_complete};
-pub use diff::{Difference, diff, diff_each};
 pub use encode::{Destination, MovieRequest, encode_movie};
 pub use extract::{Extraction, Progress};
 pub use game_files::{count_other_files, paths_of_files};

@@ -9,6 +9,7 @@ pub mod cache;
 mod container;
 mod container_view;
 mod context;
+pub mod diff;
 pub mod edit;
 pub mod format;
 mod journal;

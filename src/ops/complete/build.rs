@@ -1,13 +1,14 @@
 //! Makes containers from their folders in a complete tree, with the edits that those have had.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::record::{CONTAINER_FILE, ContainerContent, ContainerRecord};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
 use crate::ops::extract_record::key;
-use crate::ops::import::{find_files, no_resource};
+use crate::ops::import::no_resource;
+use crate::ops::walk::find_files;
 use crate::parallel;
 use crate::store::{self, filesystem};
 use crate::text::escaped;
@@ -67,19 +68,9 @@ impl ContainerFolder {
 
     /// Lists the folder's files, and the hidden ones that belong to it.
     pub fn files(&self, root: &Path) -> Result<ExtractedFiles> {
-        let mut files = ExtractedFiles::default();
-        let hidden = ContainerRecord::folder(&self.path);
-        for (folder, list) in [(&self.folder, &mut files.visible), (&hidden, &mut files.stored)] {
-            let folder = root.join(folder);
-            let mut paths = Vec::new();
-            if filesystem::metadata(&folder).at(&folder)?.is_some() {
-                find_files(&folder, Path::new(""), &mut paths)?;
-            }
-            for path in paths.iter().filter(|path| !path.starts_with(PREVIEWS)) {
-                list.insert(key(path), store::unopened_blob_of(&folder.join(path))?);
-            }
-        }
-        Ok(files)
+        let visible = files_in(&root.join(&self.folder))?;
+        let stored = files_in(&root.join(ContainerRecord::folder(&self.path)))?;
+        Ok(ExtractedFiles { visible, stored })
     }
 
     /// Reads the container's record and files from the tree at `root`, and assembles it.
@@ -129,6 +120,20 @@ impl ContainerFolder {
         assembled.add_saves(source, files, &deleted)?;
         Ok(assembled)
     }
+}
+
+/// Returns the files under a folder, which may be missing, by their paths. Previews are left out.
+fn files_in(folder: &Path) -> Result<BTreeMap<String, Blob>> {
+    let mut files = BTreeMap::new();
+    if filesystem::metadata(folder).at(folder)?.is_none() {
+        return Ok(files);
+    }
+    for path in find_files(folder)? {
+        if !path.starts_with(PREVIEWS) {
+            files.insert(key(&path), store::unopened_blob_of(&folder.join(path))?);
+        }
+    }
+    Ok(files)
 }
 
 /// Returns the format that a record names, with the side of it that reads the record.

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -12,6 +13,7 @@ use super::manifest::{MANIFEST_FILE, Manifest, check_path, portable_path};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::limits;
+use crate::ops::walk::walk_error;
 use crate::store::state::StateDir;
 use crate::store::{self, Spool};
 use crate::text::escaped;
@@ -22,11 +24,11 @@ pub struct Package {
     /// This is `None` for a folder.
     zip: Option<ZipArchive<BufReader<File>>>,
     /// The files by their paths, which start at the folder that holds the manifest.
-    files: BTreeMap<String, PackedFile>,
+    files: BTreeMap<String, PackageFile>,
 }
 
 #[derive(Clone, Copy)]
-struct PackedFile {
+struct PackageFile {
     len: u64,
     index_in_zip: usize,
 }
@@ -39,11 +41,11 @@ impl Package {
     }
 
     fn list(&mut self) -> Result<()> {
-        let found = self.path.metadata();
-        if found
-            .map_err(|error| Error::from(error).advise("give the mod's zip or folder"))?
-            .is_dir()
-        {
+        let found = match self.path.metadata() {
+            Ok(found) => found,
+            Err(error) => return Err(Error::from(error).advise("give the mod's zip or folder")),
+        };
+        if found.is_dir() {
             self.list_folder()?;
         } else {
             self.list_zip()?;
@@ -59,25 +61,19 @@ impl Package {
     }
 
     fn list_folder(&mut self) -> Result<()> {
-        let mut pending = vec![PathBuf::new()];
-        while let Some(folder) = pending.pop() {
-            for entry in self.path.join(&folder).read_dir()? {
-                let entry = entry?;
-                if entry.file_name() == ".git" {
-                    continue;
-                }
-                // This does not follow links.
-                let path = folder.join(entry.file_name());
-                let found = entry.metadata()?;
-                if found.is_dir() {
-                    pending.push(path);
-                    continue;
-                }
-                let path = portable_path(&path)?;
-                check_is_plain_file(&path, found.is_file())?;
-                self.files.insert(path, PackedFile { len: found.len(), index_in_zip: 0 });
-                check_count(self.files.len())?;
+        // This does not follow links.
+        let walk = WalkDir::new(&self.path).min_depth(1).into_iter();
+        for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
+            let entry = entry.map_err(walk_error)?;
+            if entry.file_type().is_dir() {
+                continue;
             }
+            let path =
+                portable_path(entry.path().strip_prefix(&self.path).unwrap_or(entry.path()))?;
+            check_is_plain_file(&path, entry.file_type().is_file())?;
+            let len = entry.metadata().map_err(walk_error)?.len();
+            self.files.insert(path, PackageFile { len, index_in_zip: 0 });
+            check_count(self.files.len())?;
         }
         Ok(())
     }
@@ -99,7 +95,7 @@ impl Package {
             }
             check_path(path.trim_end_matches('/'))?;
             if !path.ends_with('/') && !path.starts_with("__MACOSX/") {
-                let file = PackedFile { len: entry.size(), index_in_zip };
+                let file = PackageFile { len: entry.size(), index_in_zip };
                 let is_new = files.insert(path.to_owned(), file).is_none();
                 ensure!(is_new, invalid, "it holds {} twice", escaped(path));
             }
@@ -187,7 +183,7 @@ fn check_count(files: usize) -> Result<()> {
 
 /// Takes away the one folder that holds everything. A zip has one if a file manager or a git host
 /// made it from a mod's folder.
-fn without_top_folder(files: BTreeMap<String, PackedFile>) -> BTreeMap<String, PackedFile> {
+fn without_top_folder(files: BTreeMap<String, PackageFile>) -> BTreeMap<String, PackageFile> {
     let Some((top, _)) = files.keys().next().and_then(|path| path.split_once('/')) else {
         return files;
     };
@@ -202,7 +198,7 @@ fn without_top_folder(files: BTreeMap<String, PackedFile>) -> BTreeMap<String, P
 /// Unpacks one file, and stops as soon as it is longer than the zip says.
 fn unpack(
     zip: &mut ZipArchive<BufReader<File>>,
-    file: PackedFile,
+    file: PackageFile,
     out: &mut (impl io::Write + ?Sized),
 ) -> Result<()> {
     let reader = zip.by_index(file.index_in_zip).map_err(zip_error)?;

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Error, ErrorContext, Result};
+use super::container::Container;
+use super::edit::ChangeKind;
+use super::source::Source;
+use crate::error::{ErrorContext, Result};
 use crate::store;
-use crate::tree::edit::ChangeKind;
-use crate::tree::{Container, Source};
 
 /// A file whose stored data is not as it was before the first edit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,21 +18,7 @@ pub struct Difference {
     pub change: ChangeKind,
 }
 
-/// Compares every container with its backup. It carries on past those that cannot be compared,
-/// and returns their errors too.
-pub fn diff(source: &Source) -> (Vec<Difference>, Vec<Error>) {
-    let mut differences = Vec::new();
-    let mut errors = Vec::new();
-    for found in diff_each(source) {
-        match found {
-            Ok(found) => differences.extend(found),
-            Err(error) => errors.push(error),
-        }
-    }
-    (differences, errors)
-}
-
-/// Compares one container at a time, as the iterator reaches it.
+/// Compares each container with its backup, as the iterator reaches it.
 pub fn diff_each(source: &Source) -> impl Iterator<Item = Result<Vec<Difference>>> {
     source.containers().map(|container| {
         let container = container?;
