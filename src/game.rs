@@ -100,7 +100,7 @@ impl Game {
     ///
     /// All are converted and checked first. If any has an error, nothing is written. An edit
     /// overrules the earlier ones at and under its path. Saves that a mount has accepted and not yet
-    /// packed come before them all.
+    /// committed come before them all.
     ///
     /// ```
     /// use relicfs::{Edit, Game, Options};

@@ -41,7 +41,9 @@ fn paths_in(module: &Module, code: &str) -> Vec<Module> {
         for name in rest[..end].split("::") {
             match name {
                 "crate" => path.clear(),
-                "super" => drop(path.pop()),
+                "super" => {
+                    path.pop();
+                }
                 "" => {}
                 name => path.push(name.to_owned()),
             }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result};
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -16,12 +16,15 @@ struct Versioned {
 pub fn check(json: &[u8], latest: u64) -> Result<()> {
     let (text, ..) = encoding_rs::UTF_8.decode(json);
     let Ok(Versioned { format }) = serde_json::from_str(&text) else { return Ok(()) };
-    ensure!(format >= 1.0, invalid, "it has format {format}, and formats count from 1");
-    ensure!(
-        format <= latest as f64,
-        unsupported,
-        "it has format {format}, and this relicfs reads up to format {latest}; get a newer relicfs"
-    );
+    if format < 1.0 {
+        return Err(Error::invalid(format_args!(
+            "it has format {format}, and formats count from 1"
+        )));
+    }
+    if format > latest as f64 {
+        let cause = format!("it has format {format}, and this relicfs reads up to format {latest}");
+        return Err(Error::unsupported(cause).advise("get a newer relicfs"));
+    }
     Ok(())
 }
 

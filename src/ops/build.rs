@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::complete::{self, Assembled, ContainerFolder, GameRecord};
-use super::extract_record::{self, key};
+use super::extract_record::{self, record_key};
 use super::game_files::{self, GameFile};
 use super::mods::MANIFEST_FILE;
 use super::walk::is_ignored;
@@ -46,8 +46,8 @@ impl<'a> Build<'a> {
             let is_empty = found.is_dir() && out.read_dir().at(out)?.next().is_none();
             ensure!(is_empty, invalid, "{} is in use; give a new or empty folder", escaped(out));
         }
-        let (folders, copies, containers) = Default::default();
-        let mut build = Self { source, out, folders, copies, containers };
+        let mut build =
+            Self { source, out, folders: Vec::new(), copies: Vec::new(), containers: Vec::new() };
         let record = GameRecord::read(source.volume().root())?;
         ensure!(
             record.is_none() || source.context().options().overlay.is_none(),
@@ -70,7 +70,8 @@ impl<'a> Build<'a> {
         let own_output = filesystem::resolved(self.out)?;
         let is_left_out = |path: &Path| {
             let is_litter = |record: &GameRecord| {
-                path.file_name().is_some_and(is_ignored) && !record.hidden.contains(&key(path))
+                path.file_name().is_some_and(is_ignored)
+                    && !record.hidden.contains(&record_key(path))
             };
             record.is_some_and(is_litter) || root.join(path) == own_output
         };
@@ -173,7 +174,11 @@ impl<'a> Build<'a> {
                     }
                     Err(error) => report(BuildProgress::Failed(error.at(path))),
                 },
-                Err(errors) => errors.into_iter().map(BuildProgress::Failed).for_each(report),
+                Err(errors) => {
+                    for error in errors {
+                        report(BuildProgress::Failed(error));
+                    }
+                }
             }
         }
         Ok(warnings)

@@ -3,18 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::extract_record::{self, ExtractRecord, copy_with_crc32};
+use super::extract_record::{self, ExtractRecord};
 use super::listing::{ListedFile, list};
+use super::output_folder::{make_real_folder, write_into};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::media::file_info::MediaInfo;
 use crate::parallel;
-use crate::store::filesystem::{self, if_exists};
-use crate::store::{self, TempFile};
+use crate::store::{self, filesystem};
 use crate::text::escaped;
 use crate::tree::Source;
 use crate::tree::base::Base;
@@ -226,47 +225,6 @@ fn write_file(file: &ListedFile, folder: &Path, force: bool) -> Result<u32> {
     write_into(folder, &file.path, &file.entry.asset()?.compact()?, force)
 }
 
-/// Makes the folders of a path under `root`, and returns the last. No link is followed on the way.
-pub(super) fn make_folders(root: &Path, relative: &Path) -> Result<PathBuf> {
-    let mut path = root.to_owned();
-    for name in relative {
-        filesystem::check_name(name)?;
-        path.push(name);
-        make_real_folder(&path)?;
-    }
-    Ok(path)
-}
-
-/// Writes a file under `root` unless it is there already. Returns its CRC-32.
-pub(super) fn write_into(root: &Path, relative: &Path, content: &Blob, force: bool) -> Result<u32> {
-    let name = relative.file_name().unwrap_or_default();
-    filesystem::check_name(name)?;
-    let path = make_folders(root, relative.parent().unwrap_or(relative))?.join(name);
-
-    let existing = if_exists(path.symlink_metadata())?;
-    let is_file = existing.as_ref().is_some_and(|found| found.is_file());
-    if is_file
-        && let there = store::blob_of(&path)?
-        && there.same_as(content)?
-    {
-        return there.crc32();
-    }
-    ensure!(
-        existing.is_none() || force,
-        invalid,
-        "a different file is there already; --force overwrites it"
-    );
-    // Renaming replaces a link rather than what it leads to.
-    let new = TempFile::beside(&path)?;
-    let mut crc32 = 0;
-    new.write(|out| {
-        crc32 = copy_with_crc32(content, out)?;
-        Ok(())
-    })?;
-    new.install()?;
-    Ok(crc32)
-}
-
 fn check_undamaged(file: &ListedFile) -> Result<()> {
     ensure!(
         !matches!(file.info.detail, MediaInfo::Damaged),
@@ -274,21 +232,6 @@ fn check_undamaged(file: &ListedFile) -> Result<()> {
         "damaged, so extracted as its stored bytes"
     );
     Ok(())
-}
-
-/// Makes a folder unless there is one. A link will not do, since it could lead anywhere.
-fn make_real_folder(path: &Path) -> Result<()> {
-    match if_exists(path.symlink_metadata()).at(path)? {
-        Some(found) if found.is_dir() => Ok(()),
-        Some(_) => Err(Error::invalid(format_args!(
-            "{} is a link or a file, not a folder; move it away, or extract to another folder",
-            escaped(path)
-        ))),
-        None => match fs::create_dir(path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => make_real_folder(path),
-            made => made.at(path),
-        },
-    }
 }
 
 /// Tries the `written` files of one container on its original, to find changes that they do not

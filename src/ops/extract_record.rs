@@ -3,7 +3,6 @@
 //! An import uses it to tell the files that nobody has touched since. See docs/json.md.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -71,21 +70,21 @@ impl ExtractRecord {
     }
 
     pub fn add_file(&mut self, path: &Path, crc32: u32) {
-        self.crc32.insert(key(path), format!("{crc32:08x}"));
+        self.crc32.insert(record_key(path), format!("{crc32:08x}"));
     }
 
     pub fn add_edited_container(&mut self, path: &Path) {
-        self.edited.insert(key(path));
+        self.edited.insert(record_key(path));
     }
 
     /// Returns the version that the file at `path` had when it was extracted.
     pub fn version_of(&self, path: &Path) -> BaseVersion {
-        let recorded = self.crc32.get(&key(path));
+        let recorded = self.crc32.get(&record_key(path));
         let Some(crc32) = recorded.and_then(|hex| u32::from_str_radix(hex, 16).ok()) else {
             return BaseVersion::Unknown;
         };
         let is_from_edited_container =
-            path.ancestors().any(|container| self.edited.contains(&key(container)));
+            path.ancestors().any(|container| self.edited.contains(&record_key(container)));
         BaseVersion::Extracted { crc32, is_from_edited_container }
     }
 
@@ -116,13 +115,6 @@ impl ExtractRecord {
 }
 
 /// Spells a path the same way on every system.
-pub fn key(path: &Path) -> String {
+pub fn record_key(path: &Path) -> String {
     Vec::from_iter(path.iter().map(|name| name.to_string_lossy())).join("/")
-}
-
-/// Writes `content` and returns its CRC-32. It is read only once, since it may be decoded as it is read.
-pub fn copy_with_crc32(content: &Blob, out: &mut dyn Write) -> Result<u32> {
-    let mut writer = flate2::CrcWriter::new(out);
-    content.write_to(&mut writer)?;
-    Ok(writer.crc().sum())
 }

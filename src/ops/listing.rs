@@ -10,6 +10,7 @@ use crate::media::file_info::FileInfo;
 use crate::tree::paths::missing;
 use crate::tree::{Container, Entry, Source};
 
+/// A file of the tree, which has not been decoded.
 pub struct ListedFile {
     pub path: PathBuf,
     pub info: FileInfo,
@@ -44,18 +45,17 @@ pub fn list<'a>(
     roots.into_iter().flat_map(move |root| list_under(source, root))
 }
 
-fn list_under(source: &Source, root: PathBuf) -> Box<dyn Iterator<Item = Result<ListedFile>> + '_> {
+type Listing<'a> = Box<dyn Iterator<Item = Result<ListedFile>> + 'a>;
+
+fn list_under(source: &Source, root: PathBuf) -> Listing<'_> {
     if let Ok(None) = source.entry(&root) {
         return Box::new(std::iter::once(Err(missing(source, &root))));
     }
-    Box::new(source.containers_at(&root).flat_map(move |container| {
-        let mut failure = None;
-        let mut walk = None;
+    Box::new(source.containers_at(&root).flat_map(move |container| -> Listing {
         match container {
-            Ok(container) => walk = Some(Walk::new(container, &root)),
-            Err(error) => failure = Some(Err(error)),
+            Ok(container) => Box::new(Walk::new(container, &root)),
+            Err(error) => Box::new(std::iter::once(Err(error))),
         }
-        failure.into_iter().chain(walk.into_iter().flatten())
     }))
 }
 

@@ -10,6 +10,7 @@ mod game_files;
 mod import;
 mod listing;
 pub mod mods;
+mod output_folder;
 #[cfg(test)]
 mod read_only_format_test;
 mod references;

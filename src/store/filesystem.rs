@@ -126,7 +126,9 @@ pub fn ignores_case(folder: &Path) -> Result<bool> {
 pub fn resolved(path: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(path).at(path)?;
     for known in absolute.ancestors() {
-        if let (Ok(canonical), Ok(rest)) = (known.canonicalize(), absolute.strip_prefix(known)) {
+        if let Ok(canonical) = known.canonicalize()
+            && let Ok(rest) = absolute.strip_prefix(known)
+        {
             return Ok(canonical.iter().chain(rest).collect());
         }
     }

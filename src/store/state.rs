@@ -62,7 +62,10 @@ impl StateDir {
         let written = File::create(&path)
             .map_err(Error::from)
             .and_then(|mut file| content.write_to(&mut file));
-        written.inspect_err(|_| drop(std::fs::remove_file(&path)))?;
+        if let Err(error) = written {
+            let _ = std::fs::remove_file(&path);
+            return Err(error);
+        }
         Ok(path)
     }
 

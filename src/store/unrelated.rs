@@ -23,13 +23,15 @@ pub struct UnrelatedFiles(Mutex<HashMap<PathBuf, HashMap<OsString, Identity>>>);
 
 impl UnrelatedFiles {
     pub fn contains(&self, path: &Path, identity: Identity) -> bool {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return false };
+        let Some(folder) = path.parent() else { return false };
+        let Some(name) = path.file_name() else { return false };
         self.0.lock().get(folder).and_then(|files| files.get(name)) == Some(&identity)
     }
 
     /// Remembers a file, unless it could still change and keep its identity.
     pub fn insert(&self, path: &Path, file: &OpenFile) {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return };
+        let Some(folder) = path.parent() else { return };
+        let Some(name) = path.file_name() else { return };
         if !may_change_unseen(file.metadata()) {
             let mut folders = self.0.lock();
             folders.entry(folder.into()).or_default().insert(name.into(), file.identity());

@@ -292,7 +292,11 @@ mod tests {
     fn a_reservation_takes_room_while_it_lives_but_leaves_half() {
         let cache = Cache::new(10 * ENTRY);
         let map = cache.map();
-        let fill = || (0..20).for_each(|n| map.put(n, Arc::new(n), 100));
+        let fill = || {
+            for n in 0..20 {
+                map.put(n, Arc::new(n), 100);
+            }
+        };
         fill();
         let small = cache.reserve(3 * ENTRY);
         assert_eq!(cache.bytes(), 7 * ENTRY);

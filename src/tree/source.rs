@@ -56,11 +56,13 @@ impl Source {
     /// Fails unless the root is a folder that can be listed, or a container that opens.
     pub fn check_root(&self) -> Result<()> {
         if self.volume().examine_root()?.is_folder() {
-            return self.volume().names(Path::new("")).map(drop);
+            self.volume().names(Path::new(""))?;
+            return Ok(());
         }
         let location = self.volume().location_of(Path::new(""));
         let file = location.open()?;
-        self.load(Path::new(""), location, file).map(drop)
+        self.load(Path::new(""), location, file)?;
+        Ok(())
     }
 
     pub fn volume(&self) -> &Volume {
@@ -83,25 +85,30 @@ impl Source {
     fn load(&self, path: &Path, location: FileLocation, file: OpenFile) -> Result<Arc<Container>> {
         let file_name = self.volume().file_name(path).into();
         let context = ViewContext::new(self.context.clone(), path.to_owned(), file_name);
-        let container =
-            Container::open(context, location, file, self.formats).map_err(|error| {
-                if error.kind() != ErrorKind::Damaged {
-                    error
-                } else if let Ok(Some(_)) = self.volume().location_of(path).original() {
-                    error.advise("`relicfs revert` puts its backup back")
-                } else {
-                    error.advise("copy it from the game's disc again")
-                }
-            })?;
+        let container = match Container::open(context, location, file, self.formats) {
+            Ok(container) => container,
+            Err(error) if error.kind() != ErrorKind::Damaged => return Err(error),
+            Err(error) => {
+                let advice = match self.volume().location_of(path).original() {
+                    Ok(Some(_)) => "`relicfs revert` puts its backup back",
+                    _ => "copy it from the game's disc again",
+                };
+                return Err(error.advise(advice));
+            }
+        };
         Ok(self.containers.lock().entry(path.to_owned()).or_insert(Arc::new(container)).clone())
     }
 
     /// Follows a path as far as a container, which it opens if need be. The rest of the path
     /// goes to a view as it is, so it must have `/` between its names: see [`with_slashes`].
     pub fn locate<'a>(&self, path: &'a Path) -> Result<Location<'a>> {
-        let inside = |container: Arc<Container>| {
-            let inner = path.strip_prefix(container.context().path()).ok().and_then(Path::to_str);
-            Ok(inner.map_or(Location::Nowhere, |inner| Location::Inside(container, inner)))
+        let inside = |container: Arc<Container>| match path
+            .strip_prefix(container.context().path())
+            .ok()
+            .and_then(Path::to_str)
+        {
+            Some(inner) => Ok(Location::Inside(container, inner)),
+            None => Ok(Location::Nowhere),
         };
         let known = {
             let containers = self.containers.lock();

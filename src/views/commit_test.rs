@@ -60,7 +60,9 @@ fn assert_faults_are_refused(name: &str, from: &str, to: &str, faults: &[Fault])
 
 fn spoil_end(bytes: &mut [u8], from_end: usize) {
     let end = bytes.len() - from_end;
-    bytes[end - 12..end].iter_mut().for_each(|byte| *byte ^= 0xa5);
+    for byte in &mut bytes[end - 12..end] {
+        *byte ^= 0xa5;
+    }
 }
 
 #[test]

@@ -71,8 +71,8 @@ pub fn open(path: &Path, options: Options) -> Result<Source> {
 pub fn open_unchecked(path: &Path, options: Options) -> Result<Source> {
     let source = Source::new(path, options, &FORMATS)?;
     let source_context = source.context();
-    if let (Some(path), Some(file)) =
-        (&source_context.options().palette, source_context.palette_file())
+    if let Some(path) = &source_context.options().palette
+        && let Some(file) = source_context.palette_file()
     {
         PaletteRange::from_file(file).at(path)?;
     }

@@ -37,7 +37,8 @@ impl ResourceSave<'_> {
             return converted;
         };
 
-        if let (Ok(converted), Some(current)) = (&converted, self.current)
+        if let Ok(converted) = &converted
+            && let Some(current) = self.current
             && converted.same_as(current)?
         {
             // A save that changes nothing stays so, with one exception. A WAV without a loop keeps

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::record::{CONTAINER_FILE, ContainerContent, ContainerRecord};
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
-use crate::ops::extract_record::key;
+use crate::ops::extract_record::record_key;
 use crate::ops::import::no_resource;
 use crate::ops::walk::find_files;
 use crate::parallel;
@@ -130,7 +130,7 @@ fn files_in(folder: &Path) -> Result<BTreeMap<String, Blob>> {
     }
     for path in find_files(folder)? {
         if !path.starts_with(PREVIEWS) {
-            files.insert(key(&path), store::unopened_blob_of(&folder.join(path))?);
+            files.insert(record_key(&path), store::unopened_blob_of(&folder.join(path))?);
         }
     }
     Ok(files)

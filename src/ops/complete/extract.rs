@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::build::{Assembled, ContainerFolder};
@@ -10,10 +10,11 @@ use super::record::{CONTAINER_FILE, ContainerContent, ContainerRecord, FORMAT, G
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, ErrorKind, ParseResult, Result, ensure};
 use crate::media::json;
-use crate::ops::extract::{Extraction, Progress, make_folders, write_into};
-use crate::ops::extract_record::key;
+use crate::ops::extract::{Extraction, Progress};
+use crate::ops::extract_record::record_key;
 use crate::ops::game_files::{self, GameFile};
 use crate::ops::listing::list;
+use crate::ops::output_folder::{make_folders, write_into};
 use crate::ops::walk::is_ignored;
 use crate::store::{self, filesystem};
 use crate::text::escaped;
@@ -87,13 +88,14 @@ struct TreeWriter<'a> {
 impl TreeWriter<'_> {
     fn add(&mut self, GameFile { path, is_folder, is_empty, .. }: &GameFile) -> Result<()> {
         if path.file_name().is_some_and(is_ignored) {
-            self.record.hidden.insert(key(path));
+            self.record.hidden.insert(record_key(path));
         }
         if *is_folder {
             if *is_empty {
-                self.record.empty_folders.insert(key(path));
+                self.record.empty_folders.insert(record_key(path));
             }
-            return make_folders(self.root, path).map(drop);
+            make_folders(self.root, path)?;
+            return Ok(());
         }
         // A container that is too damaged to open is copied like any other file.
         if let Some(Location::Inside(container, _)) = self.source.locate(path).ok_unless_system()? {
@@ -114,9 +116,9 @@ impl TreeWriter<'_> {
             ContainerFolder { folder: context.path().into(), path: context.label().into() };
         let visible = self.visible_files(context.path())?;
         if context.path() == Path::new("") {
-            self.record.file = Some(key(context.label()));
+            self.record.file = Some(record_key(context.label()));
         } else if visible.is_empty() {
-            self.record.empty_folders.insert(key(context.path()));
+            self.record.empty_folders.insert(record_key(context.path()));
         }
 
         let whole = version.file.blob();
@@ -155,7 +157,7 @@ impl TreeWriter<'_> {
             let on_disk = self.root.join(&file.path);
             if filesystem::metadata(&on_disk)?.is_some() {
                 let inner = file.path.strip_prefix(container).unwrap_or(&file.path);
-                files.insert(key(inner), store::unopened_blob_of(&on_disk)?);
+                files.insert(record_key(inner), store::unopened_blob_of(&on_disk)?);
             }
         }
         Ok(files)
@@ -181,8 +183,8 @@ impl TreeWriter<'_> {
             ContainerRecord { format: FORMAT, sha256: sha256.into(), origin, files: digests };
         write_into(self.root, &hidden.join(CONTAINER_FILE), &json::render(&record).into(), true)?;
         for entry in self.root.join(hidden).read_dir()? {
-            let (entry, path): (_, PathBuf) = entry.map(|it| (it.file_name(), it.path()))?;
-            let name = entry.to_string_lossy();
+            let path = entry?.path();
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
             if name.ends_with(".bin") && !files.stored.contains_key(&*name) {
                 fs::remove_file(&path).at(&path)?;
             }
@@ -191,7 +193,10 @@ impl TreeWriter<'_> {
         let assembled = folder.read(self.source, self.root).map_err(|error| vec![error]);
         match assembled.and_then(Assembled::finish_alone) {
             Ok(rebuilt) => Ok(rebuilt.matches == Some(true)),
-            Err(errors) => errors.into_iter().find(Error::is_system).map_or(Ok(false), Err),
+            Err(errors) => match errors.into_iter().find(Error::is_system) {
+                Some(error) => Err(error),
+                None => Ok(false),
+            },
         }
     }
 }

@@ -206,7 +206,8 @@ fn write_zip(path: &Path, files: &Files) -> Result<()> {
             zip.start_file(name, options).map_err(zip_error)?;
             content.write_to(&mut zip)?;
         }
-        zip.finish().map(drop).map_err(zip_error)
+        zip.finish().map_err(zip_error)?;
+        Ok(())
     })?;
     file.handle().sync_all()?;
     file.install()

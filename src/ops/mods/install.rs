@@ -16,7 +16,7 @@ pub struct Installation<'a> {
     source: &'a Source,
     /// Each part, with the state of each of its paths.
     parts: Vec<(ModPart, Vec<PathStatus>)>,
-    homeless: Vec<PathBuf>,
+    paths_without_container: Vec<PathBuf>,
     /// The edits that give every path the mod's version.
     edits: Vec<Edit>,
     /// Those edits, prepared.
@@ -25,7 +25,7 @@ pub struct Installation<'a> {
 
 impl<'a> Installation<'a> {
     pub fn survey(source: &'a Source, package: &mut Package, manifest: &Manifest) -> Result<Self> {
-        let (found, homeless) = parts::split(source, package, manifest)?;
+        let (found, paths_without_container) = parts::split(source, package, manifest)?;
         let mut edits = Vec::new();
         for part in &found {
             let label = part.container.context().label();
@@ -48,7 +48,7 @@ impl<'a> Installation<'a> {
                 survey::states_of(&part, &differing).at(part.container.context().label())?;
             parts.push((part, states));
         }
-        Ok(Self { source, parts, homeless, edits, transaction })
+        Ok(Self { source, parts, paths_without_container, edits, transaction })
     }
 
     /// Lists the mod's paths as the game spells them, with what each holds.
@@ -59,7 +59,9 @@ impl<'a> Installation<'a> {
                 all.push((part.container.context().path_of(&path.inner), *state));
             }
         }
-        all.extend(self.homeless.iter().map(|path| (path.clone(), PathStatus::Missing)));
+        all.extend(
+            self.paths_without_container.iter().map(|path| (path.clone(), PathStatus::Missing)),
+        );
         all
     }
 

@@ -36,10 +36,10 @@ pub fn split(
     let mut contents = package.read(manifest.saved_paths(), source.context().state_dir())?;
     let mut finder = ContainerFinder::new(source, manifest)?;
     let mut parts = BTreeMap::new();
-    let mut homeless = Vec::new();
+    let mut paths_without_container = Vec::new();
     for (path, original) in &manifest.originals {
         let Some((container, inner)) = finder.find(path)? else {
-            homeless.push(finder.with_file_name(path).into());
+            paths_without_container.push(finder.with_file_name(path).into());
             continue;
         };
         let key = container.context().path().to_owned();
@@ -62,7 +62,7 @@ pub fn split(
             ));
         }
     }
-    Ok((parts.into_values().collect(), homeless))
+    Ok((parts.into_values().collect(), paths_without_container))
 }
 
 /// A container's path, and the result of opening it.

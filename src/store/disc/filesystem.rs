@@ -144,8 +144,8 @@ impl Filesystem {
         let itself = DirectoryRecord::parse(&head)?;
         let is_root = root.is_folder() && itself.name == [0] && itself.sector == root.sector;
         ensure!(is_root, damaged, "its top folder is not where it should be");
-        if let (NameForm::Plain, Some(skipped)) =
-            (names, rock_ridge::bytes_before_fields(itself.system_use))
+        if let NameForm::Plain = names
+            && let Some(skipped) = rock_ridge::bytes_before_fields(itself.system_use)
         {
             names = NameForm::RockRidge(skipped);
         }
@@ -259,7 +259,9 @@ impl Filesystem {
         if let Some(sector) = fields.moved_to {
             let head = self.data.read(sector * SECTOR, SECTOR as usize)?;
             *entry = DiscEntry::new(&DirectoryRecord::parse(&head)?);
-        } else if let (Some(mode), FileType::File) = (fields.mode, entry.kind) {
+        } else if entry.kind == FileType::File
+            && let Some(mode) = fields.mode
+        {
             entry.is_executable = mode & OWNER_MAY_EXECUTE != 0;
             if mode & FILE_TYPE != REGULAR_FILE {
                 entry.kind = FileType::Other;

@@ -101,7 +101,7 @@ impl ReadAt for RawTrack {
                 let (here, rest) = buffer.split_at_mut(len);
                 here.copy_from_slice(&sector[(data_offset + skipped) as usize..][..len]);
                 buffer = rest;
-                offset = offset + len as u64;
+                offset += len as u64;
             }
         }
         Ok(())

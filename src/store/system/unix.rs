@@ -189,7 +189,8 @@ pub fn copy_attributes(other: &File, like: &Metadata, file: &File) -> io::Result
 pub fn rename_over(file: &File, path: TempPath, destination: &Path) -> io::Result<()> {
     let Err(failure) = path.persist(destination) else { return Ok(()) };
     // NFS can report a failure for a rename that the server has made.
-    if let (Ok(ours), Ok(there)) = (file.metadata(), fs::metadata(destination))
+    if let Ok(ours) = file.metadata()
+        && let Ok(there) = fs::metadata(destination)
         && (ours.dev(), ours.ino()) == (there.dev(), there.ino())
     {
         return Ok(());

@@ -81,7 +81,7 @@ impl Stamp {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum LogRecord {
-    /// The saves may be packed into this version of the container.
+    /// The saves may be committed into this version of the container.
     Version(Stamp),
     Save {
         path: PathBuf,
@@ -160,7 +160,7 @@ impl Log {
         Ok(Blob::lazy(self.file.clone(), self.end).after(start))
     }
 
-    /// Notes, durably, that the saves may be packed into this version.
+    /// Notes, durably, that the saves may be committed into this version.
     pub fn add_version(&mut self, stamp: Stamp) -> Result<()> {
         if !self.has_version(stamp) {
             self.append(&LogRecord::Version(stamp), &Blob::default())?;
@@ -190,7 +190,7 @@ impl Log {
         Ok(logged)
     }
 
-    /// Removes the log, durably, so that nobody packs its saves over newer ones.
+    /// Removes the log, durably, so that nobody commits its saves over newer ones.
     pub fn remove(&self) -> Result<()> {
         if if_exists(fs::remove_file(&self.path)).at(&self.path)?.is_some() {
             sync_folder(filesystem::folder_of(&self.path))?;
@@ -205,7 +205,7 @@ impl Log {
         if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
             return Ok(None);
         }
-        // Its mount may have packed and removed it since it was opened.
+        // Its mount may have committed and removed it since it was opened.
         if !path.try_exists()? {
             return Ok(None);
         }

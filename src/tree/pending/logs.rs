@@ -14,7 +14,7 @@ pub struct Logs {
     deferred: VecDeque<(u64, Log)>,
     /// The number of the log that takes the next deferred save.
     current: u64,
-    /// The log of the blocked saves. It names no version, so they are never packed after a crash,
+    /// The log of the blocked saves. It names no version, so they are never committed after a crash,
     /// only kept and named.
     blocked: Option<Log>,
     /// The version that our latest commit has installed, or is about to.
@@ -59,7 +59,7 @@ impl Logs {
     pub fn note_version(&mut self, stamp: Stamp) {
         self.latest_version = Some(stamp);
         for (_, log) in &mut self.deferred {
-            // Without the note, a recovery keeps the saves as files in place of packing them.
+            // Without the note, a recovery keeps the saves as files in place of committing them.
             let _ = log.add_version(stamp);
         }
     }

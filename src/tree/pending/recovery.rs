@@ -1,4 +1,4 @@
-//! Packs the saves that a crashed mount has left in its logs, or else names them.
+//! Commits the saves that a crashed mount has left in its logs, or else names them.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -29,7 +29,7 @@ pub struct Recovery {
     pub refused: Vec<RefusedSave>,
 }
 
-/// A logged save that could not be packed.
+/// A logged save that could not be committed.
 pub struct RefusedSave {
     pub path: PathBuf,
     pub cause: Error,
@@ -58,14 +58,14 @@ pub fn name_logs(source: &Source) -> Vec<Warning> {
                 recovery.warn(&path, format!("{message}; {advice}"));
             }
             Ok(_) => {}
-            Err(error) => recovery.warn_of_unpacked(&path, error),
+            Err(error) => recovery.warn_of_unreplayed(&path, error),
         }
     }
     recovery.warnings
 }
 
-/// Packs the accepted saves that wait for the source's containers, so that a new edit comes after
-/// them. What cannot be packed is kept as files in `keep_in`.
+/// Commits the accepted saves that wait for the source's containers, so that a new edit comes after
+/// them. What cannot be committed is kept as files in `keep_in`.
 pub fn replay_logs(source: &Source, keep_in: &StateDir) -> Recovery {
     let mut recovery = Recovery::default();
     let mut all_series: Vec<LogSeries> = Vec::new();
@@ -77,7 +77,7 @@ pub fn replay_logs(source: &Source, keep_in: &StateDir) -> Recovery {
                 continue;
             }
             Err(error) => {
-                recovery.warn_of_unpacked(&path, error);
+                recovery.warn_of_unreplayed(&path, error);
                 continue;
             }
         };
@@ -91,16 +91,16 @@ pub fn replay_logs(source: &Source, keep_in: &StateDir) -> Recovery {
                 }
             }
             Ok(None) => flush_live_mount(&header),
-            Err(error) => recovery.warn_of_unpacked(&path, error),
+            Err(error) => recovery.warn_of_unreplayed(&path, error),
         }
     }
     for series in all_series {
-        recovery.pack_series(source, series, keep_in);
+        recovery.replay_series(source, series, keep_in);
     }
     recovery
 }
 
-/// Has the live mount that writes a log pack its saves. One that fails is that mount's to report.
+/// Has the live mount that writes a log commit its saves. One that fails is that mount's to report.
 fn flush_live_mount(header: &LogHeader) {
     let Some(place) = &header.place else { return };
     let mounts = mounts::list().unwrap_or_default();
@@ -123,7 +123,7 @@ impl Recovery {
         self.warnings.push(Note::new(WarningKind::WaitingSaves, message).at(path));
     }
 
-    fn warn_of_unpacked(&mut self, log: &Path, error: Error) {
+    fn warn_of_unreplayed(&mut self, log: &Path, error: Error) {
         self.warn(log, format!("it holds saves that were never packed: {error}"));
     }
 
@@ -135,7 +135,7 @@ impl Recovery {
         })
     }
 
-    /// Moves a damaged log out of the way, so that it is reported once and never packed again.
+    /// Moves a damaged log out of the way, so that it is reported once and never committed again.
     fn keep_damaged(&mut self, log: &Path) {
         let state_dir = StateDir { path: log.ancestors().nth(2).unwrap_or(log).to_owned() };
         let moved = state_dir.new_file("damaged", Path::new("saves.log")).and_then(|kept| {
@@ -151,11 +151,11 @@ impl Recovery {
                     format!("{problem}; it is kept here, with each saved file's bytes"),
                 );
             }
-            Err(error) => self.warn_of_unpacked(log, error),
+            Err(error) => self.warn_of_unreplayed(log, error),
         }
     }
 
-    fn pack_series(&mut self, ours: &Source, series: LogSeries, keep_in: &StateDir) {
+    fn replay_series(&mut self, ours: &Source, series: LogSeries, keep_in: &StateDir) {
         let LogSeries { root, header, logs } = series;
         let own = ours.context().options();
         let options = Options {
@@ -168,7 +168,11 @@ impl Recovery {
         // Every log is judged before the first commit, since that changes its container.
         let mut by_container: HashMap<PathBuf, Vec<Recovered>> = HashMap::new();
         for log in logs {
-            match source.as_ref().map_err(Error::clone).and_then(|it| container_for(it, &log)) {
+            let container = match &source {
+                Ok(source) => container_for(source, &log),
+                Err(error) => Err(error.clone()),
+            };
+            match container {
                 Ok(container) => by_container.entry(container).or_default().push(log),
                 Err(cause) => {
                     let saves = latest_of_each(&log.saves);
@@ -180,11 +184,11 @@ impl Recovery {
         }
         let Ok(source) = source else { return };
         for logs in by_container.into_values() {
-            self.pack_container(&source, &header, logs, keep_in);
+            self.replay_container(&source, &header, logs, keep_in);
         }
     }
 
-    fn pack_container(
+    fn replay_container(
         &mut self,
         source: &Source,
         header: &LogHeader,
@@ -205,10 +209,10 @@ impl Recovery {
             }
         };
         let results = commit_group(source, &requests, &note_version);
-        let packed = results.iter().flatten().count();
-        if packed > 0 {
+        let committed = results.iter().flatten().count();
+        if committed > 0 {
             let message =
-                format!("packed {} that an earlier mount had left", counted(packed, "save"));
+                format!("packed {} that an earlier mount had left", counted(committed, "save"));
             self.warn(source.volume().root(), message);
         }
         let is_safe = self.conclude(&saves, results, keep_in);
@@ -243,7 +247,7 @@ impl Recovery {
     fn dispose_of(&mut self, recovered: &Recovered, is_safe: bool) {
         let path = recovered.log.path();
         if !is_safe {
-            self.warn_of_unpacked(path, Error::invalid("they could not be copied out of it"));
+            self.warn_of_unreplayed(path, Error::invalid("they could not be copied out of it"));
         } else if recovered.is_damaged {
             self.keep_damaged(path);
         } else if let Err(error) = recovered.log.remove() {
@@ -252,7 +256,7 @@ impl Recovery {
     }
 }
 
-/// Returns the path of the container that a log's saves go to. Fails if they must not be packed.
+/// Returns the path of the container that a log's saves go to. Fails if they must not be committed.
 fn container_for(source: &Source, Recovered { log, saves, .. }: &Recovered) -> Result<PathBuf> {
     let refusal = |cause| Error::invalid(cause).advise("if the game lacks it, copy it there again");
     if !log.has_versions() {

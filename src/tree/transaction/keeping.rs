@@ -81,7 +81,10 @@ impl<'a> EditTracker<'a> {
             // extract that holds no edits changes only the second.
             let is_edit = self.differs_from_original(file.id)?;
             let undoes_edit = is_edit.unwrap_or(save.base.is_from_unedited_container());
-            return Ok(undoes_edit.then(|| Note::new(WarningKind::StaleFile, STALE_FILE)));
+            if undoes_edit {
+                return Ok(Some(Note::new(WarningKind::StaleFile, STALE_FILE)));
+            }
+            return Ok(None);
         }
         let is_based_on_current = match (&save.base.version, self.last_edit(file, save)) {
             (BaseVersion::Unknown, _) | (_, LastEdit::Own) => true,

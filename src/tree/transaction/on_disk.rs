@@ -76,9 +76,8 @@ impl<'a> Transaction<'a> {
                     transaction.containers.push(edits);
                 }
                 Err(error) => {
-                    transaction
-                        .failures
-                        .push(Failure::at(edits.container.context().label(), error));
+                    let label = edits.container.context().label();
+                    transaction.failures.push(Failure::at(label, error));
                 }
             }
         }
@@ -215,9 +214,14 @@ impl<'a> Transaction<'a> {
 
     /// Returns an error for each file that would change, and is sure to fail in that.
     fn unwritable_files(&self) -> Vec<Failure> {
-        let mut files = Vec::from_iter(self.whole_files.iter().map(|it| (&*it.path, &*it.label)));
-        for planned in self.plans.iter().filter(|planned| planned.plan.content.is_some()) {
-            files.push((planned.before.context.path(), planned.before.context.label()));
+        let mut files = Vec::new();
+        for file in &self.whole_files {
+            files.push((file.path.as_path(), file.label.as_path()));
+        }
+        for planned in &self.plans {
+            if planned.plan.content.is_some() {
+                files.push((planned.before.context.path(), planned.before.context.label()));
+            }
         }
         let mut failures = Vec::new();
         for (path, label) in files {
@@ -289,17 +293,24 @@ impl<'a> Transaction<'a> {
             }
             let planned = &self.plans[place];
             let (warnings, failures) = planned.findings();
-            let (Some(content), []) = (&planned.plan.content, &failures[..]) else {
-                outcome.warnings.extend(warnings);
-                failures.into_iter().for_each(|failure| outcome.add_failure(failure));
-                return Ok(());
-            };
             let plan = &planned.plan;
+            let content = match &plan.content {
+                Some(content) if failures.is_empty() => content,
+                _ => {
+                    outcome.warnings.extend(warnings);
+                    for failure in failures {
+                        outcome.add_failure(failure);
+                    }
+                    return Ok(());
+                }
+            };
             let safeguards = source_context.safeguards(plan.discards_edits, &planned.edited)?;
             let replaced = locked.replace(&**content, &plan.changed, safeguards, before_install)?;
             let Some(replaced) = replaced else { continue };
 
-            plan.after_commit.iter().for_each(|remember| remember());
+            for remember in &plan.after_commit {
+                remember();
+            }
             outcome.warnings.extend(warnings);
             for note in source_context.new_warnings(&replaced.report) {
                 outcome.warnings.push(note.at(label));

@@ -1,4 +1,6 @@
-//! Puts a whole file back from its backup. That needs no view, so it also rescues one that no longer opens.
+//! Puts a whole file back from its backup.
+//!
+//! That needs no view, so it also rescues a file that no longer opens.
 
 use std::path::{Path, PathBuf};
 
@@ -60,9 +62,10 @@ impl WholeFile {
         };
         let Some(format) = source.formats().detect(&self.content)? else { return Ok(None) };
         let context = container.context();
-        let before = container.version().ok_unless_system()?.map(|it| it.in_context(context));
+        let Some(before) = container.version().ok_unless_system()? else { return Ok(None) };
         let after = ContainerView::open(format, self.content.clone(), context.clone());
-        Ok(before.zip(after.ok_unless_system()?).map(<[_; 2]>::from))
+        let Some(after) = after.ok_unless_system()? else { return Ok(None) };
+        Ok(Some([before.in_context(context), after]))
     }
 
     pub fn commit(&self, source: &Source, warnings: &mut Vec<Warning>) -> Result<Commit> {

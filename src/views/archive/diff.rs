@@ -53,8 +53,9 @@ pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<DifferingFi
                 found.push((address, path, ChangeKind::Changed));
             }
         }
-        found
-            .extend(theirs.into_iter().map(|(path, address)| (address, path, ChangeKind::Removed)));
+        for (path, address) in theirs {
+            found.push((address, path, ChangeKind::Removed));
+        }
         if found.is_empty() {
             // This is a bank with the same images, compressed another way.
             found.push((key.into(), current.path(key.into())?, ChangeKind::Changed));

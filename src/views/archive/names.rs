@@ -45,14 +45,15 @@ impl TypeFolders {
         let mut tags = BTreeMap::new();
         let mut names = HashMap::new();
         for tag in all {
-            names.entry(tag).or_insert_with(|| {
-                let mut name = short_name(tag);
-                if name.is_empty() || tags.contains_key(&name) {
-                    name = long_name(tag);
-                }
-                tags.insert(name.clone(), tag);
-                name
-            });
+            if names.contains_key(&tag) {
+                continue;
+            }
+            let mut name = short_name(tag);
+            if name.is_empty() || tags.contains_key(&name) {
+                name = long_name(tag);
+            }
+            tags.insert(name.clone(), tag);
+            names.insert(tag, name);
         }
         Self { tags, names }
     }
@@ -89,7 +90,10 @@ impl TypeFolders {
             return Some(tag);
         }
         let padded: Tag = format!("{folder:4}").as_bytes().try_into().ok()?;
-        (!folder.is_empty() && short_name(padded) == folder).then_some(padded)
+        if folder.is_empty() || short_name(padded) != folder {
+            return None;
+        }
+        Some(padded)
     }
 
     /// Reads the type and the numbers in a path, and ignores how the rest of it is spelled.

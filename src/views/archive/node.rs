@@ -38,6 +38,7 @@ pub struct SheetAddress {
     pub page: usize,
 }
 
+/// A file or a folder of an archive. The tree knows it only as a [`NodeId`].
 #[derive(Clone, Copy)]
 pub enum ArchiveNode {
     Root,

@@ -19,8 +19,8 @@ pub fn names_other_resources(tag: Tag) -> bool {
 /// Returns the labels of what a resource names, and its archive lacks.
 pub fn absent_labels(resources: &Resources, key: Key) -> Result<BTreeSet<String>> {
     let mut labels = BTreeSet::new();
-    for reference in references(resources, Wanted::Of(&[ArchiveNode::Resource(key.into()).into()]))?
-    {
+    let node = ArchiveNode::Resource(key.into()).into();
+    for reference in references(resources, Wanted::Of(&[node]))? {
         if let Used::Absent(absent) = reference.used {
             labels.insert(absent.label);
         }
@@ -32,6 +32,7 @@ fn is_script(tag: Tag) -> bool {
     matches!(&tag, b"SCRB" | b"SCRS")
 }
 
+/// Lists the wanted references. A type of record that names other resources is added here.
 pub fn references(resources: &Resources, wanted: Wanted) -> Result<Vec<Reference>> {
     let users: BTreeSet<Key> = match wanted {
         Wanted::Of(nodes) => {
@@ -132,6 +133,8 @@ fn image_of(resources: &Resources, bank: Key, number: usize) -> Result<Used> {
     }))
 }
 
+/// Returns what one of Riven's records names.
+///
 /// Riven spreads each area over archives with one prefix, such as `b_Data.MHK` and `b_Sounds.MHK`.
 fn used_by_card(resources: &Resources, record: Key) -> Result<Vec<Used>> {
     let name = resources.context().file_name().to_string_lossy().to_lowercase();

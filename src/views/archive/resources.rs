@@ -41,6 +41,7 @@ pub enum Shown {
     Bank(Vec<BankImage>),
 }
 
+/// What is known of one image of a bank without decoding it.
 pub struct BankImage {
     pub info: FileInfo,
     /// The digest of its stored bytes.
@@ -169,7 +170,9 @@ impl Resources {
     /// Takes over what the `old` version knows about a resource that has not changed.
     pub fn inherit(&self, key: Key, old: &Self) {
         let state = old.states.lock().get(&key).cloned();
-        self.states.lock().extend(state.map(|state| (key, state)));
+        if let Some(state) = state {
+            self.states.lock().insert(key, state);
+        }
     }
 
     /// Returns the digest of a resource only if its bytes have been read already.
@@ -383,6 +386,7 @@ impl Resources {
         })
     }
 
+    /// Decodes a resource or an image that exists, through the cache.
     pub fn decode(&self, address: Address) -> Result<Asset> {
         let info = self.info(address)?.ok_or_else(|| Error::io(io::ErrorKind::IsADirectory))?;
         let mut palette = Palette::default();

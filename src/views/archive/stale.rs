@@ -25,12 +25,14 @@ pub fn inherit(new: &Resources, old: &Resources, cause: Cause) -> Vec<String> {
             if !committed.contains(&key) {
                 new.inherit(key, old);
             }
-        // What cannot be compared counts as changed, so that its readers meet the error again.
         } else if matches!(is_unchanged(new, old, key, cause), Ok(true)) {
             new.inherit(key, old);
         } else {
-            let whole_type = |_| vec![new.folders().name(key.tag)];
-            stale.extend(changed_paths(new, old, key, cause).unwrap_or_else(whole_type));
+            // What cannot be compared counts as changed, so that its readers meet the error again.
+            match changed_paths(new, old, key, cause) {
+                Ok(paths) => stale.extend(paths),
+                Err(_) => stale.push(new.folders().name(key.tag)),
+            }
         }
     }
     stale
@@ -42,7 +44,10 @@ fn is_unchanged(new: &Resources, old: &Resources, key: Key, cause: Cause) -> Res
     match (cause, old.known_digest(key)) {
         (Cause::Overwritten, Some(known)) => Ok(stored.digest()? == known),
         (Cause::Overwritten, None) => Ok(false),
-        _ => old.stored(key.into())?.map_or(Ok(false), |before| stored.same_as(&before)),
+        _ => match old.stored(key.into())? {
+            Some(before) => stored.same_as(&before),
+            None => Ok(false),
+        },
     }
 }
 

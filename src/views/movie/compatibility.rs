@@ -46,14 +46,12 @@ pub fn warnings(before: &MovieForm, after: &MovieForm) -> Warnings {
     let mut warnings = Warnings::default();
     let mut compare = |what: &str, before: &str, after: &str| {
         if before != after {
-            warnings.warn(
-                WarningKind::MovieForm,
-                format!(
-                    "{what} was {} and is now {after}; if the game relies on that, make the \
+            let warning = format!(
+                "{what} was {} and is now {after}; if the game relies on that, make the \
                  movie again with `relicfs encode-movie --like`",
-                    escaped(before)
-                ),
+                escaped(before)
             );
+            warnings.warn(WarningKind::MovieForm, warning);
         }
     };
     compare("the size", &before.size, &after.size);
@@ -63,14 +61,12 @@ pub fn warnings(before: &MovieForm, after: &MovieForm) -> Warnings {
     }
 
     if after.sides.iter().any(|side| !side.is_multiple_of(4)) && before.sides != after.sides {
-        warnings.warn(
-            WarningKind::Compatibility,
-            format!(
-                "a side of {}x{} is no multiple of 4, which crashes some players; make the movie \
+        let warning = format!(
+            "a side of {}x{} is no multiple of 4, which crashes some players; make the movie \
              again with `relicfs encode-movie`, which pads it",
-                after.sides[0], after.sides[1]
-            ),
+            after.sides[0], after.sides[1]
         );
+        warnings.warn(WarningKind::Compatibility, warning);
     }
     if after.track_count > 1 && before.track_count <= 1 {
         warnings.warn(WarningKind::Compatibility, SECOND_TRACK);

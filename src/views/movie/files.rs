@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::node::{FRAMES_FOLDER, INFO_FILE, MATROSKA_FILE, MOVIE_FILE, MovieNode, SHEET_FILE};
+use super::node::{
+    CONTACT_SHEET_FILE, FRAMES_FOLDER, INFO_FILE, MATROSKA_FILE, MOVIE_FILE, MovieNode,
+};
 use super::player::Player;
 use super::renderer::FrameRenderer;
 use super::soundtrack::Soundtrack;
@@ -14,6 +16,7 @@ use crate::tree::ViewContext;
 use crate::tree::node::{NodeRef, PREVIEWS};
 use crate::views::naming::leading_number;
 
+/// One version of a movie, with its decoders.
 pub struct MovieFiles {
     movie: Arc<Movie>,
     context: ViewContext,
@@ -94,7 +97,7 @@ impl MovieFiles {
             MovieNode::Track(number) => format!("soundtrack-{number}.wav"),
             MovieNode::Movie => MOVIE_FILE.into(),
             MovieNode::Previews => PREVIEWS.into(),
-            MovieNode::Sheet => SHEET_FILE.into(),
+            MovieNode::ContactSheet => CONTACT_SHEET_FILE.into(),
             MovieNode::Matroska => MATROSKA_FILE.into(),
         }
     }
@@ -102,7 +105,9 @@ impl MovieFiles {
     pub fn path(&self, node: MovieNode) -> String {
         match node {
             MovieNode::Frame(_) => format!("{FRAMES_FOLDER}/{}", self.name(node)),
-            MovieNode::Sheet | MovieNode::Matroska => format!("{PREVIEWS}/{}", self.name(node)),
+            MovieNode::ContactSheet | MovieNode::Matroska => {
+                format!("{PREVIEWS}/{}", self.name(node))
+            }
             _ => self.name(node),
         }
     }
@@ -124,7 +129,7 @@ impl MovieFiles {
     /// Returns the frame whose number a name starts with, however the rest of it is spelled.
     pub fn frame_numbered(&self, name: &str) -> Option<MovieNode> {
         let number = leading_number(name)?;
-        (number < self.movie.frames()).then_some(MovieNode::Frame(number))
+        if number < self.movie.frames() { Some(MovieNode::Frame(number)) } else { None }
     }
 
     /// Returns the frame that a path would name if the movie were longer.
@@ -132,7 +137,7 @@ impl MovieFiles {
         let number = leading_number(path.strip_prefix(FRAMES_FOLDER)?.strip_prefix('/')?)?;
         let node = MovieNode::Frame(number);
         let is_possible = (self.movie.frames()..limits::MOVIE_FRAMES).contains(&number);
-        (is_possible && self.path(node) == path).then_some(node)
+        if is_possible && self.path(node) == path { Some(node) } else { None }
     }
 
     /// Returns whether a track can be added, or take the place of one that is not decoded. One

@@ -9,7 +9,7 @@ use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::Warnings;
 use crate::media::json::{self, Int};
-use crate::smacker::{Header, Movie, Rows, SampleFormat, TRACKS};
+use crate::smacker::{DEFAULT_FRAME_DURATION_US, Header, Movie, Rows, SampleFormat, TRACKS};
 use crate::text::escaped;
 use crate::warning::WarningKind;
 
@@ -17,8 +17,6 @@ use crate::warning::WarningKind;
 const DERIVED_FIELDS: [&str; 3] = ["display_height", "audio", "undecoded_audio"];
 /// A sound that ends up less than this far from its pictures is not noticed.
 const UNNOTICED_DRIFT_US: u64 = 40_000;
-/// Players show a frame for this long if the movie does not say.
-const DEFAULT_DURATION_US: u64 = 100_000;
 
 #[derive(Deserialize)]
 struct SavedInfo {
@@ -120,21 +118,20 @@ pub fn apply(file: &Blob, header: &mut Header, warnings: &mut Warnings) -> Resul
 
 /// Warns if a new frame duration moves the pictures away from the sound, which keeps its speed.
 fn warn_if_out_of_step(before: &Header, after: &Header, warnings: &mut Warnings) {
-    let duration = |header: &Header| header.frame_duration_us().unwrap_or(DEFAULT_DURATION_US);
+    let duration =
+        |header: &Header| header.frame_duration_us().unwrap_or(DEFAULT_FRAME_DURATION_US);
     let old = duration(before);
     let new = duration(after);
     let drift = old.abs_diff(new) * after.frames as u64;
     if drift >= UNNOTICED_DRIFT_US && (0..TRACKS).any(|track| before.has_track(track)) {
-        warnings.warn(
-            WarningKind::SoundLength,
-            format!(
-                "the pictures now end {:.2} s {} but the sound keeps its speed, so they go out of \
+        let warning = format!(
+            "the pictures now end {:.2} s {} but the sound keeps its speed, so they go out of \
              step; set frame_duration_us back to {old}, or make the movie again with \
              `relicfs encode-movie` and a sound of the new length",
-                drift as f64 / 1e6,
-                if new < old { "sooner" } else { "later" }
-            ),
+            drift as f64 / 1e6,
+            if new < old { "sooner" } else { "later" }
         );
+        warnings.warn(WarningKind::SoundLength, warning);
     }
 }
 

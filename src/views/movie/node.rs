@@ -5,10 +5,10 @@ use crate::tree::node::NodeId;
 pub const FRAMES_FOLDER: &str = "frames";
 pub const INFO_FILE: &str = "info.json";
 pub const MOVIE_FILE: &str = "movie.smk";
-pub const SHEET_FILE: &str = "frames.png";
+pub const CONTACT_SHEET_FILE: &str = "frames.png";
 pub const MATROSKA_FILE: &str = "movie.mkv";
 
-/// The order of the variants is the order in which one commit saves them.
+/// A file or a folder of a movie. The order of the variants is the order in which one commit saves them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MovieNode {
     Root,
@@ -21,7 +21,7 @@ pub enum MovieNode {
     Movie,
     Previews,
     /// The contact sheet in the previews.
-    Sheet,
+    ContactSheet,
     /// The whole movie in the previews, in a form that every player opens.
     Matroska,
 }
@@ -36,7 +36,7 @@ impl From<MovieNode> for NodeId {
             MovieNode::Track(number) => (4, number),
             MovieNode::Movie => (5, 0),
             MovieNode::Previews => (6, 0),
-            MovieNode::Sheet => (7, 0),
+            MovieNode::ContactSheet => (7, 0),
             MovieNode::Matroska => (8, 0),
         };
         Self { kind, numbers: [number as u32, 0, 0] }
@@ -52,7 +52,7 @@ impl From<NodeId> for MovieNode {
             4 => Self::Track(number as usize),
             5 => Self::Movie,
             6 => Self::Previews,
-            7 => Self::Sheet,
+            7 => Self::ContactSheet,
             8 => Self::Matroska,
             _ => Self::Root,
         }

@@ -215,14 +215,12 @@ fn fit_to_track(
     if whole_len != len && whole_len.checked_next_multiple_of(CHUNK_ALIGNMENT) != Some(len) {
         let seconds = |bytes: u64| format.frames_in(bytes) as f64 / f64::from(format.rate);
         let remedy = if whole_len < len { "padded with silence" } else { "cut" };
-        warnings.warn(
-            WarningKind::SoundLength,
-            format!(
-                "the sound lasts {:.3} s and the track {:.3} s, so it was {remedy}",
-                seconds(whole_len),
-                seconds(len)
-            ),
+        let warning = format!(
+            "the sound lasts {:.3} s and the track {:.3} s, so it was {remedy}",
+            seconds(whole_len),
+            seconds(len)
         );
+        warnings.warn(WarningKind::SoundLength, warning);
     }
     let silence = Blob::repeating(format.silence(), len.saturating_sub(samples.len()));
     Ok(Blob::join([samples, silence]))

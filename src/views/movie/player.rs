@@ -26,6 +26,7 @@ const MOST_READ_AHEAD: usize = 32;
 /// Reading ahead starts after this many frames in order, and grows by as many at a time.
 const READ_AHEAD_STEP: usize = 4;
 
+/// Decodes the frames of one version of a movie, for any number of threads.
 pub struct Player {
     movie: Arc<Movie>,
     renderer: FrameRenderer,

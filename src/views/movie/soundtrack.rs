@@ -15,6 +15,7 @@ use crate::{limits, parallel};
 /// Chunks are decoded and cached together until they pass this length.
 const SEGMENT_BYTES: u64 = 128 << 10;
 
+/// One track of a movie, whose chunks have been found and not decoded.
 pub struct Soundtrack {
     number: usize,
     track: Track,
@@ -146,7 +147,10 @@ impl Soundtrack {
     /// Decodes everything. The flaws that reading would patch up count as damage here.
     pub fn verify(self: &Arc<Self>) -> Result<()> {
         self.whole_sound()?;
-        let decode = |n| self.decode(&self.segments[n], true).map(drop);
+        let decode = |index| -> Result<()> {
+            self.decode(&self.segments[index], true)?;
+            Ok(())
+        };
         parallel::map(self.segments.len(), decode).into_iter().collect()
     }
 }

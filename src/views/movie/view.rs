@@ -119,7 +119,7 @@ impl MovieView {
                 let detail = MediaInfo::Movie { frames, seconds };
                 Some(FileInfo { detail, ..FileInfo::new("smk", files.movie().file.len()) })
             }
-            MovieNode::Sheet => {
+            MovieNode::ContactSheet => {
                 Some(FileInfo::picture(preview::sheet(files).picture_info(), false).read_only())
             }
             MovieNode::Matroska => Some(FileInfo::new("mkv", self.matroska()?.len()).read_only()),
@@ -156,7 +156,7 @@ impl View for MovieView {
         let candidates = match folder.into() {
             MovieNode::Root => self.files.top_level(),
             MovieNode::FramesFolder => Vec::from_iter(self.files.frame_numbered(name)),
-            MovieNode::Previews => vec![MovieNode::Sheet, MovieNode::Matroska],
+            MovieNode::Previews => vec![MovieNode::ContactSheet, MovieNode::Matroska],
             _ => Vec::new(),
         };
         match candidates.into_iter().find(|&node| self.files.name(node) == name) {
@@ -172,7 +172,7 @@ impl View for MovieView {
             MovieNode::FramesFolder => {
                 (0..self.files.movie().frames()).map(MovieNode::Frame).collect()
             }
-            MovieNode::Previews => vec![MovieNode::Sheet, MovieNode::Matroska],
+            MovieNode::Previews => vec![MovieNode::ContactSheet, MovieNode::Matroska],
             _ => Vec::new(),
         };
         Ok(nodes.into_iter().map(|node| self.files.name(node)).collect())
@@ -194,7 +194,7 @@ impl View for MovieView {
                 Asset::File(wav_write::wav(&soundtrack.whole_sound()?))
             }
             MovieNode::Movie => Asset::File(files.movie().file.clone()),
-            MovieNode::Sheet => Asset::Picture(preview::draw(files)?.into()),
+            MovieNode::ContactSheet => Asset::Picture(preview::draw(files)?.into()),
             MovieNode::Matroska => Asset::File(self.matroska()?.clone()),
             _ => return Err(Error::io(io::ErrorKind::IsADirectory)),
         })

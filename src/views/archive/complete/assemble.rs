@@ -26,6 +26,7 @@ use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
 use crate::views::archive::node::Address;
 use crate::views::archive::resources::{RAW_EXTENSION, Resources};
 
+/// Returns an archive with no resources.
 pub fn empty_archive() -> Blob {
     Archive::empty().rewritten(&[]).expect("an empty archive has no flaws").bytes().clone()
 }
@@ -60,7 +61,9 @@ impl Assembly {
         let Some(Built { bytes, is_original, .. }) = built else {
             // A palette must still read as one, so that its removal can name the pictures in it.
             let blank = Palettes::blank(job.key.tag, job.record.size);
-            self.changes.extend(blank.map(|blank| Change::put(job.key, blank)));
+            if let Some(blank) = blank {
+                self.changes.push(Change::put(job.key, blank));
+            }
             return;
         };
         if is_original && bytes.len() == self.parts[job.part].len() {
@@ -92,6 +95,7 @@ pub struct RebuiltArchive {
 /// One of a resource's files: its path, and its content unless it has been deleted.
 type ResourceFile = (String, Option<Blob>);
 
+/// Puts the archive together, and takes the files that it is made from.
 pub fn assemble(
     blueprint: &ContainerBlueprint,
     files: &mut ExtractedFiles,
@@ -115,11 +119,17 @@ pub fn assemble(
     let mut deleted = Vec::new();
     let mut errors = Vec::new();
     for ((job, found), result) in jobs.iter().zip(found).zip(results) {
-        let stem = || zeroed.path_stem(job.key.into());
-        let built = result.unwrap_or_else(|error| {
-            errors.push((if let [(path, _)] = &found[..] { path.clone() } else { stem() }, error));
-            None
-        });
+        let built = match result {
+            Ok(built) => built,
+            Err(error) => {
+                let path = match &found[..] {
+                    [(only, _)] => only.clone(),
+                    _ => zeroed.path_stem(job.key.into()),
+                };
+                errors.push((path, error));
+                None
+            }
+        };
         if found.iter().all(|(_, content)| content.is_none()) {
             deleted.push(Address::from(job.key));
         } else {

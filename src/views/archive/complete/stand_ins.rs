@@ -25,9 +25,14 @@ impl StandIns {
     /// Returns the palette that a picture was extracted in. A new picture takes that of an old one
     /// which shares its palette.
     pub fn old_palette(&self, picture: u16, palettes: &Palettes) -> Option<&Palette> {
-        let shares_palette =
-            |other: u16| palettes.sources_for(other).eq(palettes.sources_for(picture));
-        let neighbour = || self.palettes.iter().find(|(other, _)| shares_palette(**other));
-        Some(self.palettes.get(&picture).or_else(|| Some(neighbour()?.1))?)
+        if let Some(own) = self.palettes.get(&picture) {
+            return Some(own);
+        }
+        for (&other, palette) in &self.palettes {
+            if palettes.sources_for(other).eq(palettes.sources_for(picture)) {
+                return Some(palette);
+            }
+        }
+        None
     }
 }

@@ -24,6 +24,7 @@ use crate::warning::WarningKind;
 /// The speed of animations. It is a guess, since the game's program has it and its data does not.
 const FRAMES_PER_SECOND: u16 = 10;
 
+/// The previews of one version of an archive.
 pub struct Previews {
     resources: Arc<Resources>,
     /// The previews that have been looked at, each with a digest of what it is made from.
@@ -36,7 +37,7 @@ pub struct Previews {
 
 /// A preview that has been laid out and not drawn.
 enum Preview {
-    Sheet(ContactSheet),
+    ContactSheet(ContactSheet),
     Script(Arc<Scene>),
     Swatch(Palette),
     Gpl(String),
@@ -137,7 +138,7 @@ impl Previews {
         let (preview, digest) = self.lay_out(key, format)?.ok_or_else(Error::not_found)?;
         let resources = self.resources.clone();
         Ok(match preview {
-            Preview::Sheet(sheet) => {
+            Preview::ContactSheet(sheet) => {
                 let draw = || sheet.draw(|index| sprite(&resources, key, index));
                 Asset::Picture(resources.cached_sheet(key, digest, draw)?)
             }
@@ -183,7 +184,7 @@ impl Previews {
         }
         let Some((preview, digest)) = self.lay_out(key, format)? else { return Ok(None) };
         let info = match preview {
-            Preview::Sheet(sheet) => FileInfo::picture(sheet.picture_info(), false),
+            Preview::ContactSheet(sheet) => FileInfo::picture(sheet.picture_info(), false),
             Preview::Script(scene) => FileInfo::new("png", scene.layout.len()),
             Preview::Swatch(_) => FileInfo::picture(swatch::picture_info(), false),
             Preview::Gpl(text) => FileInfo::new("gpl", text.len() as u64),
@@ -196,16 +197,18 @@ impl Previews {
     /// Lays a preview out without decoding any pixel, and digests what it is made from.
     fn lay_out(&self, key: Key, format: PreviewFormat) -> Result<Option<(Preview, u64)>> {
         if holds_banks(key.tag) {
-            return self.sheet(key);
+            return self.contact_sheet(key);
         }
         if key.tag == Storyboard::TAG {
-            let scene = self.scene(key).inspect_err(|error| {
+            let scene = self.scene(key);
+            if let Err(error) = &scene {
+                let warning = format_args!("left out: {error}");
                 self.resources.context().warn(
                     &self.path(key, format),
                     WarningKind::LeftOut,
-                    format_args!("left out: {error}"),
+                    warning,
                 );
-            });
+            }
             let scene = scene.ok_unless_system()?;
             return Ok(scene.map(|scene| (Preview::Script(scene.clone()), scene.digest)));
         }
@@ -223,7 +226,7 @@ impl Previews {
         Ok(Some((Preview::Gpl(text), digest)))
     }
 
-    fn sheet(&self, bank: Key) -> Result<Option<(Preview, u64)>> {
+    fn contact_sheet(&self, bank: Key) -> Result<Option<(Preview, u64)>> {
         let Shown::Bank(images) = &*self.resources.shown(bank)? else { return Ok(None) };
         let mut width = 1;
         let mut height = 1;
@@ -234,7 +237,7 @@ impl Previews {
         let sheet = ContactSheet::new((0..images.len()).map(image_stem).collect(), width, height);
         let digests: Vec<u64> = images.iter().map(|image| image.digest).collect();
         let digest = digest_of(&(digests, self.sprite_palette(bank)?.colors));
-        Ok(Some((Preview::Sheet(sheet), digest)))
+        Ok(Some((Preview::ContactSheet(sheet), digest)))
     }
 
     fn shapes(&self, bank: Key, images: &[BankImage]) -> Result<Arc<SpriteShapes>> {

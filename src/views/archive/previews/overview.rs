@@ -14,6 +14,7 @@ pub const OVERVIEW_FILE: &str = "pictures.png";
 /// The sheet shows these types, in this order.
 const TAGS: [Tag; 4] = [*b"tBMP", *b"SHAP", *b"WDIB", *b"PICT"];
 
+/// The contact sheet of one version of an archive.
 pub struct Overview {
     resources: Arc<Resources>,
     drawn: CacheMap<(), Picture>,

@@ -74,7 +74,8 @@ impl<'a> ArchiveEditor<'a> {
     /// Converts a saved file and adds it to the commit. Returns whether it changes anything.
     pub fn apply(&mut self, save: &Save, warnings: &mut Warnings) -> Result<bool> {
         let Some((address, stored)) = self.convert(save, warnings)? else { return Ok(false) };
-        self.put(address, stored, &save.target.path).map(|()| true)
+        self.put(address, stored, &save.target.path)?;
+        Ok(true)
     }
 
     /// Returns the bytes of a resource that is no bank, as the commit leaves it so far.
@@ -149,19 +150,19 @@ impl<'a> ArchiveEditor<'a> {
     pub fn convert(&self, save: &Save, warnings: &mut Warnings) -> Result<Option<(Address, Blob)>> {
         let resources = self.resources;
         let node = ArchiveNode::from(save.target.id);
-        let (Some(address), Some(codec)) = (node.address(), codec_for_save(resources, node)?)
-        else {
-            return Err(Error::invalid(
-                "the resource has changed its form since this file was opened",
-            )
-            .advise("open it again from the archive's folder, and repeat the edit"));
+        let changed_form = || {
+            Error::invalid("the resource has changed its form since this file was opened")
+                .advise("open it again from the archive's folder, and repeat the edit")
         };
+        let address = node.address().ok_or_else(changed_form)?;
+        let codec = codec_for_save(resources, node)?.ok_or_else(changed_form)?;
         let is_raw = matches!(node, ArchiveNode::StoredBytes(_));
         if !is_raw
             && resources.exists(address)?
             && resources.info(address)?.is_some_and(|info| !info.writable)
         {
-            return check_unchanged(&resources.decode(address)?, &save.content).map(|()| None);
+            check_unchanged(&resources.decode(address)?, &save.content)?;
+            return Ok(None);
         }
 
         let current = resources.stored(address)?;
@@ -185,9 +186,8 @@ impl<'a> ArchiveEditor<'a> {
         let saved = &save.content;
         let mut context = SaveContext { old: old.as_ref(), peers: &peers, shared, warnings };
         let stored = if is_raw {
-            resources
-                .archive()
-                .stored_from_verbatim(address.key, codec.encode(saved, &mut context)?)?
+            let verbatim = codec.encode(saved, &mut context)?;
+            resources.archive().stored_from_verbatim(address.key, verbatim)?
         } else {
             let original = self.original_stored(address)?;
             let current = current.as_ref();
@@ -222,6 +222,7 @@ impl<'a> ArchiveEditor<'a> {
         }
     }
 
+    /// Returns the shared palette that a saved picture's colours are matched to, with its older forms.
     fn palette_to_match(&self, key: Key) -> Result<MatchTarget> {
         let palette = self.new_palettes.palette_for(key.id);
         let palettes = self.resources.palettes()?;
@@ -273,12 +274,17 @@ impl<'a> ArchiveEditor<'a> {
         Ok(self.new_banks.entry(key).or_insert(bank))
     }
 
+    /// Returns the new archive. It is the original, byte for byte, if no edit is left.
     pub fn finish(mut self) -> Result<Box<dyn NewContent>> {
         if let Some(original) = &self.original {
             for (key, bank) in std::mem::take(&mut self.new_banks) {
                 match restoring::original_bank(original, key, &bank)? {
-                    Some(stored) => drop(self.new_resources.insert(key, stored)),
-                    None => drop(self.new_banks.insert(key, bank)),
+                    Some(stored) => {
+                        self.new_resources.insert(key, stored);
+                    }
+                    None => {
+                        self.new_banks.insert(key, bank);
+                    }
                 }
             }
             if self.new_banks.is_empty()

@@ -1,4 +1,4 @@
-//! The next version of an archive, as a commit writes and checks it.
+//! Writes and checks the next version of an archive for a commit.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use crate::mohawk::{Archive, Bank, Change, Key, Rewritten};
 use crate::parallel;
 use crate::store::NewContent;
 
+/// An archive with its changes, as pieces of the old file and new bytes.
 pub struct NewArchive {
     rewritten: Rewritten,
     /// The banks that were compressed for it, which must expand to these images again.

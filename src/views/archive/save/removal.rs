@@ -23,6 +23,7 @@ pub fn remove_image(resources: &Resources, bank: &mut Bank, address: Address) ->
     Ok(())
 }
 
+/// Plans to remove the nodes. A bank goes with its last image.
 pub fn plan_removal(resources: &Resources, nodes: &[NodeRef]) -> Result<Plan> {
     let mut addresses = BTreeMap::new();
     for node in nodes {

@@ -24,6 +24,7 @@ struct RevertPlan {
     banks: BTreeMap<Key, Bank>,
 }
 
+/// Plans to put back what lies at or under the paths, and nothing else.
 pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) -> Result<Plan> {
     let mut revert = RevertPlan::default();
     let mut changed = Vec::new();
@@ -62,16 +63,12 @@ fn displaced_sprites(
     let mut warnings = Vec::new();
     for files in undone.chunk_by(|a, b| bank_of(a) == bank_of(b)) {
         let Some(bank) = bank_of(&files[0]) else { continue };
-        let (Some(now), Some(before)) = (current.hot_spots(bank)?, original.hot_spots(bank)?)
-        else {
-            continue;
-        };
+        let Some(now) = current.hot_spots(bank)? else { continue };
+        let Some(before) = original.hot_spots(bank)? else { continue };
         for file in files {
             let Some(index) = address_of(file).and_then(|address| address.image) else { continue };
-            let (Some(point), Some(&[x, y])) = (now.points.get(index), before.points.get(index))
-            else {
-                continue;
-            };
+            let Some(point) = now.points.get(index) else { continue };
+            let Some(&[x, y]) = before.points.get(index) else { continue };
             let stays_moved =
                 |axis: usize| kept.contains(&now.tables[axis]) && point[axis] != [x, y][axis];
             if stays_moved(0) || stays_moved(1) {
@@ -99,10 +96,15 @@ fn separable_images(
     };
     let undone = images(undone)?;
     let staying = images(staying)?;
-    (!staying.is_empty() && staying.is_disjoint(&undone)).then_some(undone)
+    if staying.is_empty() || !staying.is_disjoint(&undone) {
+        return None;
+    }
+    Some(undone)
 }
 
 impl RevertPlan {
+    /// Returns the archive as the revert leaves it.
+    ///
     /// Starting from the original brings every byte back with the last edit, whatever the edits did
     /// to the layout. But it would also bring back the other names and flags of that version, so
     /// where those differ this starts from the current archive.

@@ -23,6 +23,7 @@ use crate::views::naming::leading_number;
 /// The sheets of one bank.
 type Layouts = Arc<Vec<Arc<SheetLayout>>>;
 
+/// The sprite sheets of one version of an archive.
 pub struct Sheets {
     resources: Arc<Resources>,
     /// The banks that have been looked at, each with a digest of what its sheets are made from.
@@ -116,15 +117,22 @@ impl Sheets {
 
     /// Returns the sheet, or the JSON of one, that a name stands for. It need not exist.
     pub fn parse_name(&self, bank: Key, name: &str) -> Option<ArchiveNode> {
-        let (_, rest) = name.rsplit_once(".sheet").filter(|_| holds_banks(bank.tag))?;
-        let number = rest.strip_prefix('-').map_or(Some(1), leading_number)?;
-        let sheet =
-            SheetAddress { bank, page: usize::from(u16::try_from(number).ok()?).checked_sub(1)? };
+        if !holds_banks(bank.tag) {
+            return None;
+        }
+        let (_, rest) = name.rsplit_once(".sheet")?;
+        let number = match rest.strip_prefix('-') {
+            Some(digits) => u16::try_from(leading_number(digits)?).ok()?,
+            None => 1,
+        };
+        let sheet = SheetAddress { bank, page: usize::from(number).checked_sub(1)? };
         let [json, png] = self.names(sheet);
         if name == json {
             Some(ArchiveNode::SheetData(sheet))
+        } else if name == png {
+            Some(ArchiveNode::Sheet(sheet))
         } else {
-            (name == png).then_some(ArchiveNode::Sheet(sheet))
+            None
         }
     }
 

@@ -41,7 +41,7 @@ impl<'a> HotSpotMover<'a> {
         let growth = [cell.area.left - area.left, cell.area.top - area.top];
         let hot_spots = self.resources.hot_spots(self.bank)?;
         let hot_spots = hot_spots.filter(|all| cell.index < all.points.len());
-        let (Some(hot_spots), Some(on_sheet)) = (hot_spots, cell.hot_spot) else {
+        let Some((hot_spots, on_sheet)) = hot_spots.zip(cell.hot_spot) else {
             if growth != [0, 0] && is_changed {
                 warnings.warn(WarningKind::DisplacedSprite, displacement_warning(growth));
             }
@@ -78,8 +78,10 @@ impl<'a> HotSpotMover<'a> {
         change: IndirectChange,
         plan: &mut Plan,
     ) -> Result<()> {
-        let hot_spots = self.resources.hot_spots(self.bank)?;
-        let Some(hot_spots) = hot_spots.filter(|_| !self.moved.is_empty()) else { return Ok(()) };
+        if self.moved.is_empty() {
+            return Ok(());
+        }
+        let Some(hot_spots) = self.resources.hot_spots(self.bank)? else { return Ok(()) };
         for (axis, key) in hot_spots.tables.into_iter().enumerate() {
             let path = self.resources.path(key.into())?;
             let file = NodeRef::new(ArchiveNode::Resource(key.into()), path);
