@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, Cursor, Seek, Write};
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Result, ensure};
@@ -79,6 +80,13 @@ enum Backing {
 impl Blob {
     pub fn lazy(reader: Arc<dyn ReadAt>, len: u64) -> Self {
         Self { backing: Backing::Lazy(reader), start: 0, len }
+    }
+
+    /// Returns the bytes of `reader` from its position to its end, and reads none of them.
+    pub fn from_reader(mut reader: impl Read + Seek + Send + 'static) -> Result<Self> {
+        let start = reader.stream_position()?;
+        let end = reader.seek(SeekFrom::End(0))?;
+        Ok(Self::lazy(Arc::new(SharedReader(Mutex::new(reader))), end).after(start))
     }
 
     pub fn repeating(byte: u8, len: u64) -> Self {
@@ -321,6 +329,17 @@ impl From<Vec<u8>> for Blob {
         // The cache counts a blob by its length.
         bytes.shrink_to_fit();
         Self { start: 0, len: bytes.len() as u64, backing: Backing::Memory(Arc::new(bytes)) }
+    }
+}
+
+/// A reader that has only one position, so threads take turns to seek and read.
+struct SharedReader<R>(Mutex<R>);
+
+impl<R: Read + Seek + Send> ReadAt for SharedReader<R> {
+    fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
+        let mut reader = self.0.lock();
+        reader.seek(SeekFrom::Start(offset))?;
+        Ok(reader.read_exact(buffer)?)
     }
 }
 

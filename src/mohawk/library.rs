@@ -1,7 +1,7 @@
 //! Gives [`Archive`] its public methods, which take and return plain values.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -43,6 +43,28 @@ impl Archive {
     /// Opens an archive that is in memory.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         Self::read_with_signature(bytes.into().into())
+    }
+
+    /// Opens the archive that runs from the position of `reader` to its end.
+    ///
+    /// As with [`Self::open`], only the directory is read now, so the bytes must not change while
+    /// the archive is in use. Every read follows a seek, so a `BufReader` gains nothing. Whenever
+    /// the reader fails, the error is of the kind [`System`](crate::ErrorKind::System).
+    ///
+    /// ```
+    /// use std::fs::File;
+    ///
+    /// use relicfs::mohawk::Archive;
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/game/SCENE.MHK");
+    /// let archive = Archive::from_reader(File::open(path)?)?;
+    /// for resource in archive.resources() {
+    ///     println!("{} has {} bytes", resource.key, archive.stored_bytes(resource.key)?.len());
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn from_reader(reader: impl Read + Seek + Send + 'static) -> Result<Self> {
+        Self::read_with_signature(Blob::from_reader(reader)?)
     }
 
     fn read_with_signature(file: Blob) -> Result<Self> {
@@ -152,4 +174,47 @@ fn check_attributes(Attributes { name, flags }: &Attributes) -> Result<()> {
     }
     ensure!(flags & SIZE_BITS_IN_FLAGS == 0, invalid, "the low three bits of the flags must be 0");
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{AwkwardReader, data};
+
+    #[test]
+    fn a_reader_gives_the_same_resources_as_its_bytes() {
+        let file = data("game/SCENE.MHK");
+        let archive = Archive::from_reader(AwkwardReader::new(&file)).unwrap();
+        let expected = Archive::from_bytes(file.clone()).unwrap();
+        assert!(archive.resources().eq(expected.resources()));
+        for ResourceInfo { key, .. } in expected.resources() {
+            assert_eq!(archive.stored_bytes(key).unwrap(), expected.stored_bytes(key).unwrap());
+        }
+
+        let mut copy = Vec::new();
+        archive.write_changed(&[], &mut copy).unwrap();
+        assert!(copy == file);
+    }
+
+    #[test]
+    fn opening_a_reader_reads_little_of_it() {
+        let file = data("game/BIGBANK.MHK");
+        let reader = AwkwardReader::new(&file);
+        Archive::from_reader(reader.clone()).unwrap();
+        assert!(reader.bytes_read() < file.len() / 100, "{} bytes", reader.bytes_read());
+    }
+
+    #[test]
+    fn a_failing_reader_gives_a_system_error() {
+        let reader = AwkwardReader::new(&data("game/SCENE.MHK"));
+        let archive = Archive::from_reader(reader.clone()).unwrap();
+        let key = archive.resources().next().unwrap().key;
+
+        reader.set_failing(true);
+        assert!(archive.stored_bytes(key).unwrap_err().is_system());
+        assert!(Archive::from_reader(reader.clone()).unwrap_err().is_system());
+
+        reader.set_failing(false);
+        assert!(archive.stored_bytes(key).is_ok());
+    }
 }

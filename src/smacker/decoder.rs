@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
+use std::io::{Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -37,6 +38,28 @@ impl Decoder {
     /// Opens a movie that is in memory.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         Self::new(bytes.into().into())
+    }
+
+    /// Opens the movie that runs from the position of `reader` to its end.
+    ///
+    /// As with [`Self::open`], only the header and the tables are read now, so the bytes must not
+    /// change while the decoder is in use. Every read follows a seek, so a `BufReader` gains
+    /// nothing. Whenever the reader fails, the error is of the kind
+    /// [`System`](crate::ErrorKind::System).
+    ///
+    /// ```
+    /// use std::fs::File;
+    ///
+    /// use relicfs::smacker::Decoder;
+    ///
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/movies/1.zrb");
+    /// let mut decoder = Decoder::from_reader(File::open(path)?)?;
+    /// let mut rgb = vec![0; decoder.header().width * decoder.header().height * 3];
+    /// assert!(decoder.next_frame_rgb(&mut rgb)?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn from_reader(reader: impl Read + Seek + Send + 'static) -> Result<Self> {
+        Self::new(Blob::from_reader(reader)?)
     }
 
     fn new(file: Blob) -> Result<Self> {
@@ -180,5 +203,60 @@ struct MovieFile(File);
 impl ReadAt for MovieFile {
     fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
         Ok(read_exact_at(&self.0, buffer, offset)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{AwkwardReader, data};
+
+    fn next_frame(decoder: &mut Decoder) -> Result<Vec<u8>> {
+        let mut rgb = vec![0; decoder.header().width * decoder.header().height * 3];
+        assert!(decoder.next_frame_rgb(&mut rgb)?, "the movie has ended");
+        Ok(rgb)
+    }
+
+    #[test]
+    fn a_reader_gives_the_same_frames_and_sound_as_its_bytes() {
+        let movie = data("movies/1.zrb");
+        let mut decoder = Decoder::from_reader(AwkwardReader::new(&movie)).unwrap();
+        let mut expected = Decoder::from_bytes(movie).unwrap();
+        assert_eq!(decoder.header(), expected.header());
+
+        let frames = expected.header().frames;
+        for number in (0..frames).chain([0, frames - 1]) {
+            decoder.seek(number).unwrap();
+            expected.seek(number).unwrap();
+            assert_eq!(next_frame(&mut decoder).unwrap(), next_frame(&mut expected).unwrap());
+        }
+        assert_eq!(decoder.samples(0).unwrap(), expected.samples(0).unwrap());
+    }
+
+    #[test]
+    fn opening_a_reader_reads_no_packet() {
+        let movie = data("movies/1.zrb");
+        let reader = AwkwardReader::new(&movie);
+        let decoder = Decoder::from_reader(reader.clone()).unwrap();
+        let packets = decoder.movie.packet_range(0..decoder.header().packets());
+        assert_eq!(reader.bytes_read(), movie.len() - packets.len() as usize);
+    }
+
+    #[test]
+    fn a_failing_reader_gives_a_system_error_and_costs_no_frame() {
+        let movie = data("movies/1.zrb");
+        let reader = AwkwardReader::new(&movie);
+        let mut decoder = Decoder::from_reader(reader.clone()).unwrap();
+        let mut expected = Decoder::from_bytes(movie).unwrap();
+        next_frame(&mut decoder).unwrap();
+
+        reader.set_failing(true);
+        assert!(next_frame(&mut decoder).unwrap_err().is_system());
+        assert!(decoder.samples(0).unwrap_err().is_system());
+        assert!(Decoder::from_reader(reader.clone()).unwrap_err().is_system());
+
+        reader.set_failing(false);
+        expected.seek(1).unwrap();
+        assert_eq!(next_frame(&mut decoder).unwrap(), next_frame(&mut expected).unwrap());
     }
 }
