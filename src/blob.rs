@@ -65,13 +65,13 @@ impl Output for Cursor<Vec<u8>> {}
 /// the old one with new bytes between them, and then streamed.
 #[derive(Clone)]
 pub struct Blob {
-    backing: Backing,
+    storage: Storage,
     start: u64,
     len: u64,
 }
 
 #[derive(Clone)]
-enum Backing {
+enum Storage {
     Memory(Arc<Vec<u8>>),
     Lazy(Arc<dyn ReadAt>),
     Joined(Arc<Joined>),
@@ -79,7 +79,7 @@ enum Backing {
 
 impl Blob {
     pub fn lazy(reader: Arc<dyn ReadAt>, len: u64) -> Self {
-        Self { backing: Backing::Lazy(reader), start: 0, len }
+        Self { storage: Storage::Lazy(reader), start: 0, len }
     }
 
     /// Returns the bytes of `reader` from its position to its end, and reads none of them.
@@ -109,7 +109,7 @@ impl Blob {
             (len, part)
         });
         let joined = Joined(parts.collect());
-        Self { backing: Backing::Joined(Arc::new(joined)), start: 0, len }
+        Self { storage: Storage::Joined(Arc::new(joined)), start: 0, len }
     }
 
     pub fn len(&self) -> u64 {
@@ -124,7 +124,7 @@ impl Blob {
     pub fn slice(&self, range: Range<u64>) -> Self {
         let end = range.end.min(self.len);
         let start = range.start.min(end);
-        Self { backing: self.backing.clone(), start: self.start + start, len: end - start }
+        Self { storage: self.storage.clone(), start: self.start + start, len: end - start }
     }
 
     pub fn after(&self, offset: u64) -> Self {
@@ -135,9 +135,9 @@ impl Blob {
     pub fn read(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
         let offset = offset.min(self.len);
         let len = (len as u64).min(self.len - offset) as usize;
-        match &self.backing {
-            Backing::Memory(bytes) => Ok(bytes[(self.start + offset) as usize..][..len].into()),
-            Backing::Lazy(_) | Backing::Joined(_) => {
+        match &self.storage {
+            Storage::Memory(bytes) => Ok(bytes[(self.start + offset) as usize..][..len].into()),
+            Storage::Lazy(_) | Storage::Joined(_) => {
                 let mut buffer = vec![0; len];
                 self.fill(&mut buffer, offset)?;
                 Ok(buffer.into())
@@ -174,12 +174,12 @@ impl Blob {
 
     /// Returns the file and the offset in it, if this blob is one range of an open file.
     pub fn place_in_file(&self) -> Option<(&File, u64)> {
-        let Backing::Lazy(reader) = &self.backing else { return None };
+        let Storage::Lazy(reader) = &self.storage else { return None };
         Some((reader.as_file()?, self.start))
     }
 
     fn push_segments(&self, segments: &mut Vec<Blob>) {
-        let Backing::Joined(joined) = &self.backing else {
+        let Storage::Joined(joined) = &self.storage else {
             if !self.is_empty() {
                 segments.push(self.clone());
             }
@@ -223,12 +223,12 @@ impl Blob {
     }
 
     fn starts_at_same_place(&self, other: &Blob) -> bool {
-        let is_same_backing = match (&self.backing, &other.backing) {
-            (Backing::Memory(ours), Backing::Memory(theirs)) => Arc::ptr_eq(ours, theirs),
-            (Backing::Lazy(ours), Backing::Lazy(theirs)) => Arc::ptr_eq(ours, theirs),
+        let is_same_storage = match (&self.storage, &other.storage) {
+            (Storage::Memory(ours), Storage::Memory(theirs)) => Arc::ptr_eq(ours, theirs),
+            (Storage::Lazy(ours), Storage::Lazy(theirs)) => Arc::ptr_eq(ours, theirs),
             _ => false,
         };
-        is_same_backing && self.start == other.start
+        is_same_storage && self.start == other.start
     }
 
     fn has_same_bytes(&self, other: &Blob) -> Result<bool> {
@@ -299,20 +299,20 @@ impl Blob {
 
 impl ReadAt for Blob {
     fn is_in_memory(&self) -> bool {
-        match &self.backing {
-            Backing::Memory(_) => true,
-            Backing::Lazy(reader) => reader.is_in_memory(),
-            Backing::Joined(joined) => joined.is_in_memory(),
+        match &self.storage {
+            Storage::Memory(_) => true,
+            Storage::Lazy(reader) => reader.is_in_memory(),
+            Storage::Joined(joined) => joined.is_in_memory(),
         }
     }
 
     fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
         let at = self.start + offset;
-        match &self.backing {
+        match &self.storage {
             _ if buffer.is_empty() => {}
-            Backing::Memory(bytes) => buffer.copy_from_slice(&bytes[at as usize..][..buffer.len()]),
-            Backing::Lazy(reader) => reader.fill(buffer, at)?,
-            Backing::Joined(joined) => joined.fill(buffer, at)?,
+            Storage::Memory(bytes) => buffer.copy_from_slice(&bytes[at as usize..][..buffer.len()]),
+            Storage::Lazy(reader) => reader.fill(buffer, at)?,
+            Storage::Joined(joined) => joined.fill(buffer, at)?,
         }
         Ok(())
     }
@@ -328,7 +328,7 @@ impl From<Vec<u8>> for Blob {
     fn from(mut bytes: Vec<u8>) -> Self {
         // The cache counts a blob by its length.
         bytes.shrink_to_fit();
-        Self { start: 0, len: bytes.len() as u64, backing: Backing::Memory(Arc::new(bytes)) }
+        Self { start: 0, len: bytes.len() as u64, storage: Storage::Memory(Arc::new(bytes)) }
     }
 }
 

@@ -39,7 +39,7 @@ pub fn map<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
     }
     let next = AtomicUsize::new(0);
     let work = || {
-        let _worker = Worker::enter();
+        let _worker = WorkerGuard::enter();
         let mut done = Vec::new();
         loop {
             let number = next.fetch_add(1, Ordering::Relaxed);
@@ -66,16 +66,16 @@ fn wait_for<T>(helper: ScopedJoinHandle<T>) -> T {
 }
 
 /// Marks this thread as a worker until it is dropped, even by a panic.
-struct Worker;
+struct WorkerGuard;
 
-impl Worker {
+impl WorkerGuard {
     fn enter() -> Self {
         IS_WORKER.set(true);
         Self
     }
 }
 
-impl Drop for Worker {
+impl Drop for WorkerGuard {
     fn drop(&mut self) {
         IS_WORKER.set(false);
     }

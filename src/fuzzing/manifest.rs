@@ -11,17 +11,17 @@ use crate::tree::{Options, Source};
 use crate::views;
 
 /// The complete tree of one small container, in memory.
-struct Tree {
+struct ExtractedTree {
     source: Source,
     folder: ContainerFolder,
     files: ExtractedFiles,
     record: Vec<u8>,
 }
 
-static TREES: LazyLock<[Tree; 3]> =
+static TREES: LazyLock<[ExtractedTree; 3]> =
     LazyLock::new(|| ["odd/named.mhk", "odd/gaps.mhk", "movies/ring.smk"].map(extracted));
 
-fn extracted(name: &str) -> Tree {
+fn extracted(name: &str) -> ExtractedTree {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name);
     let source = views::open(&file, Options::default()).unwrap();
     let root = tempfile::tempdir().unwrap();
@@ -32,7 +32,7 @@ fn extracted(name: &str) -> Tree {
         *content = content.loaded().unwrap();
     }
     let record = files.stored["container.json"].bytes().unwrap().into_owned();
-    Tree { source, folder, files, record }
+    ExtractedTree { source, folder, files, record }
 }
 
 /// Builds a container from a record. The first byte chooses the tree that has the other files.

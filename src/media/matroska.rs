@@ -65,7 +65,7 @@ const MOST_CUES: usize = 10_000;
 const KEPT_CLUSTERS: usize = 4;
 
 /// Describes the pictures of a movie.
-pub struct Video {
+pub struct VideoStream {
     pub width: usize,
     pub height: usize,
     pub display_height: usize,
@@ -78,7 +78,7 @@ pub struct Video {
 
 /// The clusters of a file. Each has one frame, and the sound that plays while that is shown.
 struct Clusters {
-    video: Video,
+    video: VideoStream,
     sounds: Vec<Sound>,
     /// The offset of each cluster from the first, and then that of their end.
     offsets: Vec<u64>,
@@ -86,7 +86,7 @@ struct Clusters {
 }
 
 /// Returns the whole file. No frame or sample is decoded until its bytes are read.
-pub fn file(video: Video, sounds: Vec<Sound>) -> Blob {
+pub fn file(video: VideoStream, sounds: Vec<Sound>) -> Blob {
     let sound_us =
         |sound: &Sound| (u64::from(sound.frames()) * 1_000_000).div_ceil(sound.format.rate.into());
     let video_us = video.frames as u64 * video.frame_duration_us;
@@ -159,7 +159,7 @@ fn block(track: u64, content: Blob) -> Blob {
     lazy_element(SIMPLE_BLOCK, Blob::join([start.into(), content]))
 }
 
-impl Video {
+impl VideoStream {
     /// Returns the `BITMAPINFOHEADER` that names PNG as the codec. Matroska has no id for that.
     fn bitmap_header(&self) -> Vec<u8> {
         const LEN: u32 = 40;

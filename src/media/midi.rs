@@ -87,7 +87,7 @@ impl MidiFile {
     }
 
     /// Returns the file's MIDI type, which should be 0, 1 or 2.
-    pub fn layout(&self) -> u16 {
+    pub fn midi_type(&self) -> u16 {
         u16::from_be_bytes([self.header[0], self.header[1]])
     }
 

@@ -90,8 +90,10 @@ fn choose_pixels(
         }
     }
     if may_change {
-        for keeps_twins in [true, false] {
-            if let Some((pixels, colors)) = fit_exactly(saved, palette, old, rules, keeps_twins) {
+        for keeps_duplicates in [true, false] {
+            if let Some((pixels, colors)) =
+                fit_exactly(saved, palette, old, rules, keeps_duplicates)
+            {
                 palette.colors = colors;
                 return pixels;
             }
@@ -161,14 +163,14 @@ fn take_edited_entries(
 }
 
 /// Returns indices and colours that show `saved` exactly, or `None` if the palette has no room.
-/// New colours take unused entries. With `keeps_twins`, entries of one colour stay apart, wherever
-/// the PNG's own indices or the old pixels tell which was meant.
+/// New colours take unused entries. With `keeps_duplicates`, entries of one colour stay apart,
+/// wherever the PNG's own indices or the old pixels tell which was meant.
 fn fit_exactly(
     saved: &DecodedPng,
     palette: &Palette,
     old: Option<&Picture>,
     rules: PaletteRules,
-    keeps_twins: bool,
+    keeps_duplicates: bool,
 ) -> Option<(Vec<u8>, Vec<Rgb>)> {
     let mut colors = palette.colors.clone();
     let was_used = old.map_or([false; 256], Picture::used_entries);
@@ -188,7 +190,7 @@ fn fit_exactly(
         own.colors.iter().zip(&colors).filter(|(own, stored)| own == stored).count() > 128
     });
     let hints =
-        if keeps_twins { [own_pixels.map(|own| &own.indices), old_pixels] } else { [None; 2] };
+        if keeps_duplicates { [own_pixels.map(|own| &own.indices), old_pixels] } else { [None; 2] };
     let mut known = Vec::with_capacity(saved.rgba.len());
     let mut is_used = [false; 256];
     for (at, &[red, green, blue, alpha]) in saved.rgba.iter().enumerate() {
@@ -264,7 +266,7 @@ mod tests {
     }
 
     #[test]
-    fn twin_entries_merge_when_the_room_is_needed() {
+    fn duplicate_colours_merge_when_the_room_is_needed() {
         let old = greys(&(0..=255).chain([0]).collect::<Vec<_>>());
         let rgba: Vec<_> =
             (0..=255).map(|n| [n & !1, n & !1, n & !1, 255]).chain([[1, 2, 3, 255]]).collect();

@@ -21,7 +21,7 @@ const MAX_COLORS: usize = 1 << 15;
 struct Histogram(Vec<(Rgb, u32)>);
 
 /// How well a palette shows the art.
-struct Fit {
+struct PaletteFit {
     colors: Vec<Rgb>,
     /// The nearest entry of each colour of the histogram, and its squared distance.
     nearest: Vec<(usize, u32)>,
@@ -44,7 +44,7 @@ impl Histogram {
         Self(merged.collect())
     }
 
-    fn fit(&self, colors: Vec<Rgb>) -> Fit {
+    fn fit(&self, colors: Vec<Rgb>) -> PaletteFit {
         let mut search = NearestColor::new((0..=255).zip(colors.iter().copied()));
         let mut nearest = Vec::with_capacity(self.0.len());
         let mut error = 0.0;
@@ -55,11 +55,11 @@ impl Histogram {
             nearest.push((entry, distance));
             error += f64::from(distance) * f64::from(count);
         }
-        Fit { colors, nearest, error }
+        PaletteFit { colors, nearest, error }
     }
 
     /// Returns the palette with its `count` least used entries given to the colours that fit worst.
-    fn replace_least_used(&self, fit: &Fit, count: usize) -> Vec<Rgb> {
+    fn replace_least_used(&self, fit: &PaletteFit, count: usize) -> Vec<Rgb> {
         let mut pixels_of = vec![0u64; fit.colors.len()];
         let mut wrong_pixels = 0.0;
         for (&(_, pixels), &(entry, distance)) in self.0.iter().zip(&fit.nearest) {
@@ -92,7 +92,7 @@ pub fn adapt(colors: Vec<Rgb>, pixels: impl Iterator<Item = Rgb>) -> Vec<Rgb> {
     let histogram = Histogram::of(pixels);
     let mut best = histogram.fit(colors);
     loop {
-        let mut improved: Option<Fit> = None;
+        let mut improved: Option<PaletteFit> = None;
         for count in STEP_SIZES.into_iter().chain([best.colors.len()]) {
             let tried = histogram.fit(histogram.replace_least_used(&best, count));
             if tried.error < improved.as_ref().unwrap_or(&best).error * WORTHWHILE {

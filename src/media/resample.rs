@@ -59,7 +59,7 @@ pub fn convert_start(
     }
 
     let mut input = Mixer::new(wav, format.channels)?;
-    let mut output = Quantizer { bits: format.bits, bytes: Vec::new(), lossy: false };
+    let mut output = SampleWriter { bits: format.bits, bytes: Vec::new(), lossy: false };
     if wav.format.rate == format.rate {
         while (output.bytes.len() as u64) < len {
             output.put(&input.next(PIECE_FRAMES)?);
@@ -82,7 +82,7 @@ fn change_rate(
     input: &mut Mixer,
     format: SampleFormat,
     len: u64,
-    output: &mut Quantizer,
+    output: &mut SampleWriter,
 ) -> Result<()> {
     fn failed(error: impl std::fmt::Display) -> Error {
         Error::invalid(format_args!("cannot resample: {error}"))
@@ -208,13 +208,13 @@ fn level(sample: &[u8], float: bool) -> f64 {
 
 /// A writer of 8-bit or 16-bit samples. It rounds without dither, so that saving the same file
 /// twice gives the same result.
-struct Quantizer {
+struct SampleWriter {
     bits: u16,
     bytes: Vec<u8>,
     lossy: bool,
 }
 
-impl Quantizer {
+impl SampleWriter {
     fn put(&mut self, levels: &[f64]) {
         let scale = f64::from(1u32 << (self.bits - 1));
         for level in levels {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use audio_codec_algorithms::{AdpcmImaState, decode_adpcm_ima, decode_alaw, decode_ulaw};
 
-use super::wav_format::{ByteOrder, EXPORT_AS_PCM, Encoding, WavFormat};
+use super::wav_format::{ByteOrder, EXPORT_AS_PCM, WavEncoding, WavFormat};
 use crate::blob::{Blob, ReadAt};
 use crate::bytes::Reader;
 use crate::error::{Error, Result, ensure};
@@ -21,7 +21,7 @@ pub fn samples(format: WavFormat, data: &Blob, stated_frames: Option<u32>) -> Bl
         frames = stated;
     }
     let len = frames * format.decoded.frame_bytes() as u64;
-    let is_pcm = matches!(format.encoding, Encoding::Integer | Encoding::Float);
+    let is_pcm = matches!(format.encoding, WavEncoding::Integer | WavEncoding::Float);
     if is_pcm && format.order == ByteOrder::Little {
         return data.slice(0..len);
     }
@@ -56,15 +56,15 @@ impl BlockDecoder {
     fn decode_block(&self, block: &[u8], pcm: &mut Vec<u8>) -> Result<()> {
         let format = &self.format;
         match &format.encoding {
-            Encoding::Integer | Encoding::Float => {
+            WavEncoding::Integer | WavEncoding::Float => {
                 for sample in block.chunks_exact(usize::from(format.decoded.bits / 8)) {
                     pcm.extend(sample.iter().rev());
                 }
             }
-            Encoding::ALaw => put_samples(pcm, block.iter().map(|&code| decode_alaw(code))),
-            Encoding::MuLaw => put_samples(pcm, block.iter().map(|&code| decode_ulaw(code))),
-            Encoding::ImaAdpcm => put_samples(pcm, decode_ima_block(format, block)?),
-            Encoding::MsAdpcm(coefficients) => {
+            WavEncoding::ALaw => put_samples(pcm, block.iter().map(|&code| decode_alaw(code))),
+            WavEncoding::MuLaw => put_samples(pcm, block.iter().map(|&code| decode_ulaw(code))),
+            WavEncoding::ImaAdpcm => put_samples(pcm, decode_ima_block(format, block)?),
+            WavEncoding::MsAdpcm(coefficients) => {
                 put_samples(pcm, decode_ms_block(format, coefficients, block)?)
             }
         }

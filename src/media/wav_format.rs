@@ -42,7 +42,7 @@ impl ByteOrder {
 
 /// The way in which samples are coded.
 #[derive(PartialEq)]
-pub enum Encoding {
+pub enum WavEncoding {
     Integer,
     Float,
     ALaw,
@@ -54,7 +54,7 @@ pub enum Encoding {
 
 /// The contents of a `fmt ` chunk.
 pub struct WavFormat {
-    pub encoding: Encoding,
+    pub encoding: WavEncoding,
     pub order: ByteOrder,
     /// The format of the samples once they are decoded.
     pub decoded: SampleFormat,
@@ -107,12 +107,12 @@ impl WavFormat {
 
         let sample_bytes = bits.div_ceil(8);
         let (encoding, decoded_bits) = match (tag, bits) {
-            (INTEGER, 1..=32 | 64) => (Encoding::Integer, sample_bytes * 8),
-            (FLOAT, 32 | 64) => (Encoding::Float, bits),
-            (A_LAW, 8) => (Encoding::ALaw, 16),
-            (MU_LAW, 8) => (Encoding::MuLaw, 16),
-            (IMA_ADPCM, 4) => (Encoding::ImaAdpcm, 16),
-            (MS_ADPCM, 4) => (Encoding::MsAdpcm(read_coefficients(extra, order)?), 16),
+            (INTEGER, 1..=32 | 64) => (WavEncoding::Integer, sample_bytes * 8),
+            (FLOAT, 32 | 64) => (WavEncoding::Float, bits),
+            (A_LAW, 8) => (WavEncoding::ALaw, 16),
+            (MU_LAW, 8) => (WavEncoding::MuLaw, 16),
+            (IMA_ADPCM, 4) => (WavEncoding::ImaAdpcm, 16),
+            (MS_ADPCM, 4) => (WavEncoding::MsAdpcm(read_coefficients(extra, order)?), 16),
             _ => {
                 let name = encoding_name(tag, bits);
                 let problem = format!("the WAV holds {name}, which is not decoded");
@@ -155,9 +155,9 @@ impl WavFormat {
     fn adpcm_frames_in(&self, bytes: usize) -> usize {
         let channels = usize::from(self.decoded.channels);
         match self.encoding {
-            Encoding::ImaAdpcm if bytes >= 4 * channels && channels == 1 => 1 + (bytes - 4) * 2,
-            Encoding::ImaAdpcm if bytes >= 4 * channels => 1 + (bytes / (4 * channels) - 1) * 8,
-            Encoding::MsAdpcm(_) if bytes >= 7 * channels => {
+            WavEncoding::ImaAdpcm if bytes >= 4 * channels && channels == 1 => 1 + (bytes - 4) * 2,
+            WavEncoding::ImaAdpcm if bytes >= 4 * channels => 1 + (bytes / (4 * channels) - 1) * 8,
+            WavEncoding::MsAdpcm(_) if bytes >= 7 * channels => {
                 2 + (bytes - 7 * channels) * 2 / channels
             }
             _ => 0,

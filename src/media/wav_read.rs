@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::sound::{Cue, Loop, Marks, SampleFormat, Sound};
 use super::wav_decode;
 pub use super::wav_format::SAMPLE_RATES;
-use super::wav_format::{ByteOrder, EXPORT_AS_PCM, Encoding, WavFormat};
+use super::wav_format::{ByteOrder, EXPORT_AS_PCM, WavEncoding, WavFormat};
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::{Error, ErrorContext, Result, ensure};
@@ -61,7 +61,7 @@ impl ParsedWav {
             read_first(b"fact")?.and_then(|body| order.u32(&mut Reader::new(&body)).ok());
         let format = stored.decoded;
         let speakers = stored.speakers;
-        let float = stored.encoding == Encoding::Float;
+        let float = stored.encoding == WavEncoding::Float;
         let samples = wav_decode::samples(stored, data, stated_frames);
 
         let repeat = read_first(b"smpl")?.map(|body| read_loop(&body, order).within("smpl chunk"));

@@ -102,16 +102,19 @@ pub struct SaveContext<'a> {
     pub warnings: &'a mut Warnings,
 }
 
+/// A resource that is shown as its stored bytes has this extension.
+pub const RAW_EXTENSION: &str = "bin";
+
 /// Shows a resource as its stored bytes, and stores a saved file as it is.
 pub struct RawCodec;
 
 impl Codec for RawCodec {
     fn extension(&self) -> &'static str {
-        "bin"
+        RAW_EXTENSION
     }
 
     fn inspect(&self, stored: &Blob) -> Result<Inspection> {
-        Ok(Inspection::File(FileInfo::new("bin", stored.len())))
+        Ok(Inspection::File(FileInfo::new(RAW_EXTENSION, stored.len())))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {

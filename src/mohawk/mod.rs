@@ -49,12 +49,17 @@ pub use container::rewrite::Change;
 pub use decoded::{BankImages, DecodedPicture, DecodedSound};
 pub use library::ResourceInfo;
 
-pub(crate) use blueprint::{Blueprint, Builder, Built, Hex, Patch, RecordedPalette, patched};
-pub(crate) use codec::{Codec, CodecWithEncoding, Inspection, SaveContext, Template};
+pub(crate) use blueprint::{
+    Blueprint, BuiltResource, Hex, Patch, RecordedPalette, ResourceBuilder, patched,
+};
+pub(crate) use codec::{
+    Codec, CodecWithEncoding, Inspection, RAW_EXTENSION, SaveContext, Template,
+};
 pub(crate) use container::archive::Attributes;
-pub(crate) use container::layout::{Part, Placement, usual_directory};
+pub(crate) use container::layout::{ArchivePart, Placement, usual_directory};
 pub(crate) use container::older_formats::older_container;
 pub(crate) use container::rewrite::Rewritten;
+pub(crate) use movie_codec::QUICKTIME_EXTENSION;
 pub(crate) use picture::bank::Bank;
 pub(crate) use picture::bitmap_codec::SPRITE;
 pub(crate) use picture::palette::PaletteRange;

@@ -12,18 +12,20 @@ use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 use crate::media::picture::Palette;
 
+pub const QUICKTIME_EXTENSION: &str = "mov";
+
 /// Passes a movie through once its tables of chunk offsets have been checked. The archive itself
 /// adjusts those offsets on the way in and out.
 pub struct MovieCodec;
 
 impl Codec for MovieCodec {
     fn extension(&self) -> &'static str {
-        "mov"
+        QUICKTIME_EXTENSION
     }
 
     fn inspect(&self, stored: &Blob) -> Result<Inspection> {
         quicktime::offset_tables(stored, 0)?;
-        Ok(Inspection::File(FileInfo::new("mov", stored.len())))
+        Ok(Inspection::File(FileInfo::new(QUICKTIME_EXTENSION, stored.len())))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {

@@ -1,6 +1,6 @@
 //! Warns of what a saved `tMOV` newly asks of the game's player.
 
-use super::container::quicktime_tracks::{Track, TrackForm, tracks};
+use super::container::quicktime_tracks::{QuickTimeTrack, TrackKind, tracks};
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::Warnings;
@@ -15,9 +15,9 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
     let new = tracks(saved)?;
     let old = old.map(tracks).transpose()?.unwrap_or_default();
     for track in &new {
-        let (kind, playable, flag): (_, &[_], _) = match track.form {
-            TrackForm::Video { .. } => ("video", &VIDEO_CODECS, "-c:v cinepak"),
-            TrackForm::Sound { .. } => ("sound", &SOUND_CODECS, "-c:a adpcm_ima_qt"),
+        let (kind, playable, flag): (_, &[_], _) = match track.kind {
+            TrackKind::Video { .. } => ("video", &VIDEO_CODECS, "-c:v cinepak"),
+            TrackKind::Sound { .. } => ("sound", &SOUND_CODECS, "-c:a adpcm_ima_qt"),
         };
         if !playable.contains(&&track.codec) && !old.iter().any(|it| it.codec == track.codec) {
             warnings.warn(WarningKind::Compatibility, format!(
@@ -26,7 +26,8 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
             ));
         }
     }
-    let has_long_offsets = |tracks: &[Track]| tracks.iter().any(|track| track.has_long_offsets);
+    let has_long_offsets =
+        |tracks: &[QuickTimeTrack]| tracks.iter().any(|track| track.has_long_offsets);
     if has_long_offsets(&new) && !has_long_offsets(&old) {
         warnings.warn(
             WarningKind::Compatibility,
@@ -49,15 +50,15 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
 }
 
 /// Describes the first video track and the first sound track, a property at a time.
-fn properties(tracks: &[Track]) -> [(&'static str, String); 3] {
+fn properties(tracks: &[QuickTimeTrack]) -> [(&'static str, String); 3] {
     let [mut size, mut speed, mut sound] = ["none"; 3].map(String::from);
     for track in tracks.iter().rev() {
-        match track.form {
-            TrackForm::Video { width, height, frames_per_second } => {
+        match track.kind {
+            TrackKind::Video { width, height, frames_per_second } => {
                 size = format!("{width}x{height}");
                 speed = format!("{frames_per_second:.1} frames a second");
             }
-            TrackForm::Sound { channels, bits, rate } => {
+            TrackKind::Sound { channels, bits, rate } => {
                 sound = format!("{channels}-channel {bits}-bit at {rate} Hz");
             }
         }

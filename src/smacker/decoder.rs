@@ -32,7 +32,7 @@ impl Decoder {
         let path = path.as_ref();
         let file = File::open(path).at(path)?;
         let len = file.metadata().at(path)?.len();
-        Self::new(Blob::lazy(Arc::new(MovieFile(file)), len)).at(path)
+        Self::new(Blob::lazy(Arc::new(SharedFile(file)), len)).at(path)
     }
 
     /// Opens a movie that is in memory.
@@ -198,9 +198,9 @@ impl fmt::Debug for Decoder {
 }
 
 /// An open file that several threads can read at once.
-struct MovieFile(File);
+struct SharedFile(File);
 
-impl ReadAt for MovieFile {
+impl ReadAt for SharedFile {
     fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
         Ok(read_exact_at(&self.0, buffer, offset)?)
     }

@@ -2,12 +2,12 @@
 //!
 //! See "Complete trees" in docs/formats.md.
 
+mod duplicate_colors;
 pub mod patch;
 mod picture;
 mod reproduction;
 mod resource;
-mod twins;
 
 pub use patch::{Hex, Patch, patched};
 pub use picture::RecordedPalette;
-pub use resource::{Blueprint, Builder, Built};
+pub use resource::{Blueprint, BuiltResource, ResourceBuilder};

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::duplicate_colors;
 use super::patch::{Hex, Patch, patched};
 use super::reproduction::Reproduction;
-use super::twins;
 use crate::blob::Blob;
 use crate::error::{ParseResult, Result, ensure};
 use crate::media::picture::{Palette, Picture, PictureInfo};
@@ -46,8 +46,9 @@ pub struct PictureBlueprint {
     /// The entries that it uses although they are undefined.
     #[serde(default, skip_serializing_if = "Hex::is_empty")]
     undefined: Hex,
-    #[serde(default, skip_serializing_if = "Hex::is_empty")]
-    twins: Hex,
+    /// The pixels whose entry has the colour of an earlier one.
+    #[serde(rename = "twins", default, skip_serializing_if = "Hex::is_empty")]
+    duplicate_colors: Hex,
     /// The short digest of the indices, which tells whether the PNG has been edited.
     digest: String,
     /// This turns our rows into the stored ones, before they are compressed.
@@ -75,10 +76,11 @@ impl PictureBlueprint {
                 undefined.0.push(entry);
             }
         }
-        let twins = twins::record(&picture, &with_entries(palette, &undefined))?;
+        let duplicate_colors =
+            duplicate_colors::record(&picture, &with_entries(palette, &undefined))?;
         let (header, ring) = layout.fields();
         let digest = Blob::from(picture.pixels).short_digest()?;
-        Ok(Some(Self { header, ring, undefined, twins, digest, junk }))
+        Ok(Some(Self { header, ring, undefined, duplicate_colors, digest, junk }))
     }
 
     /// Gives back the stored picture from its PNG, or else a stand-in of the old size and form.
@@ -106,7 +108,7 @@ impl PictureBlueprint {
             }
             Some(saved) => {
                 let palette = with_entries(recorded, &self.undefined);
-                twins::old_picture(&self.twins, saved, &palette)?.pixels
+                duplicate_colors::old_picture(&self.duplicate_colors, saved, &palette)?.pixels
             }
             None => {
                 // A save may go on using the undefined entries that the old picture had.

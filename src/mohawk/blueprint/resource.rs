@@ -9,7 +9,7 @@ use crate::blob::Blob;
 use crate::error::{ErrorContext, ParseResult, Result};
 use crate::media::Warnings;
 use crate::media::picture::Palette;
-use crate::mohawk::codec::{Codec, SaveContext, Template};
+use crate::mohawk::codec::{Codec, RAW_EXTENSION, SaveContext, Template};
 use crate::mohawk::picture::bank::{Bank, BankFields};
 
 /// Holds what a resource's files do not say.
@@ -56,7 +56,7 @@ enum Image {
 }
 
 /// A resource as its files give it back, or a stand-in for it.
-pub struct Built {
+pub struct BuiltResource {
     pub bytes: Blob,
     /// Whether these are the bytes that were extracted.
     pub is_original: bool,
@@ -65,7 +65,7 @@ pub struct Built {
 }
 
 /// Gives back one resource from its files. A bank's files are its images, in order.
-pub struct Builder<'a> {
+pub struct ResourceBuilder<'a> {
     pub codec: &'a dyn Codec,
     /// The palette that the files were extracted in.
     pub palette: &'a Palette,
@@ -96,7 +96,7 @@ impl Blueprint {
     }
 }
 
-impl Builder<'_> {
+impl ResourceBuilder<'_> {
     /// Returns a blueprint that has been seen to give `stored` from the files, if there is one.
     pub fn describe(&self, stored: &Blob, bank: Option<&Bank>) -> Result<Option<Blueprint>> {
         let attempt = || -> Result<Option<Blueprint>> {
@@ -128,7 +128,7 @@ impl Builder<'_> {
             return Ok(Some(Form::Bank { fields: bank.fields(), images }));
         }
         let [Some(file)] = self.files else { return Ok(None) };
-        if file.same_as(stored)? && self.codec.extension() == "bin" {
+        if file.same_as(stored)? && self.codec.extension() == RAW_EXTENSION {
             return Ok(Some(Form::Bytes { digest: stored.short_digest()? }));
         }
         let (template, padding) = match self.codec.template(stored)? {
@@ -149,7 +149,7 @@ impl Builder<'_> {
     }
 
     /// Returns the resource, or `None` if its file is gone and the blueprint has no stand-in for it.
-    pub fn build(&self, blueprint: &Blueprint) -> Result<Option<Built>> {
+    pub fn build(&self, blueprint: &Blueprint) -> Result<Option<BuiltResource>> {
         let file = self.files.first().and_then(Option::as_ref);
         let mut built = match (&blueprint.form, file) {
             (Form::Bank { fields, images }, _) => self.build_bank(fields, images)?,
@@ -201,7 +201,7 @@ impl Builder<'_> {
         Ok((Blob::join([stored, padding.0.clone().into()]), warnings))
     }
 
-    fn build_bank(&self, fields: &BankFields, images: &[Image]) -> Result<Built> {
+    fn build_bank(&self, fields: &BankFields, images: &[Image]) -> Result<BuiltResource> {
         let mut bank = Bank::empty(fields)?;
         let palette = self.palette.clone().with_transparency();
         let mut is_original = true;
@@ -229,11 +229,11 @@ impl Builder<'_> {
         if !is_original {
             bank.check_stored(&bytes)?;
         }
-        Ok(Built { bytes, is_original, unsaved })
+        Ok(BuiltResource { bytes, is_original, unsaved })
     }
 }
 
-impl From<Reproduction> for Built {
+impl From<Reproduction> for BuiltResource {
     fn from(Reproduction { bytes, is_original, is_as_extracted }: Reproduction) -> Self {
         let unsaved = if is_as_extracted { Vec::new() } else { vec![0] };
         Self { bytes, is_original, unsaved }

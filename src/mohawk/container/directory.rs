@@ -40,14 +40,14 @@ pub struct TypeTable {
     /// The types' tables are written in the order of this number, which starts as their offset.
     storage_order: usize,
     /// Each row's value is a resource's id.
-    pub ids: Vec<Row>,
+    pub ids: Vec<DirectoryRow>,
     /// Each row's value is the offset of a name in the pool.
-    names: Vec<Row>,
+    names: Vec<DirectoryRow>,
 }
 
 /// Ties an id or a name to an entry of the file table.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct DirectoryRow {
     pub value: u16,
     /// This is the entry's position in the file table, counted from 1.
     pub slot: u16,
@@ -65,7 +65,7 @@ pub struct FileEntry {
 
 impl TypeTable {
     /// Returns each name's offset in the pool.
-    pub fn names(&self) -> &[Row] {
+    pub fn names(&self) -> &[DirectoryRow] {
         &self.names
     }
 }
@@ -113,7 +113,7 @@ impl Directory {
         let mut rows_so_far = 0;
         let mut rows_at = |at: u16| {
             let mut reader = Reader::at(&bytes, at.into());
-            let rows = reader.counted(|r| Ok(Row { value: r.u16()?, slot: r.u16()? }))?;
+            let rows = reader.counted(|r| Ok(DirectoryRow { value: r.u16()?, slot: r.u16()? }))?;
             rows_so_far += rows.len();
             ensure!(rows_so_far <= MAX_ROWS, damaged, "the tables have over {MAX_ROWS} rows");
             end = end.max(reader.position());
@@ -212,12 +212,15 @@ impl Directory {
         self.anchor_stray_names();
         // The names stay sorted without regard to case, because engines search them by bisection.
         let sorted = name.to_ascii_lowercase();
-        let is_earlier = |row: &Row| self.name_at(row.value).to_ascii_lowercase() <= sorted;
+        let is_earlier =
+            |row: &DirectoryRow| self.name_at(row.value).to_ascii_lowercase() <= sorted;
         let position = self.types[kind].names.partition_point(is_earlier);
         if self.pool.last().is_some_and(|&last| last != 0) {
             self.pool.push(0);
         }
-        self.types[kind].names.insert(position, Row { value: self.pool.len() as u16, slot });
+        self.types[kind]
+            .names
+            .insert(position, DirectoryRow { value: self.pool.len() as u16, slot });
         self.pool.extend(name);
         self.pool.push(0);
     }
@@ -252,7 +255,7 @@ impl Directory {
             position
         });
         let ids = &mut types[position].ids;
-        let row = Row { value: key.id, slot: slot_of(entry) };
+        let row = DirectoryRow { value: key.id, slot: slot_of(entry) };
         ids.insert(ids.partition_point(|row| row.value < key.id), row);
     }
 
@@ -275,7 +278,7 @@ impl Directory {
                 row.slot = slot_of(to);
             }
             if let Some(at) = kind.names.iter().position(|row| row.slot == slot_of(from)) {
-                kind.names.insert(at + 1, Row { slot: slot_of(to), ..kind.names[at] });
+                kind.names.insert(at + 1, DirectoryRow { slot: slot_of(to), ..kind.names[at] });
             }
         }
     }

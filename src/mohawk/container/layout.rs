@@ -9,7 +9,7 @@ use crate::blob::Blob;
 use crate::error::Result;
 
 /// A stretch of an archive's file.
-pub enum Part {
+pub enum ArchivePart {
     /// This is the header, a gap, or resources that share bytes.
     Other(Blob),
     Directory(Blob),
@@ -26,7 +26,7 @@ pub struct Placement {
 
 impl Archive {
     /// Lists the parts that give the whole file when they are joined.
-    pub(crate) fn parts(&self) -> Result<Vec<Part>> {
+    pub(crate) fn parts(&self) -> Result<Vec<ArchivePart>> {
         let file = self.file();
         let directory = self.directory_extent();
         let mut extents = vec![(0..HEADER_BYTES, None), (directory.clone(), None)];
@@ -50,21 +50,24 @@ impl Archive {
             }
             let bytes = file.slice(extent.clone());
             let part = match *key {
-                None if *extent == directory => Part::Directory(bytes),
+                None if *extent == directory => ArchivePart::Directory(bytes),
                 Some(key) if is_alone => {
                     let attributes = self.attributes(key).unwrap_or_default();
-                    Part::Resource(Placement { key, attributes, extent: extent.clone() }, bytes)
+                    ArchivePart::Resource(
+                        Placement { key, attributes, extent: extent.clone() },
+                        bytes,
+                    )
                 }
                 _ => continue,
             };
             if extent.start > written {
-                parts.push(Part::Other(file.slice(written..extent.start)));
+                parts.push(ArchivePart::Other(file.slice(written..extent.start)));
             }
             parts.push(part);
             written = extent.end;
         }
         if written < file.len() {
-            parts.push(Part::Other(file.after(written)));
+            parts.push(ArchivePart::Other(file.after(written)));
         }
         Ok(parts)
     }

@@ -11,20 +11,20 @@ use crate::error::{ParseResult, Result};
 const DURATION_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum TrackForm {
+pub enum TrackKind {
     Video { width: u16, height: u16, frames_per_second: f64 },
     Sound { channels: u16, bits: u16, rate: u16 },
 }
 
-pub struct Track {
+pub struct QuickTimeTrack {
     pub codec: [u8; 4],
-    pub form: TrackForm,
+    pub kind: TrackKind,
     /// This says whether its chunk offsets are in a `co64` atom.
     pub has_long_offsets: bool,
 }
 
 /// Lists the video and sound tracks. One whose headers are missing or cut short is left out.
-pub fn tracks(movie: &Blob) -> Result<Vec<Track>> {
+pub fn tracks(movie: &Blob) -> Result<Vec<QuickTimeTrack>> {
     let mut tracks = Vec::new();
     for atom in atoms(movie, find(movie, 0..movie.len(), &[b"moov"])?)? {
         if &atom.kind == b"trak" {
@@ -45,7 +45,7 @@ fn find(movie: &Blob, mut within: Range<u64>, path: &[&[u8; 4]]) -> Result<Range
     Ok(within)
 }
 
-fn read_track(movie: &Blob, track: Range<u64>) -> Result<Option<Track>> {
+fn read_track(movie: &Blob, track: Range<u64>) -> Result<Option<QuickTimeTrack>> {
     let media = find(movie, track, &[b"mdia"])?;
     let tables = find(movie, media.clone(), &[b"minf", b"stbl"])?;
     let start_of = |parent: &Range<u64>, kind: &[u8; 4], len: usize| -> Result<Vec<u8>> {
@@ -53,21 +53,21 @@ fn read_track(movie: &Blob, track: Range<u64>) -> Result<Option<Track>> {
     };
     let description = start_of(&tables, b"stsd", 44)?;
     let word = |at| Reader::at(&description, at).u16();
-    let form = match &Reader::at(&start_of(&media, b"hdlr", 12)?, 8).array()? {
+    let kind = match &Reader::at(&start_of(&media, b"hdlr", 12)?, 8).array()? {
         b"vide" => {
             let header = start_of(&media, b"mdhd", 24)?;
             let scale_at = if header.first() == Some(&1) { 20 } else { 12 };
             let ticks_per_second = Reader::at(&header, scale_at).u32()?;
             let ticks = usual_duration(&start_of(&tables, b"stts", DURATION_BYTES)?);
             let frames_per_second = f64::from(ticks_per_second) / f64::from(ticks.max(1));
-            TrackForm::Video { width: word(40)?, height: word(42)?, frames_per_second }
+            TrackKind::Video { width: word(40)?, height: word(42)?, frames_per_second }
         }
-        b"soun" => TrackForm::Sound { channels: word(32)?, bits: word(34)?, rate: word(40)? },
+        b"soun" => TrackKind::Sound { channels: word(32)?, bits: word(34)?, rate: word(40)? },
         _ => return Ok(None),
     };
     let codec = Reader::at(&description, 12).array()?;
     let has_long_offsets = !find(movie, tables, &[b"co64"])?.is_empty();
-    Ok(Some(Track { codec, form, has_long_offsets }))
+    Ok(Some(QuickTimeTrack { codec, kind, has_long_offsets }))
 }
 
 /// Returns the duration of the longest run of frames in an `stts` atom.

@@ -59,7 +59,7 @@ impl BitmapCodec {
     }
 
     /// Describes the PNG file of a single picture, going by its headers alone.
-    pub fn shape(&self, stored: &Blob) -> Result<FileInfo> {
+    pub fn file_info(&self, stored: &Blob) -> Result<FileInfo> {
         let layout = Bitmap::read(stored)?.layout();
         let transparent = self.is_sprite() && layout.color_mode() != ColorMode::TrueColor;
         let is_shared = layout.color_mode() == ColorMode::SharedPalette;
@@ -140,7 +140,7 @@ impl Codec for BitmapCodec {
             return Ok(Inspection::Bank(bank));
         }
         ensure!(*self != Self::Bank, damaged, "it does not start with a bank's table of images");
-        self.shape(stored).map(Inspection::File)
+        self.file_info(stored).map(Inspection::File)
     }
 
     fn decode(&self, stored: &Blob, shared: &Palette) -> Result<Asset> {

@@ -24,7 +24,7 @@ pub struct TuneCodec;
 
 /// Holds what a stored tune has that a MIDI file cannot carry.
 #[derive(Default)]
-struct Layout {
+struct TuneLayout {
     /// These are all the chunks, in their stored order.
     chunks: Vec<Chunk>,
     /// This says whether the wrapper's length includes the last chunk's pad byte.
@@ -33,7 +33,7 @@ struct Layout {
     padding: Blob,
 }
 
-fn read(stored: &Blob) -> Result<(MidiFile, Layout)> {
+fn read(stored: &Blob) -> Result<(MidiFile, TuneLayout)> {
     limits::check_bytes("the tune", stored.len(), limits::SAVED_TEXT_BYTES)?;
     let bytes = stored.bytes()?;
     ensure!(wrapper::has_kind(&bytes, b"MIDI"), damaged, "it does not start as a Mohawk tune");
@@ -44,7 +44,7 @@ fn read(stored: &Blob) -> Result<(MidiFile, Layout)> {
 }
 
 /// Reads the chunks that start before `end`.
-fn read_up_to(stored: &Blob, bytes: &[u8], end: u64) -> Result<(MidiFile, Layout)> {
+fn read_up_to(stored: &Blob, bytes: &[u8], end: u64) -> Result<(MidiFile, TuneLayout)> {
     let mut chunks = Vec::new();
     let mut at = wrapper::HEADER_BYTES;
     while at + 8 <= end {
@@ -55,7 +55,7 @@ fn read_up_to(stored: &Blob, bytes: &[u8], end: u64) -> Result<(MidiFile, Layout
         at += 8 + u64::from(len).next_multiple_of(2);
     }
     let has_last_pad = chunks.last().is_some_and(|(_, body)| body.len() % 2 == 1);
-    let layout = Layout {
+    let layout = TuneLayout {
         chunks: chunks.iter().map(|(tag, body)| (*tag, body.to_vec().into())).collect(),
         counts_last_pad: has_last_pad && wrapper::stated_end(stored)? == at,
         padding: stored.after(at.min(stored.len())),
@@ -65,7 +65,7 @@ fn read_up_to(stored: &Blob, bytes: &[u8], end: u64) -> Result<(MidiFile, Layout
 
 /// Returns the bytes to store for a tune, with a fresh `Prg#` list. The other chunks, their order
 /// and the padding are those of `layout`.
-fn store(tune: &MidiFile, layout: Layout) -> Result<Blob> {
+fn store(tune: &MidiFile, layout: TuneLayout) -> Result<Blob> {
     let programs = tune.summary()?.programs;
     let mut list = Vec::new();
     list.put_u16(programs.len() as u16);
@@ -90,11 +90,11 @@ fn replace_chunks(chunks: &mut Vec<Chunk>, tag: &[u8; 4], bodies: &[Vec<u8>], us
 
 /// Fails if the engine would refuse a tune, or crash on it.
 fn check_playable(tune: &MidiFile, events: &EventSummary) -> Result<()> {
-    let layout = tune.layout();
+    let midi_type = tune.midi_type();
     ensure!(
-        layout < 2,
+        midi_type < 2,
         invalid,
-        "the game plays MIDI types 0 and 1, not type {layout}; export it as one of those"
+        "the game plays MIDI types 0 and 1, not type {midi_type}; export it as one of those"
     );
     ensure!(!tune.has_smpte_timing(), invalid, "the game refuses SMPTE timing; use ticks per beat");
     ensure!(

@@ -33,7 +33,7 @@ pub enum WaveVariant {
 
 /// Says how the audio is stored. The numbers are those of the `Data` chunk's field.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Encoding {
+pub enum AudioEncoding {
     Raw = 0,
     Adpcm = 1,
     Mpeg = 2,
@@ -46,7 +46,7 @@ pub struct MohawkWave {
     /// These are the chunks before `Data`.
     chunks: Vec<Chunk>,
     cues: Vec<Cue>,
-    encoding: Encoding,
+    encoding: AudioEncoding,
     /// This is the format of the decoded samples.
     format: SampleFormat,
     /// The bits field is kept as it is stored, although ADPCM gives 16 bits whatever it says.
@@ -122,9 +122,9 @@ impl MohawkWave {
         let stated_bits = fields.u8()?;
         let channels = fields.u8()?.into();
         let encoding = match fields.u16()? {
-            0 => Encoding::Raw,
-            1 => Encoding::Adpcm,
-            2 => Encoding::Mpeg,
+            0 => AudioEncoding::Raw,
+            1 => AudioEncoding::Adpcm,
+            2 => AudioEncoding::Mpeg,
             other => {
                 return Err(Error::unsupported(format_args!(
                     "sound encoding {other} is not converted"
@@ -135,7 +135,7 @@ impl MohawkWave {
         let loop_frames = (fields.u32()?, fields.u32()?);
         let format = SampleFormat {
             rate,
-            bits: if encoding == Encoding::Raw { stated_bits.into() } else { 16 },
+            bits: if encoding == AudioEncoding::Raw { stated_bits.into() } else { 16 },
             channels,
         };
         ensure!(
@@ -146,13 +146,13 @@ impl MohawkWave {
 
         let present = data.after(FIELDS_BYTES);
         let frame_bits =
-            u64::from(channels * if encoding == Encoding::Raw { format.bits } else { 4 });
+            u64::from(channels * if encoding == AudioEncoding::Raw { format.bits } else { 4 });
         let frames = u64::from(stated_frames).min(present.len() * 8 / frame_bits) as u32;
-        let is_exact = variant == WaveVariant::Zoombinis && encoding == Encoding::Raw;
+        let is_exact = variant == WaveVariant::Zoombinis && encoding == AudioEncoding::Raw;
         let is_enough = frames == stated_frames || !is_exact && frames > 0;
         ensure!(is_enough, damaged, "cut short: it has {frames} of {stated_frames} samples");
         let audio = match encoding {
-            Encoding::Mpeg => mpeg::frames(&present)?,
+            AudioEncoding::Mpeg => mpeg::frames(&present)?,
             _ => present.slice(0..(u64::from(frames) * frame_bits).div_ceil(8)),
         };
         let mut sound = Self {
@@ -168,7 +168,7 @@ impl MohawkWave {
             audio,
             padding: Blob::default(),
         };
-        if encoding == Encoding::Adpcm {
+        if encoding == AudioEncoding::Adpcm {
             limits::check_bytes("the decoded sound", sound.samples_len(), limits::EXPANDED_BYTES)?;
         }
         if let Some(chunk) = sound.chunk(CUES) {
@@ -183,10 +183,10 @@ impl MohawkWave {
     }
 
     /// Returns a sound with no samples, for a new resource to be encoded from.
-    pub fn empty(variant: WaveVariant, encoding: Encoding, format: SampleFormat) -> Self {
+    pub fn empty(variant: WaveVariant, encoding: AudioEncoding, format: SampleFormat) -> Self {
         // An ADPCM sound gets a seek table, because Riven's have one and some readers count on it.
         let mut chunks = Vec::new();
-        if encoding == Encoding::Adpcm {
+        if encoding == AudioEncoding::Adpcm {
             // The table has one entry, for frame 0. Its other fields are filled in on encoding.
             let mut table = vec![0; 16];
             table[..2].copy_from_slice(&1u16.to_be_bytes());
@@ -207,7 +207,7 @@ impl MohawkWave {
         }
     }
 
-    pub fn encoding(&self) -> Encoding {
+    pub fn encoding(&self) -> AudioEncoding {
         self.encoding
     }
 
@@ -219,13 +219,13 @@ impl MohawkWave {
     /// only ones that are known well enough to imitate.
     pub fn is_reproducible(&self) -> bool {
         self.variant == WaveVariant::Zoombinis
-            && self.encoding == Encoding::Raw
+            && self.encoding == AudioEncoding::Raw
             && self.padding.is_empty()
     }
 
     /// Returns whether the audio is MPEG, which is neither decoded nor encoded here.
     pub fn is_mpeg(&self) -> bool {
-        self.encoding == Encoding::Mpeg
+        self.encoding == AudioEncoding::Mpeg
     }
 
     /// Returns the format of the decoded samples.
@@ -267,7 +267,7 @@ impl MohawkWave {
     /// Decodes the sound, which must not be MPEG.
     pub fn sound(&self) -> Result<Sound> {
         let samples = match self.encoding {
-            Encoding::Adpcm => adpcm::decode(
+            AudioEncoding::Adpcm => adpcm::decode(
                 &self.audio.bytes()?,
                 self.format.channels.into(),
                 self.frames as usize,
@@ -283,7 +283,7 @@ impl MohawkWave {
     pub fn encode_with(&self, sound: &Sound, warnings: &mut Warnings) -> Result<Blob> {
         let mut new = Self { frames: sound.frames(), ..self.clone() };
         match self.encoding {
-            Encoding::Adpcm => new.set_adpcm(&sound.samples.bytes()?, warnings)?,
+            AudioEncoding::Adpcm => new.set_adpcm(&sound.samples.bytes()?, warnings)?,
             _ => new.audio = swap_byte_order(&sound.samples, self.format)?,
         }
         if sound.marks.repeat != self.without_samples().marks.repeat {

@@ -3,7 +3,7 @@
 //!
 //! See "Sounds" in docs/formats.md.
 
-use super::wave::{Encoding, MohawkWave, WaveVariant};
+use super::wave::{AudioEncoding, MohawkWave, WaveVariant};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::file_info::{FileInfo, MediaInfo};
@@ -46,13 +46,14 @@ impl SoundCodec {
                 Some(StoredSound::Riff(wav)) => formats.push((None, wav.nearest_storable_format())),
                 Some(StoredSound::Mohawk(wave)) => {
                     // MPEG cannot be encoded, so ADPCM stands in for it.
-                    let encoding = if wave.is_mpeg() { Encoding::Adpcm } else { wave.encoding() };
+                    let encoding =
+                        if wave.is_mpeg() { AudioEncoding::Adpcm } else { wave.encoding() };
                     formats.push((Some(encoding), wave.format()));
                 }
                 None => {}
             }
         }
-        Ok(match most_common(formats).unwrap_or((Some(Encoding::Raw), ZOOMBINIS_FORMAT)) {
+        Ok(match most_common(formats).unwrap_or((Some(AudioEncoding::Raw), ZOOMBINIS_FORMAT)) {
             (Some(encoding), format) => {
                 StoredSound::Mohawk(MohawkWave::empty(self.0, encoding, format))
             }
@@ -75,8 +76,7 @@ impl SoundCodec {
     /// Checks that `stored` decodes to `sound`. ADPCM loses detail, so only its length counts.
     fn check_read_back(&self, stored: &Blob, sound: &Sound) -> Result<()> {
         let read_back = self.read(stored).map_err(Error::in_own_output)?;
-        let is_lossy =
-            matches!(&read_back, StoredSound::Mohawk(wave) if wave.encoding() == Encoding::Adpcm);
+        let is_lossy = matches!(&read_back, StoredSound::Mohawk(wave) if wave.encoding() == AudioEncoding::Adpcm);
         let found = read_back.sound().map_err(Error::in_own_output)?;
         let properties = |sound: &Sound| {
             let repeat = sound.marks.repeat.map(|repeat| (repeat.start, repeat.end));
@@ -180,7 +180,7 @@ impl Codec for SoundCodec {
 
     fn template(&self, stored: &Blob) -> Result<Template> {
         match self.read(stored)? {
-            StoredSound::Mohawk(wave) if wave.encoding() == Encoding::Raw => {
+            StoredSound::Mohawk(wave) if wave.encoding() == AudioEncoding::Raw => {
                 let mut blank = wave.without_samples();
                 blank.samples = Blob::repeating(0, blank.samples.len());
                 wave.encode_with(&blank, &mut Warnings::default()).map(Template::Blank)

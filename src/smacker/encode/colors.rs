@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::scene_palette::{CELLS, cell_of, squared_distance};
+use super::video_palette::{CELLS, cell_of, squared_distance};
 use crate::media::color_error::ColorError;
 use crate::media::oklab::NearestColor;
 use crate::media::picture::Rgb;

@@ -8,7 +8,7 @@ use crate::smacker::bits::BitWriter;
 /// The length of the longest code that we make. FFmpeg takes byte trees up to 27 deep.
 pub const MAX_DEPTH: u32 = 26;
 
-enum Node {
+enum HuffmanNode {
     /// A leaf holds a symbol.
     Leaf(usize),
     /// A branch holds the indices of the nodes that a 0 and a 1 lead to.
@@ -43,23 +43,25 @@ impl HuffmanCode {
         let mut heap = BinaryHeap::new();
         for (symbol, count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
             heap.push(Reverse(((count >> shift).max(1), nodes.len())));
-            nodes.push(Node::Leaf(symbol));
+            nodes.push(HuffmanNode::Leaf(symbol));
         }
         while let (Some(Reverse(zero)), Some(Reverse(one))) = (heap.pop(), heap.pop()) {
             heap.push(Reverse((zero.0 + one.0, nodes.len())));
-            nodes.push(Node::Branch(zero.1, one.1));
+            nodes.push(HuffmanNode::Branch(zero.1, one.1));
         }
         if nodes.is_empty() {
-            nodes.push(Node::Leaf(0));
+            nodes.push(HuffmanNode::Leaf(0));
         }
 
         let mut leaves = Vec::new();
         let mut pending = vec![(nodes.len() - 1, 0)];
         while let Some((node, depth)) = pending.pop() {
             match nodes[node] {
-                Node::Leaf(symbol) => leaves.push(Leaf { symbol, depth }),
-                Node::Branch(..) if depth == MAX_DEPTH => return None,
-                Node::Branch(zero, one) => pending.extend([(one, depth + 1), (zero, depth + 1)]),
+                HuffmanNode::Leaf(symbol) => leaves.push(Leaf { symbol, depth }),
+                HuffmanNode::Branch(..) if depth == MAX_DEPTH => return None,
+                HuffmanNode::Branch(zero, one) => {
+                    pending.extend([(one, depth + 1), (zero, depth + 1)])
+                }
             }
         }
         Some(Self::from_leaves(leaves, counts.len()))

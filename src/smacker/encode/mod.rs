@@ -13,9 +13,9 @@ mod editor;
 mod huffman;
 mod motion;
 mod pending;
-mod scene_palette;
 mod tree_section;
 mod trees;
+mod video_palette;
 mod writer;
 
 pub use audio::{CHUNK_ALIGNMENT, TrackData};

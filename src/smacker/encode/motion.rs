@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use super::colors::IndexedFrame;
-use super::scene_palette::{self, ScenePalette, squared_distance};
+use super::video_palette::{self, VideoPalette, squared_distance};
 use crate::media::picture::Rgb;
 use crate::media::png_read::DecodedPng;
 use crate::parallel;
@@ -35,7 +35,7 @@ const MOST_ERROR_PER_BIT: f64 = 4.0;
 type Pixels = [[u8; 4]; 16];
 
 pub struct MotionQuantizer {
-    palette: ScenePalette,
+    palette: VideoPalette,
     is_palette_fixed: bool,
     /// The mean squared error that the palette had on the pictures that were last looked at.
     error: f64,
@@ -51,7 +51,7 @@ pub struct MotionQuantizer {
 impl MotionQuantizer {
     pub fn new(colors: Colors, is_palette_fixed: bool) -> Self {
         Self {
-            palette: ScenePalette::new(colors),
+            palette: VideoPalette::new(colors),
             is_palette_fixed,
             error: 0.0,
             tried_at_error: 0.0,
@@ -126,12 +126,12 @@ impl MotionQuantizer {
         // Within a scene, the last picture is looked at again, to see whether a cut follows it.
         self.planned = if self.is_before_cut { scene.len() } else { (scene.len() - 1).max(1) };
 
-        let pixels = scene_palette::sample(scene.into_iter());
+        let pixels = video_palette::sample(scene.into_iter());
         let mut error = self.palette.error(&pixels);
         let gain = if is_at_cut { GAIN_AT_CUT } else { GAIN_IN_SCENE };
         if !self.is_palette_fixed && (is_at_cut || error > GROWTH_BEFORE_TRY * self.tried_at_error)
         {
-            let new = ScenePalette::choose(&pixels, &self.palette.colors);
+            let new = VideoPalette::choose(&pixels, &self.palette.colors);
             let new_error = new.error(&pixels);
             if new_error * gain < error {
                 self.palette = new;

@@ -18,7 +18,7 @@ use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::picture::{Palette, Picture};
 use crate::mohawk::{
     Archive, Bank, Codec, CodecWithEncoding, HotSpots, Inspection, Key, PaletteRange, Palettes,
-    RAW, SPRITE, codec_for,
+    QUICKTIME_EXTENSION, RAW, RAW_EXTENSION, SPRITE, codec_for,
 };
 use crate::tree::ViewContext;
 use crate::tree::cache::{CacheMap, Reservation, digest_of};
@@ -27,8 +27,6 @@ use crate::warning::WarningKind;
 
 /// The counter of decoded resources and images.
 pub const RESOURCES_DECODED: &str = "resources_decoded";
-/// The extension of a resource that is shown as its stored bytes.
-pub const RAW_EXTENSION: &str = "bin";
 
 /// Longer files that need no decoding are read from the archive in ranges, and not cached.
 const LONGEST_COPIED: u64 = 2 * MIB;
@@ -211,7 +209,7 @@ impl Resources {
         };
         let mut images = Vec::with_capacity(bank.images.len());
         for (index, image) in bank.images.iter().enumerate() {
-            let info = match SPRITE.shape(image) {
+            let info = match SPRITE.file_info(image) {
                 Ok(info) => info,
                 Err(error) => self.unconverted(Address::of_image(key, index), image, error)?,
             };
@@ -403,7 +401,7 @@ impl Resources {
                 (_, Some(_)) => (&SPRITE, self.stored(address)?),
             };
             let mut stored = stored.unwrap_or_default();
-            if stored.len() <= LONGEST_COPIED && info.extension != "mov" {
+            if stored.len() <= LONGEST_COPIED && info.extension != QUICKTIME_EXTENSION {
                 stored = stored.bytes()?.into_owned().into();
                 if address.image.is_none() {
                     let _ = state.digest.set(stored.digest()?);

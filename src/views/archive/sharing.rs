@@ -53,7 +53,7 @@ fn cost_of(codec: &dyn Codec, stored: &Blob) -> Cost {
         Ok(Inspection::Bank(bank)) => {
             let mut shown = 0;
             for image in &bank.images {
-                shown += SPRITE.shape(image).map_or(0, |info| info.len).max(image.len());
+                shown += SPRITE.file_info(image).map_or(0, |info| info.len).max(image.len());
             }
             (bank.images.len() as u64, shown)
         }

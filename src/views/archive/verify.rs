@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::resources::{RAW_EXTENSION, Resources};
+use super::resources::Resources;
 use crate::blob::Blob;
 use crate::error::{Error, ErrorKind, Result};
-use crate::mohawk::{Change, Inspection, Key, RoundTrip, codec_for, holds_banks};
+use crate::mohawk::{Change, Inspection, Key, RAW_EXTENSION, RoundTrip, codec_for, holds_banks};
 use crate::parallel;
 use crate::tree::verify::{Condition, Finding, Trial};
 

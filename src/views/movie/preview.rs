@@ -7,7 +7,7 @@ use super::renderer::FrameRenderer;
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::contact_sheet::ContactSheet;
-use crate::media::matroska::{self, Video};
+use crate::media::matroska::{self, VideoStream};
 use crate::media::picture::Picture;
 use crate::media::png_write;
 use crate::smacker::{DEFAULT_FRAME_DURATION_US, Frame, Rows};
@@ -43,7 +43,7 @@ pub fn matroska(files: &MovieFiles) -> Result<Blob> {
     let mut square = header.clone();
     square.set_rows(Rows::Plain);
     let renderer = FrameRenderer::new(&square, false);
-    let video = Video {
+    let video = VideoStream {
         width: header.width,
         height: header.height,
         display_height: header.display_height(),

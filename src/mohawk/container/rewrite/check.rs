@@ -22,7 +22,7 @@ struct ExpectedResource {
     stated_len: u64,
     /// The resource must start with these bytes. Unless its entry is damaged, they are all of it.
     content: Blob,
-    placement: AllowedPosition,
+    position: AllowedPosition,
     is_edited: bool,
 }
 
@@ -82,7 +82,7 @@ impl ExpectedResource {
             attributes: change.attributes_in(old),
             stated_len: content.len(),
             content: content.clone(),
-            placement: if is_movie { AllowedPosition::Patched } else { AllowedPosition::Anywhere },
+            position: if is_movie { AllowedPosition::Patched } else { AllowedPosition::Anywhere },
             is_edited: true,
         })
     }
@@ -90,7 +90,7 @@ impl ExpectedResource {
     fn untouched(old: &Archive, key: Key) -> Result<Self> {
         let index = old.resources[&key].entry;
         let entry = old.directory().entries()[index];
-        let (content, placement) = match old.movie_layout(index)? {
+        let (content, position) = match old.movie_layout(index)? {
             Some(layout) => match layout.standalone(old.file()) {
                 Some(movie) => (movie, AllowedPosition::Patched),
                 None => (old.file().slice(layout.extent()), AllowedPosition::Pinned(entry.offset)),
@@ -98,7 +98,7 @@ impl ExpectedResource {
             None => (Self::own_bytes(old, entry.offset, entry.size), AllowedPosition::Anywhere),
         };
         let attributes = old.attributes(key).unwrap_or_default();
-        Ok(Self { attributes, stated_len: entry.size, content, placement, is_edited: false })
+        Ok(Self { attributes, stated_len: entry.size, content, position, is_edited: false })
     }
 
     /// Returns the bytes that an entry can expect to keep. A damaged one may run past the end of
@@ -125,7 +125,7 @@ impl ExpectedResource {
         ensure!(found == wanted, damaged, "it has {found} bytes, not {wanted}");
 
         let in_place = file.slice(entry.offset..entry.offset + self.content.len());
-        let content = match self.placement {
+        let content = match self.position {
             AllowedPosition::Anywhere => in_place,
             AllowedPosition::Pinned(offset) => {
                 ensure!(entry.offset == offset, damaged, "it has moved, which it cannot bear");

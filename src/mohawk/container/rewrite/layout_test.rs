@@ -79,8 +79,8 @@ fn directory(model: &Model, slots: &BTreeMap<Key, usize>, entries: &[[usize; 3]]
     out
 }
 
-/// Returns a well-formed archive with twins, overlaps, gaps, stray empty entries, names and
-/// movies, and its directory anywhere among the data.
+/// Returns a well-formed archive with shared entries, overlaps, gaps, stray empty entries, names
+/// and movies, and its directory anywhere among the data.
 fn random_archive(rng: &mut Rng) -> (Vec<u8>, Model) {
     const DIRECTORY_ROOM: usize = 600;
     let mut keys: Vec<Key> = (0..rng.usize(..10)).map(|_| random_key(rng)).collect();

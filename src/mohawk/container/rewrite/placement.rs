@@ -1,7 +1,7 @@
 //! Gives every entry its new offset, and joins old and new bytes into the new archive.
 
 use super::entries::EditedEntries;
-use super::splice::{Owner, Splice, Splices};
+use super::splice::{Splice, SpliceOwner, Splices};
 use crate::blob::Blob;
 use crate::bytes::Put;
 use crate::error::{ParseResult, Result, ensure};
@@ -15,7 +15,7 @@ pub fn assemble(archive: &Archive, edited: EditedEntries) -> Result<Blob> {
     // Zeros stand in for the directory, whose length is known by now although its offsets are not.
     let placeholder = Blob::repeating(0, directory.stored().len() as u64);
     let old = archive.directory_extent();
-    splices.push(Splice { old, new: placeholder, owner: Owner::Directory });
+    splices.push(Splice { old, new: placeholder, owner: SpliceOwner::Directory });
     if let Some(pinned_at) = last_pinned {
         keep_in_place(&mut splices, pinned_at, data_end)?;
     }
@@ -58,7 +58,7 @@ fn keep_in_place(splices: &mut Vec<Splice>, pinned_at: u64, data_end: u64) -> Re
         } else {
             // Readers take a movie to end where the next entry starts, so it cannot go elsewhere.
             ensure!(
-                matches!(splice.owner, Owner::Entry { is_movie: false, .. }),
+                matches!(splice.owner, SpliceOwner::Entry { is_movie: false, .. }),
                 invalid,
                 "this would move the tMOV at byte {pinned_at}, whose chunk offsets cannot be \
                  patched; replace or remove that movie first"
@@ -82,11 +82,11 @@ fn join(old: &Blob, splices: &Splices, directory: &Directory) -> Result<Blob> {
         parts.push(old.slice(kept_from..splice.old.start));
         kept_from = splice.old.end;
         parts.push(match splice.owner {
-            Owner::Directory => {
+            SpliceOwner::Directory => {
                 directory_at = start;
                 directory.stored().to_vec().into()
             }
-            Owner::Entry { is_movie: true, .. } => {
+            SpliceOwner::Entry { is_movie: true, .. } => {
                 // Bytes that are no free-standing movie are stored as they are.
                 let placed = quicktime::rebased(&splice.new, 0, start).ok_unless_system()?;
                 placed.unwrap_or_else(|| splice.new.clone())

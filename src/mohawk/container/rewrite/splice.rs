@@ -13,12 +13,12 @@ use crate::mohawk::container::quicktime;
 pub struct Splice {
     pub old: Range<u64>,
     pub new: Blob,
-    pub owner: Owner,
+    pub owner: SpliceOwner,
 }
 
 /// Says what a splice's new bytes belong to.
 #[derive(Clone, Copy)]
-pub enum Owner {
+pub enum SpliceOwner {
     Entry {
         index: usize,
         is_movie: bool,
@@ -30,11 +30,11 @@ pub enum Owner {
 
 impl Splice {
     pub fn for_entry(key: Key, index: usize, old: Range<u64>, new: Blob) -> Self {
-        Self { old, new, owner: Owner::Entry { index, is_movie: key.tag == quicktime::TAG } }
+        Self { old, new, owner: SpliceOwner::Entry { index, is_movie: key.tag == quicktime::TAG } }
     }
 
     pub fn unowned(old: Range<u64>, new: Blob) -> Self {
-        Self { old, new, owner: Owner::Nobody }
+        Self { old, new, owner: SpliceOwner::Nobody }
     }
 }
 
@@ -61,7 +61,7 @@ impl Splices {
             old_end = splice.old.end;
             new_end = start + splice.new.len();
             new_starts.push(start);
-            if let Owner::Entry { index, .. } = splice.owner {
+            if let SpliceOwner::Entry { index, .. } = splice.owner {
                 by_entry.insert(index, position);
             }
         }
@@ -95,7 +95,7 @@ impl Splices {
         while extent.is_empty() && earlier > 0 {
             let splice = &self.sorted[earlier - 1];
             let is_earlier_entry =
-                matches!(splice.owner, Owner::Entry { index: other, .. } if other < index);
+                matches!(splice.owner, SpliceOwner::Entry { index: other, .. } if other < index);
             if splice.old.start != offset || is_earlier_entry {
                 break;
             }

@@ -16,7 +16,7 @@ pub const MAX_EXPANSION: u64 = 4 * 63;
 
 /// Says where one output byte comes from.
 #[derive(Clone, Copy)]
-enum Origin {
+enum ByteSource {
     /// It is the next byte of the stream.
     Literal,
     /// It is the output byte this far back, plus a wrapping amount.
@@ -63,7 +63,7 @@ impl Unpacker<'_> {
     }
 
     fn subcommand(&mut self) -> Result<()> {
-        use Origin::{Back, Literal};
+        use ByteSource::{Back, Literal};
         let code = self.input.u8()?;
         if let Some(extra) = SHORT_COPIES.iter().position(|&copy| copy == code & !3) {
             let distance = usize::from(code & 3) << 8 | usize::from(self.input.u8()?);
@@ -98,24 +98,24 @@ impl Unpacker<'_> {
             }
             _ => return Err(Error::damaged(format_args!("subcommand {code:#04x} is undefined"))),
         };
-        pair.into_iter().try_for_each(|origin| self.put(origin))
+        pair.into_iter().try_for_each(|source| self.put(source))
     }
 
     /// Copies `len` bytes from `distance` back. If `len` is odd, a literal completes the last pair.
     fn copy(&mut self, distance: usize, len: usize) -> Result<()> {
         for _ in 0..len {
-            self.put(Origin::Back(distance, 0))?;
+            self.put(ByteSource::Back(distance, 0))?;
         }
         if len % 2 == 1 {
-            self.put(Origin::Literal)?;
+            self.put(ByteSource::Literal)?;
         }
         Ok(())
     }
 
-    fn put(&mut self, origin: Origin) -> Result<()> {
-        let byte = match origin {
-            Origin::Literal => self.input.u8()?,
-            Origin::Back(distance, amount) => {
+    fn put(&mut self, source: ByteSource) -> Result<()> {
+        let byte = match source {
+            ByteSource::Literal => self.input.u8()?,
+            ByteSource::Back(distance, amount) => {
                 let len = self.out.len();
                 ensure!((1..=len).contains(&distance), damaged, "there is no byte {distance} back");
                 self.out[len - distance].wrapping_add(amount)

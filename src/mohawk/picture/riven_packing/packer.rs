@@ -16,7 +16,7 @@ const BLOCK_BYTES: usize = 1 << 17;
 
 /// A step is a whole command, or one member of a group of literals or of subcommands.
 #[derive(Clone, Copy)]
-struct Step {
+struct PackingStep {
     command: u8,
     code: [u8; 4],
     code_len: u8,
@@ -24,7 +24,7 @@ struct Step {
     span: u8,
 }
 
-impl Step {
+impl PackingStep {
     fn new(command: u8, code: &[u8], span: usize) -> Self {
         let mut step = Self { command, code: [0; 4], code_len: code.len() as u8, span: span as u8 };
         step.code[..code.len()].copy_from_slice(code);
@@ -59,12 +59,12 @@ pub fn pack(input: &[u8]) -> Vec<u8> {
 }
 
 /// Chooses the steps for the input from `start` on. `matches` has the longest match at each pair.
-fn plan(input: &[u8], start: usize, matches: &[Match]) -> Vec<Step> {
+fn plan(input: &[u8], start: usize, matches: &[BackReference]) -> Vec<PackingStep> {
     // `best` holds the cost of the rest and its first step, for each pair and each kind of group
     // that may be open there.
-    let mut best = vec![[(0, Step::new(0, &[], 0)); 3]; matches.len() + 1];
+    let mut best = vec![[(0, PackingStep::new(0, &[], 0)); 3]; matches.len() + 1];
     for (pair, &found) in matches.iter().enumerate().rev() {
-        let mut here = [(u32::MAX, Step::new(0, &[], 0)); 3];
+        let mut here = [(u32::MAX, PackingStep::new(0, &[], 0)); 3];
         offer_steps(input, start + 2 * pair, found, |step| {
             let rest = best[pair + usize::from(step.span / 2)][step.group()].0;
             for (open, here) in here.iter_mut().enumerate() {
@@ -90,14 +90,14 @@ fn plan(input: &[u8], start: usize, matches: &[Match]) -> Vec<Step> {
 }
 
 /// Calls `offer` with every step that could produce the bytes at `at`.
-fn offer_steps(input: &[u8], at: usize, found: Match, mut offer: impl FnMut(Step)) {
-    offer(Step::new(LITERALS, &input[at..at + 2], 2));
+fn offer_steps(input: &[u8], at: usize, found: BackReference, mut offer: impl FnMut(PackingStep)) {
+    offer(PackingStep::new(LITERALS, &input[at..at + 2], 2));
     offer(pair_step(input, at));
     for (command, unit) in [(REPEAT_TWO, 2), (REPEAT_FOUR, 4)] {
         let count =
             if at < unit { 0 } else { match_len(input, at, unit, unit * MAX_GROUP_STEPS) / unit };
         if count > 0 {
-            offer(Step::new(command | count as u8, &[], count * unit));
+            offer(PackingStep::new(command | count as u8, &[], count * unit));
         }
     }
     let [high, low] = (found.distance as u16).to_be_bytes();
@@ -107,13 +107,17 @@ fn offer_steps(input: &[u8], at: usize, found: Match, mut offer: impl FnMut(Step
             Some(copy) => &[copy | high, low, last],
             None => &[LONG_COPY, (len as u8 - 3) << 2 | high, low, last],
         };
-        offer(Step::new(SUBCOMMANDS, &code[..code.len() - 1 + len % 2], len.next_multiple_of(2)));
+        offer(PackingStep::new(
+            SUBCOMMANDS,
+            &code[..code.len() - 1 + len % 2],
+            len.next_multiple_of(2),
+        ));
     }
 }
 
 /// Returns the shortest subcommand that produces just the pair at `at`.
-fn pair_step(input: &[u8], at: usize) -> Step {
-    let step = |code: &[u8]| Step::new(SUBCOMMANDS, code, 2);
+fn pair_step(input: &[u8], at: usize) -> PackingStep {
+    let step = |code: &[u8]| PackingStep::new(SUBCOMMANDS, code, 2);
     let first = input[at];
     let second = input[at + 1];
     if at == 0 {
@@ -153,7 +157,7 @@ fn pair_step(input: &[u8], at: usize) -> Step {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Match {
+struct BackReference {
     distance: usize,
     len: usize,
 }
@@ -171,8 +175,8 @@ struct MatchFinder {
 
 impl MatchFinder {
     /// Returns the longest match at each pair of a block.
-    fn matches(&mut self, input: &[u8], block: Range<usize>) -> Vec<Match> {
-        let mut matches = vec![Match::default(); block.len() / 2];
+    fn matches(&mut self, input: &[u8], block: Range<usize>) -> Vec<BackReference> {
+        let mut matches = vec![BackReference::default(); block.len() / 2];
         for (at, bytes) in block.clone().zip(input[block.start..].windows(3)) {
             let hash = u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0])
                 .wrapping_mul(0x9e37_79b1)
@@ -186,8 +190,8 @@ impl MatchFinder {
         matches
     }
 
-    fn longest(&self, input: &[u8], at: usize, mut place: usize) -> Match {
-        let mut best = Match::default();
+    fn longest(&self, input: &[u8], at: usize, mut place: usize) -> BackReference {
+        let mut best = BackReference::default();
         for _ in 0..MAX_CANDIDATES {
             let distance = at + 1 - place;
             if place == 0 || distance >= WINDOW || best.len == MAX_COPY_BYTES {
@@ -195,7 +199,7 @@ impl MatchFinder {
             }
             let len = match_len(input, at, distance, MAX_COPY_BYTES);
             if len > best.len {
-                best = Match { distance, len };
+                best = BackReference { distance, len };
             }
             place = self.earlier[(place - 1) % WINDOW];
         }

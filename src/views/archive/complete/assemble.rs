@@ -15,8 +15,8 @@ use crate::blob::Blob;
 use crate::error::{Error, Result, ensure};
 use crate::media::picture::Palette;
 use crate::mohawk::{
-    Archive, Blueprint, Builder, Built, Change, Key, Palettes, RecordedPalette, codec_for, patched,
-    usual_directory,
+    Archive, Blueprint, BuiltResource, Change, Key, Palettes, RAW_EXTENSION, RecordedPalette,
+    ResourceBuilder, codec_for, patched, usual_directory,
 };
 use crate::parallel;
 use crate::store::Spool;
@@ -24,7 +24,7 @@ use crate::text::escaped;
 use crate::tree::ViewContext;
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
 use crate::views::archive::node::Address;
-use crate::views::archive::resources::{RAW_EXTENSION, Resources};
+use crate::views::archive::resources::Resources;
 
 /// Returns an archive with no resources.
 pub fn empty_archive() -> Blob {
@@ -51,14 +51,14 @@ struct Assembly {
 
 impl Assembly {
     /// Puts a resource in its place. If none was built, the zeros there stand in for it.
-    fn add(&mut self, job: &Job, built: Option<Built>) {
+    fn add(&mut self, job: &Job, built: Option<BuiltResource>) {
         if job.blueprint.needs_palette() {
             self.stand_ins.palettes.insert(job.key.id, job.palette.clone());
         }
         if !built.as_ref().is_some_and(|built| built.is_original) {
             self.stand_ins.resources.insert(job.key, job.record.absent.clone());
         }
-        let Some(Built { bytes, is_original, .. }) = built else {
+        let Some(BuiltResource { bytes, is_original, .. }) = built else {
             // A palette must still read as one, so that its removal can name the pictures in it.
             let blank = Palettes::blank(job.key.tag, job.record.size);
             if let Some(blank) = blank {
@@ -155,15 +155,15 @@ fn build_all(
     resources: &Resources,
     jobs: &[Job],
     files: &[Vec<ResourceFile>],
-) -> Vec<Result<Option<Built>>> {
+) -> Vec<Result<Option<BuiltResource>>> {
     let spool = Mutex::new(Spool::on(resources.context().source().state_dir()));
     let build = |job: &Job, files: &[ResourceFile]| {
         let codec = resources.with_encoding(codec_for(job.key.tag));
         let contents: Vec<_> = files.iter().map(|(_, content)| content.clone()).collect();
-        let builder = Builder { codec: &*codec, palette: &job.palette, files: &contents };
+        let builder = ResourceBuilder { codec: &*codec, palette: &job.palette, files: &contents };
         let Some(built) = builder.build(job.blueprint)? else { return Ok(None) };
         let bytes = spool.lock().push(&built.bytes.bytes()?)?;
-        Ok(Some(Built { bytes, ..built }))
+        Ok(Some(BuiltResource { bytes, ..built }))
     };
     // The largest go first, so that no core is left alone with one at the end.
     let mut order = Vec::from_iter(0..jobs.len());

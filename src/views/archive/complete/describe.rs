@@ -6,14 +6,14 @@ use super::record::{ArchiveRecord, PartRecord, ResourceContent, ResourceRecord, 
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::mohawk::{
-    Blueprint, Builder, Hex, Key, Part, Patch, Placement, RAW, RecordedPalette, codec_for,
-    usual_directory,
+    ArchivePart, Blueprint, Hex, Key, Patch, Placement, QUICKTIME_EXTENSION, RAW, RAW_EXTENSION,
+    RecordedPalette, ResourceBuilder, codec_for, usual_directory,
 };
 use crate::parallel;
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
 use crate::views::archive::node::Address;
 use crate::views::archive::references;
-use crate::views::archive::resources::{RAW_EXTENSION, Resources};
+use crate::views::archive::resources::Resources;
 
 /// Longer gaps are kept as hidden files, and not as hex digits.
 const LONGEST_INLINE_BYTES: u64 = 256;
@@ -23,12 +23,14 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Con
     let parts = resources.archive().parts()?;
     let mut placements = Vec::new();
     for part in &parts {
-        if let Part::Resource(placement, _) = part {
+        if let ArchivePart::Resource(placement, _) = part {
             placements.push(placement.clone());
         }
     }
     let blueprints = parallel::map(parts.len(), |n| match &parts[n] {
-        Part::Resource(placement, bytes) => blueprint_of(resources, placement.key, bytes, files),
+        ArchivePart::Resource(placement, bytes) => {
+            blueprint_of(resources, placement.key, bytes, files)
+        }
         _ => Ok(None),
     });
 
@@ -36,15 +38,15 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Con
     let mut palettes = Vec::new();
     for (part, blueprint) in parts.into_iter().zip(blueprints) {
         records.push(match part {
-            Part::Other(bytes) if bytes.len() <= LONGEST_INLINE_BYTES => {
+            ArchivePart::Other(bytes) if bytes.len() <= LONGEST_INLINE_BYTES => {
                 PartRecord::Bytes { hex: Hex(bytes.bytes()?.into_owned()) }
             }
-            Part::Other(bytes) => PartRecord::Stored { file: files.store(bytes)? },
-            Part::Directory(bytes) => {
+            ArchivePart::Other(bytes) => PartRecord::Stored { file: files.store(bytes)? },
+            ArchivePart::Directory(bytes) => {
                 let junk = Patch::between(&usual_directory(&placements), &bytes.bytes()?);
                 PartRecord::Directory { junk }
             }
-            Part::Resource(Placement { key, attributes, .. }, bytes) => {
+            ArchivePart::Resource(Placement { key, attributes, .. }, bytes) => {
                 let size = bytes.len() as u32;
                 let mut palette = None;
                 let mut absent = BTreeSet::new();
@@ -101,7 +103,7 @@ fn blueprint_of(
     let mut codec = codec_for(key.tag);
     let mut bank = None;
     // A movie's bytes depend on its place in the archive.
-    if codec.extension() == "mov" {
+    if codec.extension() == QUICKTIME_EXTENSION {
         return Ok(None);
     }
     let mut addresses = vec![Address::from(key)];
@@ -126,6 +128,6 @@ fn blueprint_of(
     }
     let codec = resources.with_encoding(codec);
     let palette = resources.palettes()?.palette_for(key.id);
-    let builder = Builder { codec: &*codec, palette: &palette, files: &contents };
+    let builder = ResourceBuilder { codec: &*codec, palette: &palette, files: &contents };
     Ok(builder.describe(stored, bank.as_deref())?.map(|blueprint| (blueprint, paths)))
 }

@@ -1,11 +1,11 @@
 //! Decides which paths of an archive take saves, and what was meant by those that do not.
 
 use crate::error::Result;
-use crate::mohawk::{Codec, Palettes, RAW, SPRITE, codec_for, holds_banks};
+use crate::mohawk::{Codec, Palettes, RAW, RAW_EXTENSION, SPRITE, codec_for, holds_banks};
 use crate::tree::edit::Target;
 use crate::views::archive::names::image_stem;
 use crate::views::archive::node::{Address, ArchiveNode};
-use crate::views::archive::resources::{RAW_EXTENSION, Resources};
+use crate::views::archive::resources::Resources;
 
 /// Returns what a file that is saved at `path` would become, if that names a resource or an image.
 pub fn target(resources: &Resources, path: &str) -> Result<Option<Target>> {

@@ -35,9 +35,9 @@ pub fn squared_distance(a: Rgb, b: Rgb) -> u32 {
 }
 
 /// Holds a palette's levels, a channel at a time, so that a search compiles to vector instructions.
-struct Search([[i16; 256]; 3]);
+struct PaletteLevels([[i16; 256]; 3]);
 
-impl Search {
+impl PaletteLevels {
     fn new(colors: &Colors) -> Self {
         Self([0, 1, 2].map(|channel| colors.map(|color| i16::from(color[channel] >> 2))))
     }
@@ -61,17 +61,17 @@ impl Search {
 }
 
 /// A palette, with a table of the nearest entry to each cell, which threads fill as they go.
-pub struct ScenePalette {
+pub struct VideoPalette {
     pub colors: Colors,
-    search: Search,
+    levels: PaletteLevels,
     /// This has the index plus 1, or 0 if that is not known yet.
     nearest: Vec<AtomicU16>,
 }
 
-impl ScenePalette {
+impl VideoPalette {
     pub fn new(colors: Colors) -> Self {
         let nearest = (0..CELLS).map(|_| AtomicU16::new(0)).collect();
-        Self { search: Search::new(&colors), colors, nearest }
+        Self { levels: PaletteLevels::new(&colors), colors, nearest }
     }
 
     pub fn index_of(&self, color: Rgb) -> u8 {
@@ -79,7 +79,7 @@ impl ScenePalette {
         if let Some(index) = self.nearest[cell].load(Ordering::Relaxed).checked_sub(1) {
             return index as u8;
         }
-        let index = self.search.nearest(cell);
+        let index = self.levels.nearest(cell);
         self.nearest[cell].store(u16::from(index) + 1, Ordering::Relaxed);
         index
     }
@@ -139,11 +139,11 @@ fn first_guess(cells: &[(usize, u64)]) -> Colors {
 
 /// Moves each entry to the mean of the cells that it is nearest to.
 fn improve(colors: &mut Colors, cells: &[(usize, u64)]) {
-    let search = Search::new(colors);
+    let levels = PaletteLevels::new(colors);
     let mut sums = [[0; 3]; 256];
     let mut totals = [0; 256];
     for &(cell, count) in cells {
-        let entry = usize::from(search.nearest(cell));
+        let entry = usize::from(levels.nearest(cell));
         for (sum, level) in sums[entry].iter_mut().zip(levels_of(cell).map(widen)) {
             *sum += count * u64::from(level);
         }
