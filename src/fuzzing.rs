@@ -1,4 +1,4 @@
-//! The bodies of the fuzz targets in `tests/fuzz`, which `scripts/fuzz` runs.
+//! Holds the fuzz targets, which `scripts/fuzz` runs.
 //!
 //! They live in this crate because they use its private parts. Each public function takes one input
 //! and panics if a property fails. Bad input may be refused, but never with an error of the kind
