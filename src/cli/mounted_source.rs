@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorContext, Result};
 use crate::media::TextEncoding;
-use crate::mount::Status;
+use crate::mount::MountStatus;
 use crate::mount::fuse::STATUS_FILE;
 use crate::store::{filesystem, mounts};
 use crate::text::escaped;
@@ -54,7 +54,7 @@ fn source_of_mount(point: &Path, own: Options) -> Result<(PathBuf, Options)> {
         fs::read(point.join(STATUS_FILE))
             .within("cannot ask the mount for its options")
             .map_err(|error| error.advise("if its daemon has died, `relicfs unmount` clears it"))?;
-    let status: Status = serde_json::from_slice(&report).map_err(Error::invalid)?;
+    let status: MountStatus = serde_json::from_slice(&report).map_err(Error::invalid)?;
     let Some(mounted) = status.options else {
         let error = Error::unsupported("an earlier release of relicfs made this mount");
         return Err(error.advise("mount it again, or give its source and options"));

@@ -1,6 +1,6 @@
 //! Holds a draft, which is a file that has been written on the mount and is not in a container.
 //!
-//! Every change of a draft's state goes through [`State::after`], by this table. A dash means that
+//! Every change of a draft's state goes through [`DraftState::after`], by this table. A dash means that
 //! the state stays.
 //!
 //! | State \ event | Wrote   | Emptied | WriteFailed | NotSaved | Saved | Refused | Renamed |
@@ -11,12 +11,12 @@
 //! | Refused       | Writing | Writing | Broken      | Scratch  | Saved | -       | Scratch |
 //! | Broken        | -       | Writing | -           | -        | -     | -       | -       |
 //!
-//! `NotSaved`, `Saved` and `Refused` are the verdicts of a `close`, an `fsync` or a rename. No close
+//! `NotSaved`, `Saved` and `Refused` are the results of a `close`, an `fsync` or a rename. No close
 //! is known to be the last, since a shell closes a redirection each time that a child exits. So
 //! every state can go back to `Writing`.
 //!
 //! A save works on a frozen copy of the content, so that writes need not wait for it. If the draft
-//! has changed by the time that the verdict comes, the verdict is not applied to it.
+//! has changed by the time that the result comes, the result is not applied to it.
 
 use std::fs::{self, File};
 use std::io;
@@ -36,10 +36,12 @@ use crate::store::{self, Permissions, filesystem};
 use crate::tree::pending::recovery::REFUSED_FOLDER;
 use crate::tree::pending::{self, INTERRUPT_POLL, Interrupt};
 
+/// The folder in the state folder that has the drafts' files.
 pub const SCRATCH_FOLDER: &str = "scratch";
 
+/// Says what has last happened to a draft.
 #[derive(Clone, Debug)]
-pub enum State {
+pub enum DraftState {
     /// It has changed since it was last closed.
     Writing,
     /// It was closed and not saved, because it is empty or its name takes no saves.
@@ -52,7 +54,8 @@ pub enum State {
     Broken(Error),
 }
 
-pub enum Event {
+/// Something that happens to a draft. Each is a column of the table above.
+pub enum DraftEvent {
     Wrote,
     Emptied,
     WriteFailed(Error),
@@ -62,28 +65,28 @@ pub enum Event {
     Renamed,
 }
 
-impl State {
-    fn after(&self, event: Event) -> Self {
+impl DraftState {
+    fn after(&self, event: DraftEvent) -> Self {
         match (self, event) {
-            (_, Event::Emptied) => Self::Writing,
-            (Self::Broken(_), _) | (Self::Writing, Event::Renamed) => self.clone(),
-            (_, Event::Wrote) => Self::Writing,
-            (_, Event::WriteFailed(error)) => Self::Broken(error),
-            (_, Event::NotSaved | Event::Renamed) => Self::Scratch,
-            (_, Event::Saved(time)) => Self::Saved(time),
-            (_, Event::Refused) => Self::Refused,
+            (_, DraftEvent::Emptied) => Self::Writing,
+            (Self::Broken(_), _) | (Self::Writing, DraftEvent::Renamed) => self.clone(),
+            (_, DraftEvent::Wrote) => Self::Writing,
+            (_, DraftEvent::WriteFailed(error)) => Self::Broken(error),
+            (_, DraftEvent::NotSaved | DraftEvent::Renamed) => Self::Scratch,
+            (_, DraftEvent::Saved(time)) => Self::Saved(time),
+            (_, DraftEvent::Refused) => Self::Refused,
         }
     }
 }
 
-/// Counts a draft's changes, so that a verdict can be matched to the content that it is about.
+/// Counts a draft's changes, so that a result can be matched to the content that it is about.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Revision(u64);
 
 /// What is known of a draft at one moment.
 #[derive(Clone)]
 pub struct DraftInfo {
-    pub state: State,
+    pub state: DraftState,
     pub revision: Revision,
     pub len: u64,
     pub modified: SystemTime,
@@ -92,19 +95,21 @@ pub struct DraftInfo {
     pub origin: Option<PathBuf>,
 }
 
+/// A file that has been written or renamed on the mount.
 pub struct Draft {
     state_dir: StateDir,
-    /// This is held from freezing to verdict, so that a draft's saves land in their order.
+    /// This is held for the whole of a save, so that a draft's saves land in their order.
     saving: Mutex<()>,
     inner: Mutex<Inner>,
 }
 
 struct Inner {
     info: DraftInfo,
-    backing: Backing,
+    backing: DraftBacking,
 }
 
-enum Backing {
+/// Says where a draft's bytes are.
+enum DraftBacking {
     /// The content has not been copied to a file yet.
     Snapshot(Snapshot),
     File(DraftFile),
@@ -129,10 +134,10 @@ impl Drop for DraftFile {
 }
 
 impl Inner {
-    fn apply(&mut self, event: Event) {
+    fn apply(&mut self, event: DraftEvent) {
         self.info.state = self.info.state.after(event);
-        if let Backing::File(file) = &mut self.backing
-            && !matches!(self.info.state, State::Writing)
+        if let DraftBacking::File(file) = &mut self.backing
+            && !matches!(self.info.state, DraftState::Writing)
         {
             file.open = None;
         }
@@ -140,11 +145,11 @@ impl Inner {
 
     fn bytes(&self) -> Result<Blob> {
         match &self.backing {
-            Backing::Snapshot(snapshot) => Ok(snapshot.lazy_bytes()),
-            Backing::File(DraftFile { open: Some(file), .. }) => {
+            DraftBacking::Snapshot(snapshot) => Ok(snapshot.lazy_bytes()),
+            DraftBacking::File(DraftFile { open: Some(file), .. }) => {
                 Ok(Blob::lazy(file.clone(), self.info.len))
             }
-            Backing::File(file) => store::blob_of(&file.path).at(&file.path),
+            DraftBacking::File(file) => store::blob_of(&file.path).at(&file.path),
         }
     }
 
@@ -152,21 +157,22 @@ impl Inner {
     fn copy_to_file(&mut self, state_dir: &StateDir, name: &Path) -> Result<()> {
         let path = state_dir.keep(SCRATCH_FOLDER, name, &self.bytes()?)?;
         self.backing =
-            Backing::File(DraftFile { path, open: None, is_frozen: false, is_kept: false });
+            DraftBacking::File(DraftFile { path, open: None, is_frozen: false, is_kept: false });
         Ok(())
     }
 
     /// Returns the draft's own file, which it makes if need be.
     fn file(&mut self, state_dir: &StateDir, name: &Path) -> Result<&mut DraftFile> {
-        if let Backing::Snapshot(_) = self.backing {
+        if let DraftBacking::Snapshot(_) = self.backing {
             self.copy_to_file(state_dir, name)?;
         }
-        let Backing::File(file) = &mut self.backing else { unreachable!("it was just made") };
+        let DraftBacking::File(file) = &mut self.backing else { unreachable!("it was just made") };
         Ok(file)
     }
 
+    /// Opens the draft's own file. A frozen one is copied first.
     fn file_for_writing(&mut self, state_dir: &StateDir, name: &Path) -> Result<Arc<File>> {
-        if let Backing::File(DraftFile { is_frozen: true, .. }) = self.backing {
+        if let DraftBacking::File(DraftFile { is_frozen: true, .. }) = self.backing {
             self.copy_to_file(state_dir, name)?;
         }
         let file = self.file(state_dir, name)?;
@@ -183,10 +189,10 @@ impl Inner {
     fn change(
         &mut self,
         len: u64,
-        event: Event,
+        event: DraftEvent,
         write: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        if let Backing::File(file) = &mut self.backing {
+        if let DraftBacking::File(file) = &mut self.backing {
             file.is_kept = false;
         }
         let outcome = match limits::check_bytes("the file", len, limits::SAVED_BYTES) {
@@ -201,29 +207,32 @@ impl Inner {
                 self.info.modified = SystemTime::now();
                 self.apply(event);
             }
-            Err(error) => self.apply(Event::WriteFailed(error.clone())),
+            Err(error) => self.apply(DraftEvent::WriteFailed(error.clone())),
         }
         outcome
     }
 }
 
 impl Draft {
-    /// Starts a scratch file that holds what `content` does. `origin` is its path, if it is stored.
-    pub fn new(content: Snapshot, origin: Option<&Path>, state_dir: &StateDir) -> Arc<Self> {
+    pub fn new(content: Snapshot, origin: Option<&Path>, state_dir: StateDir) -> Self {
         let info = DraftInfo {
-            state: State::Scratch,
+            state: DraftState::Scratch,
             revision: Revision(0),
             len: content.len(),
             modified: content.modified,
             permissions: content.permissions,
             origin: origin.map(Path::to_owned),
         };
-        let inner = Mutex::new(Inner { info, backing: Backing::Snapshot(content) });
-        Arc::new(Self { state_dir: state_dir.clone(), saving: Mutex::new(()), inner })
+        let inner = Mutex::new(Inner { info, backing: DraftBacking::Snapshot(content) });
+        Self { state_dir, saving: Mutex::new(()), inner }
     }
 
     pub fn info(&self) -> DraftInfo {
         self.inner.lock().info.clone()
+    }
+
+    pub fn is_saved(&self) -> bool {
+        matches!(self.inner.lock().info.state, DraftState::Saved(_))
     }
 
     /// Returns the content. Later writes may show through.
@@ -234,17 +243,17 @@ impl Draft {
     /// Returns the content as it is now and will stay, with its revision.
     pub fn freeze(&self) -> (Result<Blob>, Revision) {
         let mut inner = self.inner.lock();
-        if let Backing::File(file) = &mut inner.backing {
+        if let DraftBacking::File(file) = &mut inner.backing {
             file.is_frozen = true;
         }
         let bytes = match &inner.info.state {
-            State::Broken(error) => Err(error.clone()),
+            DraftState::Broken(error) => Err(error.clone()),
             _ => inner.bytes(),
         };
         (bytes, inner.info.revision)
     }
 
-    /// Waits until no other save of this draft is under way. The result holds off the next one.
+    /// Waits until no other save of this draft is under way. The guard holds off the next one.
     pub fn begin_save(&self, interrupt: Interrupt) -> Result<MutexGuard<'_, ()>> {
         loop {
             if let Some(guard) = self.saving.try_lock_for(INTERRUPT_POLL) {
@@ -256,16 +265,18 @@ impl Draft {
         }
     }
 
-    /// Applies a verdict. Returns false, and does nothing, if the draft has changed since.
-    pub fn conclude(&self, revision: Revision, verdict: Event) -> bool {
+    /// Applies a save's result. Returns false, and does nothing, if the draft has changed since.
+    pub fn conclude(&self, revision: Revision, result: DraftEvent) -> bool {
         let mut inner = self.inner.lock();
         if inner.info.revision != revision {
             return false;
         }
-        if let (Event::Saved(_), Backing::File(file)) = (&verdict, &mut inner.backing) {
+        if let DraftEvent::Saved(_) = result
+            && let DraftBacking::File(file) = &mut inner.backing
+        {
             file.is_kept = false;
         }
-        inner.apply(verdict);
+        inner.apply(result);
         true
     }
 
@@ -274,22 +285,23 @@ impl Draft {
         let mut inner = self.inner.lock();
         let offset = offset.unwrap_or(inner.info.len);
         let len = inner.info.len.max(offset.saturating_add(data.len() as u64));
-        inner.change(len, Event::Wrote, |inner| {
+        inner.change(len, DraftEvent::Wrote, |inner| {
             Ok(inner.file_for_writing(&self.state_dir, name)?.write_all_at(data, offset)?)
         })
     }
 
+    /// Cuts or extends the content to `len` bytes. An empty draft needs no file.
     pub fn truncate(&self, name: &Path, len: u64) -> Result<()> {
         let mut inner = self.inner.lock();
         if len > 0 {
-            return inner.change(len, Event::Wrote, |inner| {
+            return inner.change(len, DraftEvent::Wrote, |inner| {
                 Ok(inner.file_for_writing(&self.state_dir, name)?.set_len(len)?)
             });
         }
-        inner.change(0, Event::Emptied, |inner| {
+        inner.change(0, DraftEvent::Emptied, |inner| {
             let DraftInfo { modified, permissions, .. } = inner.info;
             inner.backing =
-                Backing::Snapshot(Snapshot::file(Blob::default(), modified, permissions));
+                DraftBacking::Snapshot(Snapshot::file(Blob::default(), modified, permissions));
             Ok(())
         })
     }
@@ -311,11 +323,11 @@ impl Draft {
     /// Notes that the draft has gone from one name to another.
     pub fn rename(&self, from: &Path, to: &Path) {
         let mut inner = self.inner.lock();
-        if let State::Saved(_) = inner.info.state {
+        if let DraftState::Saved(_) = inner.info.state {
             inner.info.origin = Some(from.to_owned());
         }
-        inner.apply(Event::Renamed);
-        if let Backing::File(file) = &mut inner.backing {
+        inner.apply(DraftEvent::Renamed);
+        if let DraftBacking::File(file) = &mut inner.backing {
             self.move_file(file, SCRATCH_FOLDER, to);
             file.is_kept = false;
         }
@@ -334,8 +346,8 @@ impl Draft {
     /// Returns the path of the draft's own file, if it has one.
     pub fn path(&self) -> Option<PathBuf> {
         match &self.inner.lock().backing {
-            Backing::File(file) => Some(file.path.clone()),
-            Backing::Snapshot(_) => None,
+            DraftBacking::File(file) => Some(file.path.clone()),
+            DraftBacking::Snapshot(_) => None,
         }
     }
 
@@ -347,14 +359,15 @@ impl Draft {
 
     /// Gives the draft a file of its own, so that it no longer holds a container's version open.
     pub fn make_file(&self, name: &Path) -> Result<()> {
-        self.inner.lock().file(&self.state_dir, name).map(drop)
+        self.inner.lock().file(&self.state_dir, name)?;
+        Ok(())
     }
 
-    /// Has a copy with no file of its own read from `current`, if that is the same stored file in
-    /// a later version of the container. Returns whether it is.
+    /// Makes a lazy copy read from `current`, if that is the same stored file in a later version of
+    /// the container. Returns false if it is not, or if the draft has a file of its own.
     pub fn follow(&self, current: Snapshot) -> bool {
         match &mut self.inner.lock().backing {
-            Backing::Snapshot(old) if old.modified == current.modified => {
+            DraftBacking::Snapshot(old) if old.modified == current.modified => {
                 *old = current;
                 true
             }
@@ -367,7 +380,8 @@ impl Draft {
     pub fn locate(&self, name: &Path, place: Option<&Path>) -> Result<PathBuf> {
         let mut inner = self.inner.lock();
         let file = inner.file(&self.state_dir, name)?;
-        if let Some(Ok(new)) = place.map(|place| self.state_dir.prepare(place))
+        if let Some(place) = place
+            && let Ok(new) = self.state_dir.prepare(place)
             && matches!(new.try_exists(), Ok(false))
             && fs::rename(&file.path, &new).is_ok()
         {
@@ -379,7 +393,7 @@ impl Draft {
 
     /// Lets the draft's file outlast it, where it is.
     pub fn keep(&self) {
-        if let Backing::File(file) = &mut self.inner.lock().backing {
+        if let DraftBacking::File(file) = &mut self.inner.lock().backing {
             file.is_kept = true;
         }
     }
@@ -409,22 +423,22 @@ mod tests {
         let time = SystemTime::UNIX_EPOCH;
         let error = Error::not_found;
         let states = [
-            State::Writing,
-            State::Scratch,
-            State::Saved(time),
-            State::Refused,
-            State::Broken(error()),
+            DraftState::Writing,
+            DraftState::Scratch,
+            DraftState::Saved(time),
+            DraftState::Refused,
+            DraftState::Broken(error()),
         ];
         assert_eq!(rows.len(), states.len() + 1);
         for (state, row) in states.iter().zip(&rows[1..]) {
             let events = [
-                Event::Wrote,
-                Event::Emptied,
-                Event::WriteFailed(error()),
-                Event::NotSaved,
-                Event::Saved(time),
-                Event::Refused,
-                Event::Renamed,
+                DraftEvent::Wrote,
+                DraftEvent::Emptied,
+                DraftEvent::WriteFailed(error()),
+                DraftEvent::NotSaved,
+                DraftEvent::Saved(time),
+                DraftEvent::Refused,
+                DraftEvent::Renamed,
             ];
             for (column, event) in events.into_iter().enumerate() {
                 let expected = if row[column + 1] == "-" { row[0] } else { row[column + 1] };

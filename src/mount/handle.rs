@@ -5,18 +5,21 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::names::{Ino, Node};
+use super::draft::Draft;
+use super::mounted_file::{Ino, MountedFile};
+use super::snapshot::Snapshot;
 use crate::blob::Blob;
 
+/// An open file.
 pub struct Handle {
-    pub ino: Ino,
+    ino: Ino,
     /// The process that opened it.
-    pub pid: u32,
+    pid: u32,
     /// The name that it was opened under, if that took saves, and the container as it was then.
-    pub base: Option<(Arc<Path>, Blob)>,
+    base: Option<(Arc<Path>, Blob)>,
     /// What it reads. That is the version that it opened, until its first write makes a draft.
-    pub content: Mutex<Node>,
-    pub unsaved: Mutex<Unsaved>,
+    content: Mutex<MountedFile>,
+    unsaved: Mutex<Unsaved>,
 }
 
 /// Says what has been done through a handle since its last successful close.
@@ -30,4 +33,71 @@ pub enum Unsaved {
     Writes,
     /// Its last close failed, and the next one tries again.
     Refused,
+}
+
+impl Handle {
+    pub fn new(ino: Ino, pid: u32, content: MountedFile, base: Option<(Arc<Path>, Blob)>) -> Self {
+        Self { ino, pid, base, content: Mutex::new(content), unsaved: Mutex::new(Unsaved::Nothing) }
+    }
+
+    pub fn ino(&self) -> Ino {
+        self.ino
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    /// Returns the container as it was when the file was opened, if that was under this name.
+    pub fn base_at(&self, path: &Path) -> Option<Blob> {
+        match &self.base {
+            Some((opened_as, base)) if **opened_as == *path => Some(base.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn content(&self) -> MountedFile {
+        self.content.lock().clone()
+    }
+
+    /// Returns the draft that it writes. At the first write, `find_draft` is given the version that
+    /// was opened, and returns that draft.
+    pub fn draft_for_writing(&self, find_draft: impl FnOnce(Snapshot) -> Arc<Draft>) -> Arc<Draft> {
+        let mut content = self.content.lock();
+        let draft = match &*content {
+            MountedFile::Draft(draft) => return draft.clone(),
+            MountedFile::Snapshot(opened) => find_draft(opened.clone()),
+        };
+        *content = MountedFile::Draft(draft.clone());
+        draft
+    }
+
+    pub fn unsaved(&self) -> Unsaved {
+        *self.unsaved.lock()
+    }
+
+    /// Notes a write. If the last close was refused, `forget_refusal` is called before another
+    /// close can begin.
+    pub fn note_write(&self, kind: Unsaved, forget_refusal: impl FnOnce()) {
+        let mut unsaved = self.unsaved.lock();
+        if *unsaved == Unsaved::Refused {
+            forget_refusal();
+        }
+        if *unsaved != Unsaved::Writes {
+            *unsaved = kind;
+        }
+    }
+
+    /// Notes that a close has begun, and returns what it has to save.
+    pub fn take_unsaved(&self) -> Unsaved {
+        std::mem::replace(&mut *self.unsaved.lock(), Unsaved::Nothing)
+    }
+
+    /// Notes that a close has failed, unless there has been a write since it began.
+    pub fn note_refusal(&self) {
+        let mut unsaved = self.unsaved.lock();
+        if *unsaved == Unsaved::Nothing {
+            *unsaved = Unsaved::Refused;
+        }
+    }
 }

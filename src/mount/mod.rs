@@ -1,25 +1,23 @@
 //! Shows a source as a mount: with inodes, open files, drafts, scratch files and hidden names.
 //!
-//! A name is looked for in three places, in turn: among the mount's own names (`names.rs`), among
-//! the saves that wait to be packed (`tree/pending`), and in the source. `docs/architecture.md` has the
+//! `fuse` turns the kernel's requests into calls on the `workspace`. The other files here are the
+//! workspace's parts, and each keeps its own locks and maps private. `docs/architecture.md` has the
 //! lock order.
 
-mod batch;
-mod blocked;
 mod draft;
-mod files;
-mod folders;
+mod drafts;
 pub mod fuse;
 mod handle;
-mod kept;
+mod handles;
+mod inodes;
 #[cfg(test)]
 mod model_test;
-mod names;
+mod mounted_file;
 #[cfg(test)]
 mod no_loss_test;
 mod refusals;
-mod saving;
 mod served;
+mod slow_saves;
 mod snapshot;
 mod status;
 mod target;
@@ -28,5 +26,5 @@ mod testing;
 mod workspace;
 
 pub use refusals::Refusal;
-pub use status::Status;
+pub use status::MountStatus;
 pub use workspace::Workspace;

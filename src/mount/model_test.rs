@@ -5,7 +5,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 
-use super::names::ROOT;
+use super::inodes::ROOT;
 use super::testing::{PERMISSIONS, TestMount};
 use crate::media::{Asset, json, png_write};
 use crate::testing::{data_path, seeded};
@@ -170,7 +170,7 @@ impl Subject {
 
     /// Returns two files of each kind in the mount's own form, then junk, and then nothing.
     fn contents(&self) -> [Vec<u8>; 6] {
-        let entry = self.mount.workspace.source.entry(Path::new(PATHS[3])).unwrap().unwrap();
+        let entry = self.mount.workspace.source().entry(Path::new(PATHS[3])).unwrap().unwrap();
         let Asset::Picture(sprite) = entry.asset().unwrap() else { unreachable!() };
         let words = |word: i16| json::render(&serde_json::json!({"words": [word]}));
         let first = png_write::stored(&sprite);

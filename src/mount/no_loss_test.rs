@@ -10,7 +10,7 @@ use std::sync::mpsc::Receiver;
 
 use proptest::prelude::*;
 
-use super::names::ROOT;
+use super::inodes::ROOT;
 use super::refusals::Refusal;
 use super::testing::TestMount;
 use crate::media::aseprite::SheetData;

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Error;
 use crate::text::escaped;
 
+/// A save that failed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Refusal {
     pub path: String,
@@ -52,6 +53,12 @@ impl Refusals {
         if let Some(listener) = self.listener.get() {
             let _ = listener.send(refusal);
         }
+    }
+
+    /// Records a refusal that is final, and announces it.
+    pub fn record_final(&self, path: &Path, cause: &Error, kept: Option<PathBuf>) {
+        self.record(path, cause, kept);
+        self.announce(path);
     }
 
     pub fn contains(&self, path: &Path) -> bool {

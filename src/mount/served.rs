@@ -12,15 +12,16 @@ use parking_lot::Mutex;
 
 use crate::tree::cache::digest_of;
 
-/// A version goes by its container's modification time, and a path by its hash, to save memory.
+/// The versions that have been handed out. To save memory, a version is known by its container's
+/// modification time, and a path by its hash.
 pub struct ServedVersions {
     /// When the mount began. This stands for every version from before then.
     started: SystemTime,
-    state: Mutex<State>,
+    reads: Mutex<Reads>,
 }
 
 #[derive(Default)]
-struct State {
+struct Reads {
     /// The paths that were saved before they had been handed out.
     unread: HashSet<u64>,
     /// The paths that have been handed out in a version from before the mount began.
@@ -29,6 +30,7 @@ struct State {
     later: HashMap<u64, LaterReads>,
 }
 
+/// The first and the last version of one path that were opened, and the process that opened the last.
 struct LaterReads {
     first: SystemTime,
     last: SystemTime,
@@ -37,34 +39,34 @@ struct LaterReads {
 
 impl ServedVersions {
     pub fn new(started: SystemTime) -> Self {
-        Self { started, state: Mutex::default() }
+        Self { started, reads: Mutex::default() }
     }
 
     /// Notes that the process `pid` has opened a file in the version that has this time.
     pub fn note_open(&self, path: &Path, version: SystemTime, pid: u32) {
         let key = digest_of(&path);
-        let mut state = self.state.lock();
+        let mut reads = self.reads.lock();
         if version <= self.started {
-            state.early.insert(key);
+            reads.early.insert(key);
         } else {
-            let first = state.later.get(&key).map_or(version, |reads| reads.first);
-            state.later.insert(key, LaterReads { first, last: version, last_reader: pid });
+            let first = reads.later.get(&key).map_or(version, |later| later.first);
+            reads.later.insert(key, LaterReads { first, last: version, last_reader: pid });
         }
     }
 
     /// Returns the time of the version that a save by the process `pid` counts as made from.
     pub fn base_of_save(&self, path: &Path, pid: u32) -> SystemTime {
         let key = digest_of(&path);
-        let mut state = self.state.lock();
-        match state.later.get(&key) {
+        let mut reads = self.reads.lock();
+        match reads.later.get(&key) {
             // The kernel gives 0 for every process that it cannot name.
-            Some(reads) if pid != 0 && reads.last_reader == pid => reads.last,
-            _ if state.unread.contains(&key) => UNIX_EPOCH,
-            _ if state.early.contains(&key) => self.started,
-            Some(reads) => reads.first,
+            Some(later) if pid != 0 && later.last_reader == pid => later.last,
+            _ if reads.unread.contains(&key) => UNIX_EPOCH,
+            _ if reads.early.contains(&key) => self.started,
+            Some(later) => later.first,
             None => {
                 // The program that saves holds its own version from now on, whatever is read later.
-                state.unread.insert(key);
+                reads.unread.insert(key);
                 UNIX_EPOCH
             }
         }

@@ -59,7 +59,10 @@ impl Snapshot {
         match &self.content {
             Content::Folder => Err(Error::io(io::ErrorKind::IsADirectory)),
             // Versions share what they have decoded, so an overwritten one must decode nothing.
-            Content::Stored(entry) => entry.check_intact().and_then(|()| entry.served()),
+            Content::Stored(entry) => {
+                entry.check_intact()?;
+                entry.served()
+            }
             Content::Bytes(bytes) => Ok(bytes.clone()),
         }
     }

@@ -18,6 +18,7 @@ pub struct SaveTarget {
     pub file: NodeRef,
     /// The node that has to be saved first, if there is one.
     pub after: Option<NodeId>,
+    /// Whether a save here changes other files too, and so needs a transaction of its own.
     affects_others: bool,
 }
 
@@ -47,6 +48,7 @@ impl SaveTarget {
         request
     }
 
+    /// Adds a save under this name to a request.
     pub fn add_to(&self, request: &mut Request, save: Save) {
         request.is_alone |= self.affects_others;
         request.nodes.push(self.file.id);

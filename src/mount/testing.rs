@@ -4,9 +4,9 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::files::WriteAt;
-use super::names::{Ino, ROOT};
-use super::workspace::Workspace;
+use super::inodes::ROOT;
+use super::mounted_file::Ino;
+use super::workspace::{Workspace, WriteAt};
 use crate::Options;
 use crate::error::Result;
 use crate::store::Permissions;
@@ -28,7 +28,7 @@ impl TestMount {
 
     /// Ends the mount as a crash would, and returns its source for a look at the journal.
     pub fn kill(self) -> Arc<Source> {
-        let source = self.workspace.source.clone();
+        let source = self.workspace.source().clone();
         drop(self);
         // A commit that has begun holds the source, and the logs, until it ends.
         while Arc::strong_count(&source) > 1 {

@@ -8,7 +8,7 @@ use std::process::Command;
 use rustix::mount::UnmountFlags;
 
 use crate::error::{Error, ErrorContext, ErrorKind, Result, ensure};
-use crate::mount::Status;
+use crate::mount::MountStatus;
 use crate::mount::fuse::STATUS_FILE;
 use crate::store::mounts;
 use crate::store::state::{self, StateDir};
@@ -39,7 +39,7 @@ impl MountPoint {
     }
 
     /// Asks the daemon for its status. Returns `None` if the daemon is dead.
-    pub fn status(&self) -> Result<Option<Status>> {
+    pub fn status(&self) -> Result<Option<MountStatus>> {
         let name = escaped(&self.path);
         if !self.is_mounted()? {
             let error = Error::invalid(format_args!("{name} is not a relicfs mount point"));

@@ -5,17 +5,17 @@ use std::time::Duration;
 use fuser::{Errno, FileAttr, FileType, INodeNo};
 
 use crate::error::{Error, ErrorKind};
-use crate::mount::workspace::Attributes;
+use crate::mount::mounted_file::InodeAttributes;
 
 /// How long the kernel may trust an answer, and so how soon it sees another program's change.
 pub const LIFETIME: Duration = Duration::from_secs(1);
 
-pub fn lifetime(attributes: &Attributes) -> Duration {
+pub fn lifetime(attributes: &InodeAttributes) -> Duration {
     if attributes.is_cacheable { LIFETIME } else { Duration::ZERO }
 }
 
-pub fn for_kernel(attributes: &Attributes) -> FileAttr {
-    let Attributes { ino, is_folder, len, modified, permissions, .. } = *attributes;
+pub fn for_kernel(attributes: &InodeAttributes) -> FileAttr {
+    let InodeAttributes { ino, is_folder, len, modified, permissions, .. } = *attributes;
     FileAttr {
         ino: INodeNo(ino),
         size: len,

@@ -20,10 +20,10 @@ use super::process;
 use super::waiting::{WaitingRequests, guarded};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
-use crate::mount::files::WriteAt;
 use crate::mount::handle::Unsaved;
-use crate::mount::names::{Ino, ROOT};
-use crate::mount::workspace::{Attributes, Workspace};
+use crate::mount::inodes::ROOT;
+use crate::mount::mounted_file::{Ino, InodeAttributes};
+use crate::mount::workspace::{LONGEST_NAME, Workspace, WriteAt};
 use crate::store::{Caller, Permissions};
 use crate::tree::pending::Interrupt;
 
@@ -124,7 +124,7 @@ impl Requests {
 
     /// Returns the attributes of a name in a listing. One that cannot be looked up gets attributes
     /// that expire at once, so that whoever uses it meets the error and does not just miss a file.
-    fn listed(&self, folder: Ino, name: &OsStr) -> Attributes {
+    fn listed(&self, folder: Ino, name: &OsStr) -> InodeAttributes {
         let workspace = &self.workspace;
         let found = match name.as_encoded_bytes() {
             b"." => workspace.attributes(folder).ok(),
@@ -136,10 +136,10 @@ impl Requests {
 }
 
 /// Returns the attributes of an empty file that the workspace does not know.
-fn placeholder(ino: Ino) -> Attributes {
+fn placeholder(ino: Ino) -> InodeAttributes {
     let modified = SystemTime::now();
     let permissions = Permissions::ours(0o400);
-    Attributes { ino, is_folder: false, len: 0, modified, permissions, is_cacheable: false }
+    InodeAttributes { ino, is_folder: false, len: 0, modified, permissions, is_cacheable: false }
 }
 
 fn caller(request: &Request) -> Caller {
@@ -160,7 +160,7 @@ fn answer(reply: ReplyEmpty, outcome: Result<(), Errno>) {
     }
 }
 
-fn answer_entry(reply: ReplyEntry, outcome: Result<Attributes, Errno>) {
+fn answer_entry(reply: ReplyEntry, outcome: Result<InodeAttributes, Errno>) {
     match outcome {
         Ok(found) => reply.entry(&lifetime(&found), &for_kernel(&found), GENERATION),
         Err(errno) => reply.error(errno),
@@ -174,7 +174,7 @@ fn answer_open(reply: ReplyOpen, outcome: Result<(FileHandle, FopenFlags), Errno
     }
 }
 
-fn answer_attributes(reply: ReplyAttr, outcome: Result<Attributes, Errno>) {
+fn answer_attributes(reply: ReplyAttr, outcome: Result<InodeAttributes, Errno>) {
     match outcome {
         Ok(found) => reply.attr(&lifetime(&found), &for_kernel(&found)),
         Err(errno) => reply.error(errno),
@@ -608,7 +608,7 @@ impl Filesystem for Requests {
                     files,
                     disk.f_ffree,
                     block,
-                    255,
+                    LONGEST_NAME as u32,
                     fragment,
                 );
             }

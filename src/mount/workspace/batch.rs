@@ -1,13 +1,14 @@
-//! Applies `--batch`: a save is checked and logged, and packed into its container later.
+//! Applies `--batch`: a save is checked and logged, and committed to its container later.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::draft::{Event, State};
-use super::names::{Ino, Local};
-use super::target::SaveTarget;
-use super::workspace::Workspace;
+use super::Workspace;
 use crate::error::{Error, Result};
+use crate::mount::draft::{DraftEvent, DraftState};
+use crate::mount::inodes::LocalEntry;
+use crate::mount::mounted_file::Ino;
+use crate::mount::target::SaveTarget;
 use crate::store::Permissions;
 use crate::tree::Location;
 use crate::tree::edit::Save;
@@ -34,9 +35,9 @@ impl Workspace {
 
         let workspace = self.this.clone();
         let path = target.path();
-        let callback = move |file: &DeferredFile, verdict: &Result<_>| {
-            let Some(workspace) = workspace.upgrade() else { return verdict.is_ok() };
-            workspace.conclude_deferred(&path, file, verdict.as_ref().err())
+        let callback = move |file: &DeferredFile, result: &Result<_>| {
+            let Some(workspace) = workspace.upgrade() else { return result.is_ok() };
+            workspace.conclude_deferred(&path, file, result.as_ref().err())
         };
         let container = target.container.context().path();
         let deferred =
@@ -54,33 +55,34 @@ impl Workspace {
         if let Some(error) = error {
             let kept = self.state_dir.keep_durably(REFUSED_FOLDER, path, &file.content).ok();
             is_safe = kept.is_some();
-            self.refusals.record(path, error, kept);
-            self.refusals.announce(path);
+            self.refusals.record_final(path, error, kept);
         } else {
             self.keep_showing_draft(path, file);
         }
-        self.invalidate(&[path]);
+        self.inodes.invalidate(&[path]);
         is_safe
     }
 
     /// Lets JSON go on reading back as it was saved, now that the stored file has its own time.
     fn keep_showing_draft(&self, path: &Path, file: &DeferredFile) {
-        let Some(Local::File(draft)) = self.names.lock().local(path).cloned() else { return };
+        let Some(LocalEntry::File(draft)) = self.inodes.local(path) else { return };
         let info = draft.info();
-        if matches!(info.state, State::Saved(time) if time == file.modified)
+        if let DraftState::Saved(time) = info.state
+            && time == file.modified
             && let Ok(Some(entry)) = self.source.entry(path)
         {
-            draft.conclude(info.revision, Event::Saved(entry.modified));
+            draft.conclude(info.revision, DraftEvent::Saved(entry.modified));
         }
     }
 
-    /// Packs the waiting saves in a folder, and in the container that the folder is part of.
+    /// Commits the waiting saves in a folder, and in the container that the folder is part of.
     pub fn sync_folder(&self, folder: Ino) -> Result<()> {
-        self.path_of(folder).map_or(Ok(()), |path| self.pending.flush(&path))
+        let Ok(path) = self.path_of(folder) else { return Ok(()) };
+        self.pending.flush(&path)
     }
 
     /// Returns the path of an inode, or of `name` in it, if that is made from files whose saves wait.
-    /// [`Self::flush`] must then come before anything is told about it.
+    /// The caller must then [flush](Self::flush) that path before it answers the kernel.
     pub fn outdated_path(&self, ino: Ino, name: Option<&OsStr>) -> Option<PathBuf> {
         if !self.is_batched {
             return None;
@@ -92,23 +94,22 @@ impl Workspace {
         // Whoever asked meets any error again.
         let Ok(Location::Inside(container, inner)) = self.source.locate(&path) else { return None };
         let is_derived = container.version().ok()?.format_info().is_derived(inner);
-        is_derived.then_some(path)
+        if is_derived { Some(path) } else { None }
     }
 
-    /// Packs the waiting saves of the container that a path is in. One that fails is refused.
+    /// Commits the waiting saves of the container that a path is in. One that fails is refused.
     pub fn flush(&self, path: &Path) {
         let _ = self.pending.flush(path);
     }
 
-    /// Packs the saves that a killed mount has left. A read-only mount only warns of them.
+    /// Commits the saves that a killed mount has left. A read-only mount only warns of them.
     pub fn recover(&self, is_read_only: bool) {
         let warnings = if is_read_only {
             recovery::name_logs(&self.source)
         } else {
             let recovery = recovery::replay_logs(&self.source, &self.state_dir);
             for RefusedSave { path, cause, kept } in recovery.refused {
-                self.refusals.record(&path, &cause, kept);
-                self.refusals.announce(&path);
+                self.refusals.record_final(&path, &cause, kept);
             }
             recovery.warnings
         };
