@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use super::inodes::ROOT;
 use super::testing::{PERMISSIONS, TestMount};
 use crate::media::{Asset, json, png_write};
-use crate::testing::{data_path, seeded};
+use crate::testing::{data, seeded};
 use crate::{Game, Options};
 
 /// The paths are few, so that they collide. The third is not in the archive at first, and the last
@@ -25,7 +25,7 @@ const PATHS: [&str; 7] = [
 const RESOURCES: usize = 5;
 
 #[derive(Clone, Debug)]
-enum Step {
+enum Operation {
     Write {
         path: usize,
         content: usize,
@@ -61,27 +61,28 @@ enum Step {
     },
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn operation() -> impl Strategy<Value = Operation> {
     let path = || 0..PATHS.len();
     let content = || 0..6usize;
     prop_oneof![
-        5 => (path(), content()).prop_map(|(path, content)| Step::Write { path, content }),
+        5 => (path(), content()).prop_map(|(path, content)| Operation::Write { path, content }),
         2 => ([path(), path()], [content(), content()])
-            .prop_map(|(paths, contents)| Step::WriteTwo { paths, contents }),
-        3 => (0..RESOURCES, any::<bool>()).prop_map(|(path, for_writing)| Step::Hold { path, for_writing }),
-        4 => (path(), path()).prop_map(|(from, to)| Step::Rename { from, to }),
-        1 => [2..5usize, 2..5usize].prop_map(|contents| Step::RenameFolder { contents }),
-        2 => path().prop_map(Step::Unlink),
+            .prop_map(|(paths, contents)| Operation::WriteTwo { paths, contents }),
+        3 => (0..RESOURCES, any::<bool>()).prop_map(|(path, for_writing)| Operation::Hold { path, for_writing }),
+        4 => (path(), path()).prop_map(|(from, to)| Operation::Rename { from, to }),
+        1 => [2..5usize, 2..5usize].prop_map(|contents| Operation::RenameFolder { contents }),
+        2 => path().prop_map(Operation::Unlink),
         2 => (0..RESOURCES, content(), any::<bool>())
-            .prop_map(|(path, content, in_place)| Step::Outside { path, content, in_place }),
-        1 => Just(Step::Evict),
-        1 => Just(Step::Sync),
-        1 => any::<bool>().prop_map(|is_crash| Step::Remount { is_crash }),
+            .prop_map(|(path, content, in_place)| Operation::Outside { path, content, in_place }),
+        1 => Just(Operation::Evict),
+        1 => Just(Operation::Sync),
+        1 => any::<bool>().prop_map(|is_crash| Operation::Remount { is_crash }),
     ]
 }
 
+/// The model: what each of [`PATHS`] must hold, by its index.
 #[derive(Default)]
-struct Model {
+struct ExpectedFiles {
     stored: BTreeMap<usize, Vec<u8>>,
     /// What stands in front of that: hidden names, emptied ones and scratch files.
     local: BTreeMap<usize, Option<Vec<u8>>>,
@@ -91,7 +92,7 @@ struct Model {
     held: Vec<(u64, Vec<u8>)>,
 }
 
-impl Model {
+impl ExpectedFiles {
     fn seen(&self, path: usize) -> Option<Vec<u8>> {
         self.local.get(&path).cloned().unwrap_or(self.stored.get(&path).cloned())
     }
@@ -115,6 +116,7 @@ impl Model {
     }
 }
 
+/// The mount under test, and the folder that has its archive.
 struct Subject {
     mount: TestMount,
     folder: tempfile::TempDir,
@@ -133,17 +135,14 @@ fn open_mount(folder: &Path, is_batched: bool) -> TestMount {
 impl Subject {
     fn new(is_batched: bool) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(
-            folder.path().join("archive"),
-            std::fs::read(data_path("game/SCENE.MHK")).unwrap(),
-        )
-        .unwrap();
+        std::fs::write(folder.path().join("archive"), data("game/SCENE.MHK")).unwrap();
         Self { mount: open_mount(folder.path(), is_batched), folder }
     }
 
     fn change_outside(&self, path: usize, content: &[u8], in_place: bool) {
         self.mount.workspace.sync_folder(ROOT).unwrap();
-        let [archive, copy] = ["archive", "copy"].map(|name| self.folder.path().join(name));
+        let archive = self.folder.path().join("archive");
+        let copy = self.folder.path().join("copy");
         std::fs::copy(&archive, &copy).unwrap();
         Game::open(&copy, options(self.folder.path()))
             .unwrap()
@@ -158,7 +157,7 @@ impl Subject {
         }
     }
 
-    /// Ends the workspace, and opens another. A crash packs nothing, and leaves that to recovery.
+    /// Ends the workspace, and opens another. A crash flushes nothing, and leaves that to recovery.
     fn remount(self, is_crash: bool, is_batched: bool) -> Self {
         let Self { mount, folder } = self;
         if !is_crash {
@@ -179,7 +178,7 @@ impl Subject {
     }
 }
 
-fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&[u8]; 2]) {
+fn rename_folder(subject: &Subject, model: &mut ExpectedFiles, number: usize, images: [&[u8]; 2]) {
     let scratch = format!("d{number}");
     let bank = format!("tBMP/{}", 9001 + number);
     subject.mount.workspace.make_folder(ROOT, scratch.as_ref(), PERMISSIONS).unwrap();
@@ -187,7 +186,7 @@ fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&
     let [first, second] = names(&scratch);
     assert_eq!(subject.mount.write(&[(&first, images[0]), (&second, images[1])]), [true; 2]);
 
-    let works = images.iter().all(|image| Model::fits(3, image));
+    let works = images.iter().all(|image| ExpectedFiles::fits(3, image));
     assert_eq!(subject.mount.rename(&scratch, &bank), works);
     let (full, gone) = if works { (&bank, &scratch) } else { (&scratch, &bank) };
     assert!(subject.mount.find(Path::new(gone)).is_none());
@@ -199,22 +198,24 @@ fn rename_folder(subject: &Subject, model: &mut Model, number: usize, images: [&
     }
 }
 
-fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
+fn run(steps: Vec<Operation>, piece: usize, is_batched: bool) {
     let mut subject = Subject::new(is_batched);
     let contents = subject.contents();
-    let mut model = Model::default();
-    model.stored.extend(
-        (0..RESOURCES).filter_map(|path| Some((path, subject.mount.read(PATHS[path], piece)?))),
-    );
+    let mut model = ExpectedFiles::default();
+    for (number, path) in PATHS[..RESOURCES].iter().enumerate() {
+        if let Some(content) = subject.mount.read(path, piece) {
+            model.stored.insert(number, content);
+        }
+    }
     let mut was_overwritten = false;
 
     for (number, step) in steps.into_iter().enumerate() {
         match step {
-            Step::Write { path, content } => {
+            Operation::Write { path, content } => {
                 let works = model.put(path, contents[content].clone());
                 assert_eq!(subject.mount.write(&[(PATHS[path], &contents[content])]), [works]);
             }
-            Step::WriteTwo { paths, contents: chosen } if paths[0] != paths[1] => {
+            Operation::WriteTwo { paths, contents: chosen } if paths[0] != paths[1] => {
                 let works = [0, 1].map(|n| model.put(paths[n], contents[chosen[n]].clone()));
                 assert_eq!(
                     subject.mount.write(&[0, 1].map(|n| (PATHS[paths[n]], &*contents[chosen[n]]))),
@@ -222,7 +223,7 @@ fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
                 );
             }
             // An emptied file is a draft, whose readers see later writes as they would on a disk.
-            Step::Hold { path, for_writing } if !model.local.contains_key(&path) => {
+            Operation::Hold { path, for_writing } if !model.local.contains_key(&path) => {
                 if let Some(ino) = subject.mount.find(Path::new(PATHS[path])) {
                     let workspace = &subject.mount.workspace;
                     let handle = if for_writing {
@@ -233,10 +234,13 @@ fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
                     model.held.push((handle.unwrap(), model.stored[&path].clone()));
                 }
             }
-            Step::Rename { from, to } => {
+            Operation::Rename { from, to } => {
                 let was_emptied = model.local.get(&to).cloned().flatten();
-                let works =
-                    model.seen(from).is_some_and(|content| from == to || model.put(to, content));
+                let works = match model.seen(from) {
+                    Some(_) if from == to => true,
+                    Some(content) => model.put(to, content),
+                    None => false,
+                };
                 if works && from != to {
                     model.local.insert(from, None);
                 } else if was_emptied.is_some() {
@@ -244,10 +248,10 @@ fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
                 }
                 assert_eq!(subject.mount.rename(PATHS[from], PATHS[to]), works);
             }
-            Step::RenameFolder { contents: chosen } => {
+            Operation::RenameFolder { contents: chosen } => {
                 rename_folder(&subject, &mut model, number, chosen.map(|n| &*contents[n]));
             }
-            Step::Unlink(path) => {
+            Operation::Unlink(path) => {
                 let (parent, name) = subject.mount.place(PATHS[path]);
                 assert_eq!(
                     subject.mount.workspace.remove(parent, name).is_ok(),
@@ -255,19 +259,24 @@ fn run(steps: Vec<Step>, piece: usize, is_batched: bool) {
                 );
                 model.local.insert(path, None);
             }
-            Step::Outside { path, content, in_place } if Model::fits(path, &contents[content]) => {
+            Operation::Outside { path, content, in_place }
+                if ExpectedFiles::fits(path, &contents[content]) =>
+            {
                 subject.change_outside(path, &contents[content], in_place);
                 model.stored.insert(path, contents[content].clone());
                 was_overwritten |= in_place;
             }
-            Step::Sync => subject.mount.workspace.sync_folder(ROOT).unwrap(),
-            Step::Remount { is_crash } => {
+            Operation::Sync => subject.mount.workspace.sync_folder(ROOT).unwrap(),
+            Operation::Remount { is_crash } => {
                 subject = subject.remount(is_crash, is_batched);
                 model.local.clear();
                 model.held.clear();
                 was_overwritten = false;
             }
-            _ => drop(subject.mount.read("tBMP/100.png", 9000)),
+            // A large picture fills the cache. This also stands in for a step that does not apply.
+            _ => {
+                subject.mount.read("tBMP/100.png", 9000);
+            }
         }
 
         // Only a resource can be hidden.
@@ -292,7 +301,7 @@ proptest! {
 
     #[test]
     fn a_workspace_behaves_like_a_map(
-        steps in prop::collection::vec(step(), 1..30),
+        steps in prop::collection::vec(operation(), 1..30),
         piece in 100..3000usize,
         is_batched: bool,
     ) {

@@ -27,7 +27,7 @@ const IMAGES: usize = 8;
 const MOUNT_POINTS: [&str; 2] = ["first", "second"];
 
 #[derive(Clone, Debug)]
-enum Step {
+enum UserAction {
     SaveSprite {
         mount: usize,
         image: usize,
@@ -49,14 +49,14 @@ enum Step {
     },
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn user_action() -> impl Strategy<Value = UserAction> {
     let mount = || 0..MOUNT_POINTS.len();
     prop_oneof![
-        6 => (mount(), 0..IMAGES).prop_map(|(mount, image)| Step::SaveSprite { mount, image }),
-        2 => mount().prop_map(|mount| Step::OpenSheet { mount }),
-        4 => (0..8usize, 0..IMAGES).prop_map(|(sheet, image)| Step::SaveSheet { sheet, image }),
-        1 => mount().prop_map(|mount| Step::Sync { mount }),
-        2 => (mount(), any::<bool>()).prop_map(|(mount, is_crash)| Step::Remount { mount, is_crash }),
+        6 => (mount(), 0..IMAGES).prop_map(|(mount, image)| UserAction::SaveSprite { mount, image }),
+        2 => mount().prop_map(|mount| UserAction::OpenSheet { mount }),
+        4 => (0..8usize, 0..IMAGES).prop_map(|(sheet, image)| UserAction::SaveSheet { sheet, image }),
+        1 => mount().prop_map(|mount| UserAction::Sync { mount }),
+        2 => (mount(), any::<bool>()).prop_map(|(mount, is_crash)| UserAction::Remount { mount, is_crash }),
     ]
 }
 
@@ -308,16 +308,20 @@ impl World {
     }
 }
 
-fn run(steps: Vec<Step>, is_batched: [bool; 2]) {
+fn run(steps: Vec<UserAction>, is_batched: [bool; 2]) {
     let mut world = World::new(is_batched);
     for step in steps {
         match step {
-            Step::SaveSprite { mount, image } => world.save_sprite(mount, image),
-            Step::OpenSheet { mount } => world.open_sheet(mount),
-            Step::SaveSheet { .. } if world.sheets.is_empty() => {}
-            Step::SaveSheet { sheet, image } => world.save_sheet(sheet % world.sheets.len(), image),
-            Step::Sync { mount } => world.mounts[mount].0.workspace.sync_folder(ROOT).unwrap(),
-            Step::Remount { mount, is_crash } => {
+            UserAction::SaveSprite { mount, image } => world.save_sprite(mount, image),
+            UserAction::OpenSheet { mount } => world.open_sheet(mount),
+            UserAction::SaveSheet { .. } if world.sheets.is_empty() => {}
+            UserAction::SaveSheet { sheet, image } => {
+                world.save_sheet(sheet % world.sheets.len(), image)
+            }
+            UserAction::Sync { mount } => {
+                world.mounts[mount].0.workspace.sync_folder(ROOT).unwrap()
+            }
+            UserAction::Remount { mount, is_crash } => {
                 world.end_mount(mount, is_crash);
                 world.start_mount(mount);
             }
@@ -329,12 +333,12 @@ fn run(steps: Vec<Step>, is_batched: [bool; 2]) {
 #[test]
 fn a_sheet_from_an_earlier_mount_stays_older_than_a_later_edit() {
     let steps = vec![
-        Step::OpenSheet { mount: 1 },
-        Step::Remount { mount: 1, is_crash: false },
-        Step::SaveSprite { mount: 0, image: 2 },
-        Step::OpenSheet { mount: 1 },
-        Step::SaveSheet { sheet: 0, image: 0 },
-        Step::SaveSheet { sheet: 0, image: 2 },
+        UserAction::OpenSheet { mount: 1 },
+        UserAction::Remount { mount: 1, is_crash: false },
+        UserAction::SaveSprite { mount: 0, image: 2 },
+        UserAction::OpenSheet { mount: 1 },
+        UserAction::SaveSheet { sheet: 0, image: 0 },
+        UserAction::SaveSheet { sheet: 0, image: 2 },
     ];
     run(steps, [false, false]);
 }
@@ -343,7 +347,7 @@ proptest! {
     #![proptest_config(seeded(std::env::var("RELICFS_CASES").map_or(60, |it| it.parse().unwrap())))]
 
     #[test]
-    fn no_accepted_save_is_lost(steps in prop::collection::vec(step(), 1..30), is_batched: [bool; 2]) {
+    fn no_accepted_save_is_lost(steps in prop::collection::vec(user_action(), 1..30), is_batched: [bool; 2]) {
         run(steps, is_batched);
     }
 }

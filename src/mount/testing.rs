@@ -38,10 +38,14 @@ impl TestMount {
     }
 
     pub fn find(&self, path: &Path) -> Option<Ino> {
-        path.iter()
-            .try_fold(ROOT, |parent, name| Some(self.workspace.lookup(parent, name).unwrap()?.ino))
+        let mut ino = ROOT;
+        for name in path {
+            ino = self.workspace.lookup(ino, name).unwrap()?.ino;
+        }
+        Some(ino)
     }
 
+    /// Returns the inode of a path's folder, and its name there.
     pub fn place<'a>(&self, path: &'a str) -> (Ino, &'a OsStr) {
         let path = Path::new(path);
         (self.find(path.parent().unwrap()).unwrap(), path.file_name().unwrap())

@@ -160,7 +160,7 @@ fn serve(
     let log_path = point.state_dir.log();
     let log = File::options().create(true).append(true).open(&log_path).at(&log_path)?;
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    let mut mount = fuse::Mount::new(workspace.clone(), &point.path, rules)?;
+    let mut mount = fuse::FuseSession::new(workspace.clone(), &point.path, rules)?;
     if !is_foreground {
         daemon::announce_ready()?;
     }

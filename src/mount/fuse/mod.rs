@@ -1,7 +1,8 @@
 //! Serves a workspace to the kernel. No other module knows `fuser`.
 
-mod attributes;
+mod handles;
 mod process;
+mod replies;
 mod requests;
 mod waiting;
 
@@ -9,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fuser::{Config, INodeNo, MountOption, Session, SessionACL, SessionUnmounter};
+use fuser::{Config, INodeNo, MountOption, Session, SessionACL};
 use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
 
 pub use requests::STATUS_FILE;
@@ -32,7 +33,7 @@ pub struct Rules {
 }
 
 /// A mount that the kernel has accepted. Dropping it unmounts.
-pub struct Mount {
+pub struct FuseSession {
     session: Session<Requests>,
     point: PathBuf,
     waiting: Arc<WaitingRequests>,
@@ -44,7 +45,8 @@ fn device_at(path: &Path) -> Option<(u32, u32)> {
     Some((found.stx_dev_major, found.stx_dev_minor))
 }
 
-impl Mount {
+impl FuseSession {
+    /// Mounts a workspace. Requests wait until [`Self::serve`] is called.
     pub fn new(workspace: Arc<Workspace>, point: &Path, rules: Rules) -> Result<Self> {
         let mut config = Config::default();
         config.n_threads = Some(THREADS);
@@ -63,14 +65,16 @@ impl Mount {
         let session = Session::new(requests, point, &config).map_err(explain)?;
         let notifier = session.notifier();
         // This withdraws only attributes. Withdrawing data or names would wait for other requests.
-        workspace.on_stale(move |ino| drop(notifier.inval_inode(INodeNo(ino), -1, 0)));
+        workspace.on_stale(move |ino| {
+            let _ = notifier.inval_inode(INodeNo(ino), -1, 0);
+        });
         Ok(Self { session, point: point.to_owned(), waiting })
     }
 
     /// Returns a function with which another thread can unmount. After `umount -l`, another mount
     /// may have taken the mount point, and that one is left alone.
     pub fn unmounter(&mut self) -> impl FnMut() -> Result<()> + use<> {
-        let mut unmounter: SessionUnmounter = self.session.unmount_callable();
+        let mut unmounter = self.session.unmount_callable();
         let point = self.point.clone();
         let own_device = device_at(&self.point);
         move || if device_at(&point) == own_device { Ok(unmounter.unmount()?) } else { Ok(()) }
@@ -89,8 +93,8 @@ impl Mount {
 }
 
 /// Says why mounting failed, and what to do about it.
-fn explain(error: std::io::Error) -> Error {
-    let helper_is_missing = error.kind() == std::io::ErrorKind::NotFound;
+fn explain(error: io::Error) -> Error {
+    let helper_is_missing = error.kind() == io::ErrorKind::NotFound;
     match std::fs::File::options().read(true).write(true).open(DEVICE).map_err(Error::from) {
         Err(device)
             if matches!(device.kind(), crate::ErrorKind::System(libc::EACCES | libc::EPERM)) =>

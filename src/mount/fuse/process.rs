@@ -6,6 +6,7 @@ const PF_SIGNALED: u64 = 0x400;
 const STOP_SIGNALS: [libc::c_int; 5] =
     [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGKILL, libc::SIGTERM];
 
+/// Reads one of a process's files in `/proc`. It is empty if the process has gone.
 fn read(pid: u32, name: &str) -> String {
     String::from_utf8_lossy(&std::fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default())
         .into_owned()
@@ -16,7 +17,8 @@ pub fn was_killed(pid: u32) -> bool {
     let stat = read(pid, "stat");
     // The flags are the seventh field after the command's name, which may itself hold anything.
     let flags = stat.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(6));
-    flags.and_then(|flags| flags.parse::<u64>().ok()).is_some_and(|flags| flags & PF_SIGNALED != 0)
+    let flags: u64 = flags.unwrap_or_default().parse().unwrap_or(0);
+    flags & PF_SIGNALED != 0
 }
 
 /// Returns whether a signal that asks a process to stop is waiting for its request to end.

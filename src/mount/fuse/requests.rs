@@ -1,22 +1,25 @@
 //! Turns each request into a call on the workspace.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use fuser::{
-    BsdFileFlags, Errno, FileHandle, Filesystem, FopenFlags, Generation, INodeNo, InitFlags,
-    KernelConfig, LockOwner, OpenAccMode, OpenFlags, Owner, RenameFlags, ReplyAttr, ReplyCreate,
-    ReplyData, ReplyDirectoryPlus, ReplyEmpty, ReplyEntry, ReplyOpen, ReplyStatfs, ReplyWrite,
-    Request, TimeOrNow, WriteFlags,
+    BsdFileFlags, Errno, FileHandle, Filesystem, FopenFlags, INodeNo, InitFlags, KernelConfig,
+    LockOwner, OpenAccMode, OpenFlags, Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData,
+    ReplyDirectoryPlus, ReplyEmpty, ReplyEntry, ReplyOpen, ReplyStatfs, ReplyWrite, Request,
+    TimeOrNow, WriteFlags,
 };
 use parking_lot::Mutex;
 
-use super::attributes::{LIFETIME, errno, for_kernel, lifetime};
+use super::handles::FuseHandles;
 use super::process;
+use super::replies::{
+    GENERATION, LIFETIME, answer, answer_attributes, answer_entry, answer_open, errno, for_kernel,
+    lifetime, placeholder,
+};
 use super::waiting::{WaitingRequests, guarded};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
@@ -31,21 +34,16 @@ use crate::tree::pending::Interrupt;
 pub const STATUS_FILE: &str = ".relicfs-status";
 
 const STATUS_INO: Ino = u32::MAX as Ino;
+/// A listing gives this number to a name that cannot be looked up.
 const UNREADABLE_INO: Ino = STATUS_INO - 1;
-const GENERATION: Generation = Generation(0);
-/// The numbers of open folders and status files start here, far from the workspace's.
-const FIRST_OWN_HANDLE: u64 = 1 << 63;
 
+/// The filesystem that the kernel sends its requests to.
 pub struct Requests {
     workspace: Arc<Workspace>,
     waiting: Arc<WaitingRequests>,
-    /// The open folders, each as it was when its listing began.
-    listings: Mutex<HashMap<u64, Arc<Vec<OsString>>>>,
-    /// The open status files, each as it was when it was opened.
-    reports: Mutex<HashMap<u64, Blob>>,
+    handles: FuseHandles,
     /// The handles that were opened with `O_SYNC` or `O_DSYNC`.
     synchronous: Mutex<HashSet<u64>>,
-    next_handle: AtomicU64,
     /// Whether files can bypass the page cache and still be mapped, as from Linux 6.6.
     has_direct_io: bool,
 }
@@ -55,18 +53,10 @@ impl Requests {
         Self {
             workspace,
             waiting,
-            listings: Mutex::default(),
-            reports: Mutex::default(),
+            handles: FuseHandles::default(),
             synchronous: Mutex::default(),
-            next_handle: FIRST_OWN_HANDLE.into(),
             has_direct_io: false,
         }
-    }
-
-    fn add_handle<T>(&self, table: &Mutex<HashMap<u64, T>>, value: T) -> FileHandle {
-        let handle = self.next_handle.fetch_add(1, Ordering::Relaxed);
-        table.lock().insert(handle, value);
-        FileHandle(handle)
     }
 
     /// Returns the flags for a file's handle. The page cache is shared by all handles of an inode,
@@ -77,7 +67,7 @@ impl Requests {
         flags
     }
 
-    /// Notes how a file has been opened, and returns what the kernel is told.
+    /// Notes how a file has been opened for writing, and returns what the kernel is told.
     fn opened(&self, handle: u64, open_flags: i32) -> (FileHandle, FopenFlags) {
         if open_flags & libc::O_DSYNC != 0 {
             self.synchronous.lock().insert(handle);
@@ -91,35 +81,33 @@ impl Requests {
         ino: Ino,
         flags: OpenFlags,
     ) -> Result<(FileHandle, FopenFlags)> {
-        let truncate = flags.0 & libc::O_TRUNC != 0;
-        let writes = truncate || flags.acc_mode() != OpenAccMode::O_RDONLY;
         if ino == STATUS_INO {
-            if writes {
+            if is_for_writing(flags) {
                 return Err(Error::io(io::ErrorKind::PermissionDenied));
             }
-            let report = serde_json::to_vec_pretty(&self.workspace.status()).unwrap_or_default();
+            let status = serde_json::to_vec_pretty(&self.workspace.status()).unwrap_or_default();
             let flags = FopenFlags::FOPEN_DIRECT_IO | FopenFlags::FOPEN_NOFLUSH;
-            return Ok((self.add_handle(&self.reports, report.into()), flags));
+            return Ok((self.handles.open_status_file(status.into()), flags));
         }
-        if writes {
+        if is_for_writing(flags) {
             self.workspace.authorize(caller, ino, None)?;
-            return Ok(
-                self.opened(self.workspace.open_to_write(ino, truncate, caller.pid)?, flags.0)
-            );
+            let truncate = flags.0 & libc::O_TRUNC != 0;
+            let handle = self.workspace.open_to_write(ino, truncate, caller.pid)?;
+            return Ok(self.opened(handle, flags.0));
         }
-        let (handle, flags) = self.opened(self.workspace.open_to_read(ino, caller.pid)?, 0);
-        Ok((handle, flags | FopenFlags::FOPEN_NOFLUSH))
+        let handle = self.workspace.open_to_read(ino, caller.pid)?;
+        Ok((FileHandle(handle), self.file_flags() | FopenFlags::FOPEN_NOFLUSH))
     }
 
-    fn read_file(&self, ino: Ino, handle: u64, offset: u64, len: usize) -> Result<Blob> {
+    fn read_file(&self, ino: Ino, handle: FileHandle, offset: u64, len: usize) -> Result<Blob> {
         if ino == STATUS_INO {
-            return Ok(self.reports.lock().get(&handle).cloned().unwrap_or_default().after(offset));
+            return Ok(self.handles.status_file(handle).after(offset));
         }
         if !self.has_direct_io {
             // What this handle reads goes into the page cache, for every other to see.
-            self.workspace.check_current(handle)?;
+            self.workspace.check_current(handle.0)?;
         }
-        self.workspace.read(handle, offset, len)
+        self.workspace.read(handle.0, offset, len)
     }
 
     /// Returns the attributes of a name in a listing. One that cannot be looked up gets attributes
@@ -135,11 +123,8 @@ impl Requests {
     }
 }
 
-/// Returns the attributes of an empty file that the workspace does not know.
-fn placeholder(ino: Ino) -> InodeAttributes {
-    let modified = SystemTime::now();
-    let permissions = Permissions::ours(0o400);
-    InodeAttributes { ino, is_folder: false, len: 0, modified, permissions, is_cacheable: false }
+fn is_for_writing(flags: OpenFlags) -> bool {
+    flags.0 & libc::O_TRUNC != 0 || flags.acc_mode() != OpenAccMode::O_RDONLY
 }
 
 fn caller(request: &Request) -> Caller {
@@ -151,34 +136,6 @@ fn caller(request: &Request) -> Caller {
 
 fn permissions(mode: u32, umask: u32, owner: Owner) -> Permissions {
     Permissions { mode: (mode & !umask & 0o777) as u16, uid: owner.uid, gid: owner.gid }
-}
-
-fn answer(reply: ReplyEmpty, outcome: Result<(), Errno>) {
-    match outcome {
-        Ok(()) => reply.ok(),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn answer_entry(reply: ReplyEntry, outcome: Result<InodeAttributes, Errno>) {
-    match outcome {
-        Ok(found) => reply.entry(&lifetime(&found), &for_kernel(&found), GENERATION),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn answer_open(reply: ReplyOpen, outcome: Result<(FileHandle, FopenFlags), Errno>) {
-    match outcome {
-        Ok((handle, flags)) => reply.opened(handle, flags),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn answer_attributes(reply: ReplyAttr, outcome: Result<InodeAttributes, Errno>) {
-    match outcome {
-        Ok(found) => reply.attr(&lifetime(&found), &for_kernel(&found)),
-        Err(errno) => reply.error(errno),
-    }
 }
 
 impl Filesystem for Requests {
@@ -226,10 +183,16 @@ impl Filesystem for Requests {
     }
 
     fn getattr(&self, _: &Request, ino: INodeNo, handle: Option<FileHandle>, reply: ReplyAttr) {
-        let found = guarded(|| match handle.and_then(|it| self.workspace.draft_attributes(it.0)) {
-            Some(of_draft) => Ok(of_draft),
-            None if ino.0 == STATUS_INO => Ok(placeholder(STATUS_INO)),
-            None => self.workspace.attributes(ino.0),
+        let found = guarded(|| {
+            if let Some(handle) = handle
+                && let Some(of_draft) = self.workspace.draft_attributes(handle.0)
+            {
+                Ok(of_draft)
+            } else if ino.0 == STATUS_INO {
+                Ok(placeholder(STATUS_INO))
+            } else {
+                self.workspace.attributes(ino.0)
+            }
         });
         answer_attributes(reply, found);
     }
@@ -267,8 +230,10 @@ impl Filesystem for Requests {
         match (size, handle) {
             (None, _) => answer_attributes(reply, guarded(|| set(&self.workspace))),
             (Some(len), Some(handle)) => {
-                let truncate =
-                    || self.workspace.truncate(handle.0, len).and_then(|()| set(&self.workspace));
+                let truncate = || {
+                    self.workspace.truncate(handle.0, len)?;
+                    set(&self.workspace)
+                };
                 answer_attributes(reply, guarded(truncate));
             }
             (Some(len), None) => {
@@ -349,8 +314,7 @@ impl Filesystem for Requests {
         _kill_suid_gid: bool,
         reply: ReplyOpen,
     ) {
-        if flags.acc_mode() == OpenAccMode::O_RDONLY
-            && flags.0 & libc::O_TRUNC == 0
+        if !is_for_writing(flags)
             && let Some(path) = self.workspace.outdated_path(ino.0, None)
         {
             let pid = request.pid();
@@ -407,7 +371,7 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        match guarded(|| self.read_file(ino.0, handle.0, offset, size as usize)) {
+        match guarded(|| self.read_file(ino.0, handle, offset, size as usize)) {
             Ok(range) => match range.read(0, size as usize) {
                 Ok(bytes) => reply.data(&bytes),
                 Err(error) => reply.error(errno(&error)),
@@ -502,8 +466,7 @@ impl Filesystem for Requests {
         _flush: bool,
         reply: ReplyEmpty,
     ) {
-        if handle.0 >= FIRST_OWN_HANDLE {
-            self.reports.lock().remove(&handle.0);
+        if self.handles.close_status_file(handle) {
             return reply.ok();
         }
         self.synchronous.lock().remove(&handle.0);
@@ -523,7 +486,7 @@ impl Filesystem for Requests {
     }
 
     fn opendir(&self, request: &Request, ino: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        let handle = self.add_handle(&self.listings, Arc::default());
+        let handle = self.handles.new_handle();
         let Some(path) = self.workspace.outdated_path(ino.0, None) else {
             return reply.opened(handle, FopenFlags::empty());
         };
@@ -544,11 +507,11 @@ impl Filesystem for Requests {
     ) {
         let filled = guarded(|| {
             if offset == 0 {
-                let names =
-                    [".", ".."].map(OsString::from).into_iter().chain(self.workspace.list(ino.0)?);
-                self.listings.lock().insert(handle.0, Arc::new(names.collect()));
+                let mut names = vec![OsString::from("."), OsString::from("..")];
+                names.extend(self.workspace.list(ino.0)?);
+                self.handles.set_listing(handle, names);
             }
-            let names = self.listings.lock().get(&handle.0).cloned().unwrap_or_default();
+            let names = self.handles.listing(handle);
             for (name, next) in names.iter().skip(offset as usize).zip(offset + 1..) {
                 let found = self.listed(ino.0, name);
                 let ino = INodeNo(found.ino);
@@ -590,28 +553,22 @@ impl Filesystem for Requests {
         _: OpenFlags,
         reply: ReplyEmpty,
     ) {
-        self.listings.lock().remove(&handle.0);
+        self.handles.close_folder(handle);
         reply.ok();
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
         match guarded(|| Ok(rustix::fs::statvfs(self.workspace.source().volume().storage()?)?)) {
-            Ok(disk) => {
-                let block = disk.f_bsize as u32;
-                let fragment = disk.f_frsize as u32;
-                let blocks = disk.f_blocks;
-                let files = disk.f_files;
-                reply.statfs(
-                    blocks,
-                    disk.f_bfree,
-                    disk.f_bavail,
-                    files,
-                    disk.f_ffree,
-                    block,
-                    LONGEST_NAME as u32,
-                    fragment,
-                );
-            }
+            Ok(disk) => reply.statfs(
+                disk.f_blocks,
+                disk.f_bfree,
+                disk.f_bavail,
+                disk.f_files,
+                disk.f_ffree,
+                disk.f_bsize as u32,
+                LONGEST_NAME as u32,
+                disk.f_frsize as u32,
+            ),
             Err(errno) => reply.error(errno),
         }
     }

@@ -9,8 +9,8 @@ use std::time::Instant;
 use fuser::Errno;
 use parking_lot::RwLock;
 
-use super::attributes::errno;
 use super::process;
+use super::replies::errno;
 use crate::error::Result;
 use crate::mount::workspace::Workspace;
 use crate::tree::pending::{INTERRUPT_POLL, Interrupt};
@@ -23,6 +23,7 @@ pub fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Result<T, Errno> {
     }
 }
 
+/// The requests that run on threads of their own.
 pub struct WaitingRequests {
     workspace: Arc<Workspace>,
     /// Each request holds this for reading, so that taking it for writing waits for them all.
