@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::arguments::{Overlay, SourceArguments, Strict};
+use super::arguments::{OverlayArgs, StrictArgs};
 use super::exit::Exit;
 use super::output::{announce, complain, percent_progress};
+use super::source::SourceArgs;
 use super::warnings::print_warnings;
 use crate::error::Result;
 use crate::media::TextEncoding;
@@ -19,7 +20,7 @@ use crate::tree::Options;
 /// movie is made from its folder, and compared with its recorded digest. A folder NAME.MHK with no
 /// record becomes a new archive.
 #[derive(clap::Args)]
-pub struct Build {
+pub struct BuildArgs {
     /// A game's folder, a disc image, or a complete tree
     from: PathBuf,
 
@@ -27,25 +28,23 @@ pub struct Build {
     out: PathBuf,
 
     #[command(flatten)]
-    overlay: Overlay,
+    overlay: OverlayArgs,
 
     /// The encoding of the text in new archives [default: the tree's, or Mac Roman]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<TextEncoding>,
 
     #[command(flatten)]
-    strict: Strict,
+    strict: StrictArgs,
 }
 
-impl Build {
+impl BuildArgs {
     pub fn run(self) -> Result<Exit> {
         let recorded = GameRecord::read(&self.from)?.map(|record| record.encoding);
-        let encoding = self.encoding.or(recorded).unwrap_or_default();
-        let source = SourceArguments::new(self.from, self.overlay).open_unchecked(Options {
-            encoding,
-            strict: self.strict.strict,
-            ..Options::default()
-        })?;
+        let source =
+            SourceArgs::new(self.from, self.overlay).with_encoding(self.encoding.or(recorded));
+        let source =
+            source.open_unchecked(Options { strict: self.strict.strict, ..Options::default() })?;
         let build = ops::Build::new(&source, &self.out)?;
 
         let bar = percent_progress(build.work());
@@ -53,12 +52,12 @@ impl Build {
         let report = |progress: BuildProgress| match progress {
             BuildProgress::Advanced(bytes) => bar.inc(bytes),
             BuildProgress::Rebuilt(path, matches) => {
-                let verdict = match matches {
+                let result = match matches {
                     Some(true) => "matches its digest",
                     Some(false) => "edited",
                     None => "new",
                 };
-                bar.suspend(|| announce(format_args!("{}: {verdict}", escaped(path))));
+                bar.suspend(|| announce(format_args!("{}: {result}", escaped(path))));
             }
             BuildProgress::Failed(error) => {
                 failures.fetch_add(1, Ordering::Relaxed);

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::arguments::settle_waiting_saves;
 use super::exit::Exit;
 use super::outcome::print_findings;
 use super::output::frame_counter;
+use super::source::settle_waiting_saves;
 use crate::error::Result;
 use crate::ops::{self, Destination, MovieRequest, Rows};
 
@@ -19,7 +19,7 @@ use crate::ops::{self, Destination, MovieRequest, Rows};
 /// A file that is at OUT already is kept as OUT.orig, or in the state folder if that exists too. If
 /// it is a movie, you get the same warnings as for saving its movie.smk.
 #[derive(clap::Args)]
-pub struct EncodeMovie {
+pub struct EncodeMovieArgs {
     /// A video, a Smacker movie, one PNG, or a folder of PNGs in the natural order of their names
     input: PathBuf,
 
@@ -66,7 +66,7 @@ pub struct EncodeMovie {
     rows: Option<Rows>,
 }
 
-impl EncodeMovie {
+impl EncodeMovieArgs {
     pub fn run(self) -> Result<Exit> {
         let request = MovieRequest {
             input: self.input,
@@ -106,14 +106,16 @@ fn destination_of(out: &Path) -> Result<Destination> {
     Destination::on_disk(out)
 }
 
+/// Parses frames a second, which may be given as a fraction.
 fn parse_rate(text: &str) -> Result<f64, &'static str> {
     let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
-    let rate = frames
-        .parse::<f64>()
-        .ok()
-        .zip(seconds.parse::<f64>().ok())
-        .map(|(frames, seconds)| frames / seconds);
-    rate.filter(|rate| (0.01..=1000.0).contains(rate)).ok_or("expected a number from 0.01 to 1000")
+    if let Ok(frames) = frames.parse::<f64>()
+        && let Ok(seconds) = seconds.parse::<f64>()
+        && (0.01..=1000.0).contains(&(frames / seconds))
+    {
+        return Ok(frames / seconds);
+    }
+    Err("expected a number from 0.01 to 1000")
 }
 
 /// Parses seconds, which may follow minutes and hours, and returns microseconds.
@@ -128,6 +130,7 @@ fn parse_time(text: &str) -> Result<u64, &'static str> {
     Ok((seconds * 1e6).round() as u64)
 }
 
+/// Parses a name that clap has checked. The names are those that `Rows` has in JSON.
 fn parse_rows(name: String) -> Rows {
     serde_json::from_value(name.into()).unwrap_or_default()
 }

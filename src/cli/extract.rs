@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{
-    Encoding, ExtraFiles, Palette, SourceArguments, tree_paths, warn_if_overlay_is_missing,
-};
+use super::arguments::{ViewArgs, tree_paths};
 use super::exit::Exit;
 use super::output::{complain, progress};
+use super::source::{SourceArgs, warn_if_overlay_is_missing};
 use crate::error::Result;
 use crate::ops::{self, Extraction, Progress};
 use crate::text::counted;
@@ -16,9 +15,9 @@ use crate::tree::Options;
 ///
 /// Carries on past a damaged resource, and then exits 1.
 #[derive(clap::Args)]
-pub struct Extract {
+pub struct ExtractArgs {
     #[command(flatten)]
-    source: SourceArguments,
+    source: SourceArgs,
 
     /// Where to write; it is made if need be
     dir: PathBuf,
@@ -44,29 +43,23 @@ pub struct Extract {
     raw: bool,
 
     #[command(flatten)]
-    palette: Palette,
-
-    #[command(flatten)]
-    encoding: Encoding,
-
-    #[command(flatten)]
-    extra: ExtraFiles,
+    view: ViewArgs,
 }
 
-impl Extract {
+impl ExtractArgs {
     pub fn run(self) -> Result<Exit> {
         let options = Options {
             raw: self.raw,
-            palette: self.palette.palette,
-            previews: self.extra.previews,
-            sheets: self.extra.sheets,
-            encoding: self.encoding.encoding,
+            palette: self.view.palette.palette,
+            previews: self.view.previews,
+            sheets: self.view.sheets,
             ..Options::default()
         };
+        let source = self.source.with_encoding(self.view.encoding.encoding);
         let source = if self.complete {
-            self.source.open_for_complete_tree(options)?
+            source.open_for_complete_tree(options)?
         } else {
-            self.source.open(options)?
+            source.open(options)?
         };
         let paths = tree_paths(&self.paths)?;
         let is_plain = paths.is_empty() && !self.changed && !self.complete;
@@ -92,7 +85,9 @@ impl Extract {
             warn_if_overlay_is_missing(&source);
         }
         // A folder that cannot be listed has been reported by now.
-        if let Ok(count @ 1..) = game_files.map(|paths| ops::count_other_files(&source, &paths)) {
+        if let Ok(game_files) = game_files
+            && let count @ 1.. = ops::count_other_files(&source, &game_files)
+        {
             complain(format_args!(
                 "left out {}, since only archives and movies are extracted; --complete copies the rest",
                 counted(count, "other file")

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::{Encoding, KeepPalette, Palette, SourceArguments, Strict};
+use super::arguments::{EncodingArgs, KeepPaletteArgs, PaletteArgs, StrictArgs};
 use super::exit::Exit;
 use super::outcome::{all_warnings, print_findings};
 use super::output::{announce, say};
 use super::problem::Problem;
+use super::source::SourceArgs;
 use crate::error::Result;
 use crate::ops;
 use crate::text::escaped;
@@ -22,12 +23,12 @@ use crate::warning::Warning;
 /// All files are checked first, and one error means that nothing is written. Each archive or movie
 /// then gets one commit. A missing file removes nothing.
 #[derive(clap::Args)]
-pub struct Import {
+pub struct ImportArgs {
     /// A folder laid out as `extract` writes it
     dir: PathBuf,
 
     #[command(flatten)]
-    source: SourceArguments,
+    source: SourceArgs,
 
     /// List what would change, and write nothing
     #[arg(short = 'n', long)]
@@ -38,25 +39,25 @@ pub struct Import {
     no_backup: bool,
 
     #[command(flatten)]
-    strict: Strict,
+    strict: StrictArgs,
 
     /// Print JSON, with every warning and error
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
-    keep_palette: KeepPalette,
+    keep_palette: KeepPaletteArgs,
 
     #[command(flatten)]
-    palette: Palette,
+    palette: PaletteArgs,
 
     #[command(flatten)]
-    encoding: Encoding,
+    encoding: EncodingArgs,
 }
 
 /// What `--json` prints.
 #[derive(Serialize)]
-struct Report {
+struct ImportReport {
     dry_run: bool,
     changed: Vec<String>,
     /// Where the versions that the import discarded are kept.
@@ -65,17 +66,17 @@ struct Report {
     errors: Vec<Problem>,
 }
 
-impl Import {
+impl ImportArgs {
     pub fn run(self) -> Result<Exit> {
         let options = Options {
             backup: !self.no_backup,
             strict: self.strict.strict,
             keep_palette: self.keep_palette.keep_palette,
             palette: self.palette.palette.clone(),
-            encoding: self.encoding.encoding,
             ..Options::default()
         };
-        let (outcome, warnings) = match self.source.writing(!self.dry_run).open(options) {
+        let source = self.source.writing(!self.dry_run).with_encoding(self.encoding.encoding);
+        let (outcome, warnings) = match source.open(options) {
             Ok(source) => {
                 let outcome = self.import(&source).unwrap_or_else(Outcome::from);
                 let warnings = all_warnings(&source, &outcome);
@@ -101,9 +102,9 @@ impl Import {
         Ok(if self.dry_run { transaction.dry_run() } else { transaction.commit() })
     }
 
-    fn report(&self, outcome: &Outcome, warnings: Vec<Warning>) -> Report {
+    fn report(&self, outcome: &Outcome, warnings: Vec<Warning>) -> ImportReport {
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-        Report {
+        ImportReport {
             dry_run: self.dry_run,
             changed: outcome.changed.iter().map(text).collect(),
             kept: outcome.kept.iter().map(text).collect(),

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::arguments::{Encoding, SourceArguments, tree_paths};
+use super::arguments::{EncodingArgs, tree_paths};
 use super::exit::Exit;
 use super::output::{Printer, complain};
+use super::source::SourceArgs;
 use crate::error::Result;
 use crate::media::file_info::MediaInfo;
 use crate::ops::{self, ListedFile};
@@ -20,9 +21,9 @@ const WIDEST_COLUMN: usize = 60;
 
 /// List every file, with its dimensions, duration and palette
 #[derive(clap::Args)]
-pub struct Ls {
+pub struct LsArgs {
     #[command(flatten)]
-    source: SourceArguments,
+    source: SourceArgs,
 
     /// List only what is at or under these paths
     #[arg(value_name = "PATH")]
@@ -33,13 +34,12 @@ pub struct Ls {
     json: bool,
 
     #[command(flatten)]
-    encoding: Encoding,
+    encoding: EncodingArgs,
 }
 
-impl Ls {
+impl LsArgs {
     pub fn run(self) -> Result<Exit> {
-        let source =
-            self.source.open(Options { encoding: self.encoding.encoding, ..Options::default() })?;
+        let source = self.source.with_encoding(self.encoding.encoding).open(Options::default())?;
         let mut has_failed = false;
         let files = ops::list(&source, &tree_paths(&self.paths)?);
         let rows = files.filter_map(|file| match file.and_then(describe) {
@@ -62,13 +62,15 @@ impl Ls {
 }
 
 /// Holds what is printed about one file.
-struct Row {
+struct ListingRow {
     path: PathBuf,
+    /// What `--json` prints.
     fields: Value,
+    /// What the table has after the path.
     words: String,
 }
 
-fn print_json(rows: impl Iterator<Item = Row>, printer: &mut Printer) -> Result<()> {
+fn print_json(rows: impl Iterator<Item = ListingRow>, printer: &mut Printer) -> Result<()> {
     for row in rows {
         printer.element(&row.fields)?;
         if !printer.has_reader() {
@@ -78,7 +80,7 @@ fn print_json(rows: impl Iterator<Item = Row>, printer: &mut Printer) -> Result<
     printer.end_array()
 }
 
-fn print_table(rows: impl Iterator<Item = Row>, printer: &mut Printer) -> Result<()> {
+fn print_table(rows: impl Iterator<Item = ListingRow>, printer: &mut Printer) -> Result<()> {
     let width_of = |path: &PathBuf| path.as_os_str().len().min(WIDEST_COLUMN);
     let mut rows = rows.map(|row| (row.path, row.words)).fuse();
     let first: Vec<_> = rows.by_ref().take(ROWS_MEASURED).collect();
@@ -94,7 +96,7 @@ fn print_table(rows: impl Iterator<Item = Row>, printer: &mut Printer) -> Result
 }
 
 /// Describes a file as JSON, and in words.
-fn describe(file: ListedFile) -> Result<Row> {
+fn describe(file: ListedFile) -> Result<ListingRow> {
     let info = &file.info;
     let (kind, details, words) = match info.detail {
         MediaInfo::Picture { picture_info, shared_palette } => {
@@ -117,23 +119,27 @@ fn describe(file: ListedFile) -> Result<Row> {
         }
         MediaInfo::Sound { format, frames } => {
             let seconds = frames as f64 / f64::from(format.rate);
-            let details = json!({"seconds": seconds, "rate": format.rate, "bits": format.bits, "channels": format.channels});
+            let details = json!({
+                "seconds": seconds,
+                "rate": format.rate,
+                "bits": format.bits,
+                "channels": format.channels,
+            });
             ("sound", details, format!("{seconds:.2} s, {format}"))
         }
         MediaInfo::Movie { frames, seconds } => {
             let duration = seconds.map(|seconds| format!("{seconds:.2} s, ")).unwrap_or_default();
-            (
-                "movie",
-                json!({"seconds": seconds, "frames": frames}),
-                format!("{duration}{frames} frames"),
-            )
+            let details = json!({"seconds": seconds, "frames": frames});
+            ("movie", details, format!("{duration}{frames} frames"))
         }
         MediaInfo::Damaged => ("damaged", json!({}), format!("{} bytes", info.len)),
         MediaInfo::None => (info.extension, json!({}), format!("{} bytes", info.len)),
     };
     let mut fields = json!({"path": file.path.to_string_lossy(), "type": kind, "size": info.len});
-    if let (Value::Object(fields), Value::Object(details)) = (&mut fields, details) {
+    if let Value::Object(fields) = &mut fields
+        && let Value::Object(details) = details
+    {
         fields.extend(details);
     }
-    Ok(Row { words: format!("{kind:7}  {words}"), fields, path: file.path })
+    Ok(ListingRow { words: format!("{kind:7}  {words}"), fields, path: file.path })
 }

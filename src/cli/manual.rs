@@ -28,19 +28,6 @@ fn render(command: &Command, out: &mut String) {
     }
 }
 
-fn check(name: &str, expected: impl FnOnce(&str) -> String) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
-    let found = std::fs::read_to_string(&path).unwrap_or_default();
-    let expected = expected(&found);
-    if std::env::var_os("UPDATE").is_some() {
-        std::fs::write(&path, &expected).unwrap();
-    }
-    assert!(
-        std::fs::read_to_string(&path).unwrap() == expected,
-        "{name} is stale: run `UPDATE=1 cargo test manual`"
-    );
-}
-
 #[test]
 fn the_man_page_is_current() {
     let mut command = Arguments::command().disable_help_subcommand(true).disable_help_flag(true);
@@ -49,9 +36,15 @@ fn the_man_page_is_current() {
     for command in command.get_subcommands() {
         render(command, &mut commands);
     }
-    check("man/relicfs.1", |page| {
-        let before = page.split_once(START).unwrap().0;
-        let after = page.split_once(END).unwrap().1;
-        [before, START, &commands, END, after].concat()
-    });
+
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("man/relicfs.1");
+    let page = std::fs::read_to_string(&path).unwrap();
+    let before = page.split_once(START).unwrap().0;
+    let after = page.split_once(END).unwrap().1;
+    let expected = [before, START, &commands, END, after].concat();
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&path, &expected).unwrap();
+    }
+    let is_current = std::fs::read_to_string(&path).unwrap() == expected;
+    assert!(is_current, "man/relicfs.1 is stale: run `UPDATE=1 cargo test manual`");
 }

@@ -22,6 +22,7 @@ mod problem;
 mod refs;
 mod revert;
 mod rm;
+mod source;
 mod verify;
 mod warnings;
 
@@ -42,54 +43,54 @@ const FIRST_COMMAND: &str = if cfg!(feature = "mount") { "demo" } else { "verify
 #[command(after_help = format!("Start with `relicfs {FIRST_COMMAND}`. Exit status: 0 done, 1 failed, 2 bad usage."))]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     #[command(flatten)]
-    Mounting(mounting::Command),
-    Ls(ls::Ls),
-    Refs(refs::Refs),
-    Extract(extract::Extract),
-    Import(import::Import),
-    Build(build::Build),
-    Mod(mods::Mod),
-    Verify(verify::Verify),
-    Diff(diff::Diff),
-    Revert(revert::Revert),
-    Rm(rm::Rm),
-    EncodeMovie(encode_movie::EncodeMovie),
-    Completions(completions::Completions),
+    Mounting(mounting::MountingCommand),
+    Ls(ls::LsArgs),
+    Refs(refs::RefsArgs),
+    Extract(extract::ExtractArgs),
+    Import(import::ImportArgs),
+    Build(build::BuildArgs),
+    Mod(mods::ModArgs),
+    Verify(verify::VerifyArgs),
+    Diff(diff::DiffArgs),
+    Revert(revert::RevertArgs),
+    Rm(rm::RmArgs),
+    EncodeMovie(encode_movie::EncodeMovieArgs),
+    Completions(completions::CompletionsArgs),
 }
 
-impl Command {
+impl CliCommand {
     fn run(self) -> Result<Exit> {
-        if !matches!(&self, Command::Mounting(command) if command.handles_signals()) {
+        if !matches!(&self, Self::Mounting(command) if command.handles_signals()) {
             store::on_interruption(store::remove_temporary_files)?;
         }
         match self {
-            Command::Mounting(command) => command.run(),
-            Command::Verify(command) => command.run(),
-            Command::Ls(command) => command.run(),
-            Command::Refs(command) => command.run(),
-            Command::Extract(command) => command.run(),
-            Command::Import(command) => command.run(),
-            Command::Build(command) => command.run(),
-            Command::Mod(command) => command.run(),
-            Command::Diff(command) => command.run(),
-            Command::Revert(command) => command.run(),
-            Command::Rm(command) => command.run(),
-            Command::EncodeMovie(command) => command.run(),
-            Command::Completions(command) => command.run(Arguments::command()),
+            Self::Mounting(command) => command.run(),
+            Self::Verify(command) => command.run(),
+            Self::Ls(command) => command.run(),
+            Self::Refs(command) => command.run(),
+            Self::Extract(command) => command.run(),
+            Self::Import(command) => command.run(),
+            Self::Build(command) => command.run(),
+            Self::Mod(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Revert(command) => command.run(),
+            Self::Rm(command) => command.run(),
+            Self::EncodeMovie(command) => command.run(),
+            Self::Completions(command) => command.run(Arguments::command()),
         }
     }
 }
 
 fn parse_and_run() -> Result<Exit> {
     #[cfg(feature = "mount")]
-    if mounting::Helper::is_meant(&Vec::from_iter(std::env::args_os()), &Arguments::command()) {
-        return mounting::Helper::parse().run();
+    if mounting::HelperArgs::is_meant(&Vec::from_iter(std::env::args_os()), &Arguments::command()) {
+        return mounting::HelperArgs::parse().run();
     }
     Arguments::parse().command.run()
 }

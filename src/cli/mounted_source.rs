@@ -5,25 +5,27 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorContext, Result};
 use crate::media::TextEncoding;
-use crate::mount::MountStatus;
 use crate::mount::fuse::STATUS_FILE;
+use crate::mount::{MountStatus, MountedSource};
 use crate::store::{filesystem, mounts};
 use crate::text::escaped;
 use crate::tree::{Options, Source};
 use crate::views;
 
 /// Opens the source that was typed, or that of the mount if a mount point was.
+/// `encoding` is the command's own, if it has one.
 pub fn open(
     given: &Path,
     options: Options,
+    encoding: Option<TextEncoding>,
     open: impl FnOnce(&Path, Options) -> Result<Source>,
 ) -> Result<Source> {
     // A path that does not resolve is no mount point, and opening it says what is wrong.
     let Ok(path) = filesystem::resolved(given) else { return open(given, options) };
     match mounts::list()?.iter().rfind(|mount| path.starts_with(&mount.point)) {
         Some(mount) if mount.point == path => {
-            let (source, options) = source_of_mount(&path, options).at(given)?;
-            open(&source, options)
+            let mounted = source_of_mount(&path).at(given)?;
+            open(&mounted.source.into_path(), combine(options, mounted.options, encoding))
         }
         Some(mount) if is_folder(&path)? => open(given, options).map_err(|error| {
             let point = escaped(&mount.point);
@@ -42,14 +44,17 @@ pub fn open_around(given: &Path) -> Result<Option<(Source, PathBuf)>> {
     let path = filesystem::resolved(given)?;
     for mount in mounts::list()?.iter().rev() {
         if let Ok(inner) = path.strip_prefix(&mount.point) {
-            let (source, options) = source_of_mount(&mount.point, Options::default()).at(given)?;
-            return Ok(Some((views::open(&source, options)?, inner.to_owned())));
+            let mounted = source_of_mount(&mount.point).at(given)?;
+            let options = combine(Options::default(), mounted.options, None);
+            let source = views::open(&mounted.source.into_path(), options)?;
+            return Ok(Some((source, inner.to_owned())));
         }
     }
     Ok(None)
 }
 
-fn source_of_mount(point: &Path, own: Options) -> Result<(PathBuf, Options)> {
+/// Asks a mount for its source and its options.
+fn source_of_mount(point: &Path) -> Result<MountedSource> {
     let report =
         fs::read(point.join(STATUS_FILE))
             .within("cannot ask the mount for its options")
@@ -60,23 +65,22 @@ fn source_of_mount(point: &Path, own: Options) -> Result<(PathBuf, Options)> {
         return Err(error.advise("mount it again, or give its source and options"));
     };
     if status.pending > 0 {
-        // Syncing packs the saves of `--batch`, so that the command sees what the mount shows.
+        // Syncing flushes the saves of `--batch`, so that the command sees what the mount shows.
         let synced = File::open(point).and_then(|folder| folder.sync_all());
         synced
             .within("cannot pack the saves that wait")
             .map_err(|error| error.advise("`relicfs status` says why"))?;
     }
-    let has_own_encoding = own.encoding != TextEncoding::default() || is_encoding_typed();
-    Ok((mounted.source.into_path(), combine(own, mounted.options, has_own_encoding)))
+    Ok(mounted)
 }
 
-/// Returns a command's options with a mount's added. An overlay or a palette that the command names
-/// comes first, and so does its encoding if `has_own_encoding`.
-fn combine(own: Options, mount: Options, has_own_encoding: bool) -> Options {
+/// Returns a command's options with a mount's added. An overlay, a palette or an `encoding` that the
+/// command names comes first.
+fn combine(own: Options, mount: Options, encoding: Option<TextEncoding>) -> Options {
     Options {
         overlay: own.overlay.or(mount.overlay),
         palette: own.palette.or(mount.palette),
-        encoding: if has_own_encoding { own.encoding } else { mount.encoding },
+        encoding: encoding.unwrap_or(mount.encoding),
         raw: own.raw || mount.raw,
         previews: own.previews || mount.previews,
         sheets: own.sheets || mount.sheets,
@@ -86,11 +90,4 @@ fn combine(own: Options, mount: Options, has_own_encoding: bool) -> Options {
         read_only: mount.read_only,
         ..own
     }
-}
-
-/// Returns whether the command line has `--encoding`. The parsed value does not tell the default
-/// from the same label typed out.
-fn is_encoding_typed() -> bool {
-    let mut words = std::env::args_os().take_while(|word| word != "--");
-    words.any(|word| word == "--encoding" || word.as_encoded_bytes().starts_with(b"--encoding="))
 }

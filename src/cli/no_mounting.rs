@@ -6,7 +6,7 @@ use super::exit::Exit;
 use crate::error::{Error, Result};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum MountingCommand {
     #[command(hide = true, disable_help_flag = true)]
     #[command(aliases = ["unmount", "umount", "status", "open", "demo"])]
     Mount {
@@ -15,7 +15,7 @@ pub enum Command {
     },
 }
 
-impl Command {
+impl MountingCommand {
     pub fn handles_signals(&self) -> bool {
         false
     }

@@ -14,8 +14,10 @@ pub fn print_findings(outcome: &Outcome) -> Exit {
     let is_kept_version = |warning: &Warning| warning.kind == WarningKind::KeptVersion;
     // A warning names the copy that a save has caused, and a list of whole files names theirs.
     if !outcome.warnings.iter().any(is_kept_version) {
-        for commit in outcome.commits.iter().filter(|commit| !commit.changed.is_empty()) {
-            if let Some(kept) = &commit.kept {
+        for commit in &outcome.commits {
+            if !commit.changed.is_empty()
+                && let Some(kept) = &commit.kept
+            {
                 let label = escaped(&commit.label);
                 complain(format_args!(
                     "the discarded version of {label} is kept as {}",

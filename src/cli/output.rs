@@ -72,6 +72,7 @@ impl Printer {
         self.check(outcome)
     }
 
+    /// Passes on the error of a write, unless it only means that the reader has gone.
     fn check(&mut self, outcome: io::Result<()>) -> Result<()> {
         match outcome {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => self.has_reader = false,
@@ -81,6 +82,7 @@ impl Printer {
     }
 }
 
+/// Prints a message to standard error, after the program's name.
 pub fn complain(message: impl Display) {
     let _ = writeln!(io::stderr(), "relicfs: {message}");
 }
@@ -106,6 +108,7 @@ pub fn start_logging() {
         .init();
 }
 
+/// Sends every message to a mount's log from now on, and panics too.
 pub fn log_to(file: File) {
     LOG_FILE.get_or_init(|| file);
     std::panic::set_hook(Box::new(|panic| log::error!("this is a bug in relicfs: {panic}")));

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::arguments::SourceArguments;
 use super::exit::Exit;
 use super::output::{complain, say, say_json};
+use super::source::SourceArgs;
 use crate::error::Result;
 use crate::ops;
 use crate::text::escaped;
@@ -17,9 +17,9 @@ use crate::tree::{Options, tree_path};
 ///
 /// It knows only what the game's data says. The game's program may use any resource.
 #[derive(clap::Args)]
-pub struct Refs {
+pub struct RefsArgs {
     #[command(flatten)]
-    source: SourceArguments,
+    source: SourceArgs,
 
     /// A file, or a folder such as a bank
     path: PathBuf,
@@ -29,7 +29,7 @@ pub struct Refs {
     json: bool,
 }
 
-impl Refs {
+impl RefsArgs {
     pub fn run(self) -> Result<Exit> {
         let path = tree_path(&self.path)?;
         let usage = ops::usage_of(&self.source.open(Options::default())?, &path)?;

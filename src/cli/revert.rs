@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::arguments::{SourceArguments, tree_paths, warn_if_overlay_is_missing};
+use super::arguments::tree_paths;
 use super::exit::Exit;
 use super::outcome::print_findings;
 use super::output::announce;
+use super::source::{SourceArgs, warn_if_overlay_is_missing};
 use crate::error::Result;
 use crate::text::escaped;
 use crate::tree::Options;
@@ -15,16 +16,16 @@ use crate::tree::transaction::{Edit, Outcome, Transaction};
 ///
 /// The discarded version of each archive or movie is kept in the state folder, and named.
 #[derive(clap::Args)]
-pub struct Revert {
+pub struct RevertArgs {
     #[command(flatten)]
-    source: SourceArguments,
+    source: SourceArgs,
 
     /// Files or folders, as `diff` prints them; a sheet stands for its bank and hot spots [default: everything]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
-impl Revert {
+impl RevertArgs {
     pub fn run(self) -> Result<Exit> {
         let source = self
             .source
@@ -41,7 +42,7 @@ impl Revert {
         if outcome.errors.is_empty() {
             for wanted in &paths {
                 let is_reverted = outcome.changed.iter().any(|path| is_related(wanted, path));
-                if outcome.changed.is_empty() || paths.len() > 1 && !is_reverted {
+                if outcome.changed.is_empty() || (paths.len() > 1 && !is_reverted) {
                     print_unchanged(wanted);
                 }
             }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::arguments::SourceArguments;
 use super::exit::Exit;
 use super::outcome::print_findings;
+use super::source::SourceArgs;
 use crate::error::Result;
 use crate::tree::transaction::{Edit, Transaction};
 use crate::tree::{Options, tree_path};
@@ -13,15 +13,15 @@ use crate::tree::{Options, tree_path};
 ///
 /// If the resource was edited, that version of its archive is kept in the state folder, and named.
 #[derive(clap::Args)]
-pub struct Rm {
+pub struct RmArgs {
     #[command(flatten)]
-    source: SourceArguments,
+    source: SourceArgs,
 
     /// A resource, a bank, or a bank's last image
     path: PathBuf,
 }
 
-impl Rm {
+impl RmArgs {
     pub fn run(self) -> Result<Exit> {
         let source = self.source.writing(true).open(Options::default())?;
         let edit = Edit::remove(tree_path(&self.path)?);

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::arguments::{Encoding, SourceArguments};
+use super::arguments::EncodingArgs;
 use super::exit::Exit;
 use super::output::{say, say_json};
 use super::problem::Problem;
+use super::source::SourceArgs;
 use crate::error::{ErrorKind, Result};
 use crate::text::{counted, escaped};
 use crate::tree::Options;
@@ -24,20 +25,21 @@ use crate::tree::verify::{Condition, Finding, Trial};
 ///
 /// Exits 1 on any problem, and names each by its path.
 #[derive(clap::Args)]
-pub struct Verify {
+pub struct VerifyArgs {
     #[command(flatten)]
-    source: SourceArguments,
+    source: SourceArgs,
 
     /// Print JSON
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
-    encoding: Encoding,
+    encoding: EncodingArgs,
 }
 
+/// What has been found so far. `--json` prints it whole.
 #[derive(Default, Serialize)]
-struct Report {
+struct VerifyReport {
     types: BTreeMap<String, Tally>,
     rewrites: Rewrites,
     problems: Vec<Problem>,
@@ -55,6 +57,7 @@ struct Rewrites {
     failed: usize,
 }
 
+/// Counts the resources of one type, by their condition.
 #[derive(Default, Serialize)]
 struct Tally {
     total: usize,
@@ -65,25 +68,29 @@ struct Tally {
     damaged: usize,
 }
 
-impl Report {
+impl VerifyReport {
     fn add(&mut self, Finding { heading, path, condition }: Finding) {
         let tally = self.types.entry(heading).or_default();
         tally.total += 1;
-        let (count, problem) = match condition {
-            Condition::Reproduced => (&mut tally.reproduced, None),
-            Condition::Decoded => (&mut tally.decoded, None),
-            Condition::Unconverted => (&mut tally.unconverted, None),
-            Condition::Mismatch => (
-                &mut tally.mismatched,
-                Some("mismatch: encoding it again gives other bytes".into()),
-            ),
-            Condition::Damaged(cause) => (&mut tally.damaged, Some(format!("damaged: {cause}"))),
-            Condition::Unreadable(error) => {
-                (&mut tally.damaged, Some(format!("cannot be read: {error}")))
+        let mut add_problem =
+            |message: String| self.problems.push(Problem { path: Some(escaped(&path)), message });
+        match condition {
+            Condition::Reproduced => tally.reproduced += 1,
+            Condition::Decoded => tally.decoded += 1,
+            Condition::Unconverted => tally.unconverted += 1,
+            Condition::Mismatch => {
+                tally.mismatched += 1;
+                add_problem("mismatch: encoding it again gives other bytes".into());
             }
-        };
-        *count += 1;
-        self.problems.extend(problem.map(|message| Problem { path: Some(escaped(path)), message }));
+            Condition::Damaged(cause) => {
+                tally.damaged += 1;
+                add_problem(format!("damaged: {cause}"));
+            }
+            Condition::Unreadable(error) => {
+                tally.damaged += 1;
+                add_problem(format!("cannot be read: {error}"));
+            }
+        }
     }
 
     fn add_trial(&mut self, Trial { action, path, result }: Trial) {
@@ -135,6 +142,7 @@ impl Report {
     }
 }
 
+/// Prints a total, and then those of its parts that are not zero.
 fn print_row(kind: &str, counts: &[(usize, &str)]) -> Result<()> {
     let total: usize = counts.iter().map(|(count, _)| count).sum();
     let present = counts.iter().filter(|(count, _)| *count > 0);
@@ -142,13 +150,12 @@ fn print_row(kind: &str, counts: &[(usize, &str)]) -> Result<()> {
     say(format_args!("{kind:12} {total:6}  {}", parts.join(", ")))
 }
 
-impl Verify {
+impl VerifyArgs {
     pub fn run(self) -> Result<Exit> {
         // The report names every flaw, so warnings would only say it twice.
         log::set_max_level(log::LevelFilter::Off);
-        let source =
-            self.source.open(Options { encoding: self.encoding.encoding, ..Options::default() })?;
-        let mut report = Report::default();
+        let source = self.source.with_encoding(self.encoding.encoding).open(Options::default())?;
+        let mut report = VerifyReport::default();
         for verification in crate::ops::verify(&source) {
             match verification {
                 Ok(verification) => {
@@ -165,7 +172,11 @@ impl Verify {
                 report.print_problems()?;
             }
         }
-        if self.json { say_json(&report) } else { report.print_totals() }?;
+        if self.json {
+            say_json(&report)?;
+        } else {
+            report.print_totals()?;
+        }
         Ok(Exit::failed_if(report.printed + report.problems.len() > 0))
     }
 }

@@ -26,5 +26,5 @@ mod testing;
 mod workspace;
 
 pub use refusals::Refusal;
-pub use status::MountStatus;
+pub use status::{MountStatus, MountedSource};
 pub use workspace::Workspace;

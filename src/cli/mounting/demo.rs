@@ -15,13 +15,13 @@ use crate::text::escaped;
 ///
 /// The game goes in DIR/game and is mounted at DIR/mnt. A game that is there already keeps its edits.
 #[derive(clap::Args)]
-pub struct Demo {
+pub struct DemoArgs {
     /// Where to write the game
     #[arg(default_value = "relicfs-demo")]
     dir: PathBuf,
 }
 
-impl Demo {
+impl DemoArgs {
     pub fn run(self) -> Result<Exit> {
         let game = self.dir.join("game");
         let point = self.dir.join("mnt");

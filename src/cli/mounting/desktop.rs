@@ -10,6 +10,7 @@ use crate::text::counted;
 /// The least time between notifications. A script that fails on 900 files should not raise 900.
 const PAUSE: Duration = Duration::from_secs(5);
 
+/// Returns whether the environment shows any sign of a desktop.
 fn is_running() -> bool {
     let signs = ["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY"];
     signs.iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))

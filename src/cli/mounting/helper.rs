@@ -15,7 +15,7 @@ const NAME: &str = "mount.fuse.relicfs";
 /// Mount Mohawk archives and Smacker movies on behalf of mount(8)
 #[derive(Parser)]
 #[command(name = NAME, version, args_override_self = true)]
-pub struct Helper {
+pub struct HelperArgs {
     /// A game's folder, a disc image, an archive or a movie
     source: PathBuf,
 
@@ -42,7 +42,7 @@ pub struct Helper {
     _type: Option<String>,
 }
 
-impl Helper {
+impl HelperArgs {
     /// Returns whether a command line comes from mount(8), which runs us through a link with the
     /// helper's name. Where there is no link, mount.fuse3 runs `relicfs SOURCE DIR -o OPTIONS`.
     pub fn is_meant(arguments: &[OsString], commands: &clap::Command) -> bool {

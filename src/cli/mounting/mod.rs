@@ -11,21 +11,21 @@ mod open;
 mod status;
 mod unmount;
 
-pub use helper::Helper;
+pub use helper::HelperArgs;
 
 use super::exit::Exit;
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
-    Mount(mount::Mount),
-    Unmount(unmount::Unmount),
-    Status(status::Status),
-    Open(open::Open),
-    Demo(demo::Demo),
+pub enum MountingCommand {
+    Mount(mount::MountArgs),
+    Unmount(unmount::UnmountArgs),
+    Status(status::StatusArgs),
+    Open(open::OpenArgs),
+    Demo(demo::DemoArgs),
 }
 
-impl Command {
+impl MountingCommand {
     /// Returns whether the command decides for itself what a signal does.
     pub fn handles_signals(&self) -> bool {
         matches!(self, Self::Mount(_))

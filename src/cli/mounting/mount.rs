@@ -30,7 +30,7 @@ const EXIT_DELAY: Duration = Duration::from_secs(1);
 ///
 /// Returns once the mount is usable. A file that is saved there is repacked when it is closed.
 #[derive(clap::Args)]
-pub struct Mount {
+pub struct MountArgs {
     /// A game's folder, a disc image, an archive or a movie
     source: PathBuf,
 
@@ -45,12 +45,13 @@ pub struct Mount {
     listed: Vec<String>,
 }
 
-impl Mount {
+impl MountArgs {
     pub fn run(self) -> Result<Exit> {
         let options = self.all_options().unwrap_or_else(|error| error.exit());
-        let (point, is_given) = match self.mountpoint {
-            Some(point) => (point, true),
-            None => (default_point(&self.source)?, false),
+        let is_given = self.mountpoint.is_some();
+        let point = match self.mountpoint {
+            Some(point) => point,
+            None => default_point(&self.source)?,
         };
         let exit = mount(&self.source, &point, &options)?;
         if exit == Exit::Done && !is_given && !options.foreground && !daemon::is_daemon() {
@@ -97,6 +98,7 @@ pub fn command_with_previews(source: &Path, point: &Path) -> Result<std::process
     Ok(command)
 }
 
+/// Opens the source, and serves it in this process until the mount ends.
 fn start(path: &Path, point: &MountPoint, options: &MountOptions) -> Result<Exit> {
     let source = crate::views::open(path, options.for_tree())?;
     check_apart(&source, &point.path)?;
@@ -151,6 +153,7 @@ fn check_apart(source: &Source, point: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Answers requests until an unmount or a signal, and then logs what is left over.
 fn serve(
     workspace: Arc<Workspace>,
     point: &MountPoint,
@@ -160,7 +163,7 @@ fn serve(
     let log_path = point.state_dir.log();
     let log = File::options().create(true).append(true).open(&log_path).at(&log_path)?;
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    let mut mount = fuse::FuseSession::new(workspace.clone(), &point.path, rules)?;
+    let mut session = fuse::FuseSession::new(workspace.clone(), &point.path, rules)?;
     if !is_foreground {
         daemon::announce_ready()?;
     }
@@ -172,24 +175,28 @@ fn serve(
     );
 
     desktop::announce_refusals(workspace.subscribe());
-    let mut unmount = mount.unmounter();
-    let (ended, end) = std::sync::mpsc::channel();
-    let served = ended.clone();
-    let finish_requests = mount.finisher();
-    std::thread::spawn(move || served.send(mount.serve()));
+    let mut unmount = session.unmounter();
+    let finish_requests = session.finisher();
+    // The mount ends when the first of two threads sends its result.
+    let (after_signal, results) = std::sync::mpsc::channel();
+    let after_serving = after_signal.clone();
+    std::thread::spawn(move || after_serving.send(session.serve()));
     std::thread::spawn(move || {
         signals.forever().next();
         let unmounted = unmount();
         // The mount is out of sight, but a shell that sits in it would keep it alive for ever.
         std::thread::sleep(EXIT_DELAY);
-        ended.send(unmounted)
+        after_signal.send(unmounted)
     });
-    let outcome = end.recv().unwrap_or(Ok(()));
+    let outcome = results.recv().unwrap_or(Ok(()));
 
     finish_requests();
     let leftovers = workspace.finish();
-    leftovers.to_string().lines().for_each(|line| log::warn!("{line}"));
+    for line in leftovers.to_string().lines() {
+        log::warn!("{line}");
+    }
     log::info!("unmounted");
     crate::store::remove_temporary_files();
-    outcome.map(|()| Exit::failed_if(leftovers.has_failures()))
+    outcome?;
+    Ok(Exit::failed_if(leftovers.has_failures()))
 }

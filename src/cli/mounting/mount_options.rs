@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, Command, FromArgMatches};
 
-use crate::cli::arguments::{Encoding, ExtraFiles, KeepPalette, Overlay, Palette};
+use crate::cli::arguments::{KeepPaletteArgs, OverlayArgs, ViewArgs};
 use crate::mount::fuse::Rules;
 use crate::tree::Options;
 
@@ -55,7 +55,7 @@ pub struct MountOptions {
     strict: bool,
 
     #[command(flatten)]
-    keep_palette: KeepPalette,
+    keep_palette: KeepPaletteArgs,
 
     /// Repeat the rows of movies that are shown at double height; their frames become read-only
     #[arg(long)]
@@ -69,16 +69,10 @@ pub struct MountOptions {
     noexec: bool,
 
     #[command(flatten)]
-    overlay: Overlay,
+    overlay: OverlayArgs,
 
     #[command(flatten)]
-    palette: Palette,
-
-    #[command(flatten)]
-    encoding: Encoding,
-
-    #[command(flatten)]
-    extra: ExtraFiles,
+    view: ViewArgs,
 }
 
 impl MountOptions {
@@ -98,10 +92,12 @@ impl MountOptions {
         }
     }
 
+    /// Returns the options that the kernel enforces.
     pub fn for_kernel(&self) -> Rules {
         Rules { read_only: self.read_only, allow_other: self.allow_other, no_exec: self.noexec }
     }
 
+    /// Returns the options that the source is opened with.
     pub fn for_tree(&self) -> Options {
         let usual = Options::default();
         // Commands that run in other folders read these paths from the mount's status.
@@ -115,11 +111,11 @@ impl MountOptions {
             allow_other: self.allow_other,
             read_only: self.read_only,
             display_size: self.display_size,
-            previews: self.extra.previews,
-            sheets: self.extra.sheets,
+            previews: self.view.previews,
+            sheets: self.view.sheets,
             overlay: self.overlay.overlay.as_ref().map(absolute),
-            palette: self.palette.palette.as_ref().map(absolute),
-            encoding: self.encoding.encoding,
+            palette: self.view.palette.palette.as_ref().map(absolute),
+            encoding: self.view.encoding.encoding.unwrap_or_default(),
             ..usual
         }
     }

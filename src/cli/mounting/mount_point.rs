@@ -18,6 +18,7 @@ use crate::text::escaped;
 /// outlasts a daemon that is killed.
 const MADE_BY_US: &str = "made-mount-point";
 
+/// A folder that a game is, was or will be mounted on.
 pub struct MountPoint {
     pub path: PathBuf,
     pub state_dir: StateDir,
@@ -35,7 +36,7 @@ impl MountPoint {
     }
 
     pub fn is_alive(&self) -> bool {
-        self.status().is_ok_and(|status| status.is_some())
+        matches!(self.status(), Ok(Some(_)))
     }
 
     /// Asks the daemon for its status. Returns `None` if the daemon is dead.
@@ -51,19 +52,13 @@ impl MountPoint {
                 None => error,
             });
         }
-        match fs::read(self.path.join(STATUS_FILE)).map_err(Error::from) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::System(libc::ENOTCONN | libc::ECONNABORTED)
-                ) =>
-            {
-                Ok(None)
-            }
-            report => serde_json::from_slice(&report.at(&self.path)?)
-                .map_err(Error::invalid)
-                .at(&self.path),
+        let report = fs::read(self.path.join(STATUS_FILE)).map_err(Error::from);
+        if let Err(error) = &report
+            && let ErrorKind::System(libc::ENOTCONN | libc::ECONNABORTED) = error.kind()
+        {
+            return Ok(None);
         }
+        serde_json::from_slice(&report.at(&self.path)?).map_err(Error::invalid).at(&self.path)
     }
 
     /// Makes sure that there is an empty folder with nothing mounted on it.
@@ -82,7 +77,8 @@ impl MountPoint {
         if !self.path.try_exists().at(&self.path)? {
             fs::create_dir_all(&self.path)
                 .within(format_args!("cannot make the mount point {name}"))?;
-            return Ok(File::create(marker).map(drop)?);
+            File::create(marker)?;
+            return Ok(());
         }
         let _ = fs::remove_file(marker);
         ensure!(
@@ -114,6 +110,7 @@ impl MountPoint {
         }
     }
 
+    /// Unmounts a mount whose daemon has died, and says where its files are.
     pub fn clear_dead_mount(&self) -> Result<()> {
         self.unmount(true)?;
         self.tidy();
@@ -125,6 +122,7 @@ impl MountPoint {
         Ok(())
     }
 
+    /// Unmounts directly if this user may, and otherwise through `fusermount3`.
     pub fn unmount(&self, even_if_busy: bool) -> Result<()> {
         let busy = || {
             Error::system(
@@ -133,10 +131,8 @@ impl MountPoint {
             )
             .advise("close the programs and leave the shells that use it (`fuser -vm` lists them)")
         };
-        match rustix::mount::unmount(
-            &self.path,
-            if even_if_busy { UnmountFlags::DETACH } else { UnmountFlags::empty() },
-        ) {
+        let flags = if even_if_busy { UnmountFlags::DETACH } else { UnmountFlags::empty() };
+        match rustix::mount::unmount(&self.path, flags) {
             Err(rustix::io::Errno::BUSY) => return Err(busy()),
             Err(rustix::io::Errno::PERM) => {}
             outcome => return outcome.at(&self.path),

@@ -17,12 +17,12 @@ use crate::text::escaped;
 /// This is what "Open with relicfs" runs. It mounts at ~/NAME.mnt, unless you have SOURCE mounted
 /// already.
 #[derive(clap::Args)]
-pub struct Open {
+pub struct OpenArgs {
     /// A game's folder, a disc image, an archive or a movie
     source: PathBuf,
 }
 
-impl Open {
+impl OpenArgs {
     pub fn run(self) -> Result<Exit> {
         let summary =
             format!("Cannot open {}", escaped(self.source.file_name().unwrap_or_default()));
@@ -31,11 +31,10 @@ impl Open {
 
     fn open(&self) -> Result<Exit> {
         let source = self.source.canonicalize().at(&self.source)?;
-        let known = mounts::own()?
-            .into_iter()
-            .find(|mount| mount.source == source)
-            .map(|mount| mount.point);
-        let point = MountPoint::new(&known.map_or_else(|| free_point(&source), Ok)?)?;
+        let point = match mounts::own()?.into_iter().find(|mount| mount.source == source) {
+            Some(mount) => MountPoint::new(&mount.point)?,
+            None => MountPoint::new(&free_point(&source)?)?,
+        };
         if !point.is_alive() {
             mount(&source, &point.path)?;
         }
@@ -52,7 +51,7 @@ fn free_point(source: &Path) -> Result<PathBuf> {
     let usual = std::env::home_dir().unwrap_or_default().join(default_point(source)?);
     let is_taken = |point: &Path| -> Result<bool> {
         let is_empty = || point.read_dir().is_ok_and(|mut names| names.next().is_none());
-        Ok(mounts::is_mount_point(point)? || point.try_exists()? && !is_empty())
+        Ok(mounts::is_mount_point(point)? || (point.try_exists()? && !is_empty()))
     };
     let mut point = usual.clone();
     let mut number = 1;

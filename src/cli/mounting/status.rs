@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::mount_point::MountPoint;
 use crate::cli::exit::Exit;
 use crate::cli::output::{say, say_json};
@@ -10,6 +12,7 @@ use crate::limits::MIB;
 use crate::store::mounts;
 use crate::text::{counted, escaped};
 
+/// This many of the latest saves are listed.
 const SAVES_SHOWN: usize = 10;
 /// After this many slow saves in a row, `--batch` is suggested.
 const SLOW_RUN: u32 = 5;
@@ -18,7 +21,7 @@ const SLOW_RUN: u32 = 5;
 ///
 /// Without MOUNTPOINT, lists your mounts.
 #[derive(clap::Args)]
-pub struct Status {
+pub struct StatusArgs {
     /// The folder that was given to `mount`
     mountpoint: Option<PathBuf>,
 
@@ -27,17 +30,20 @@ pub struct Status {
     json: bool,
 }
 
-impl Status {
+impl StatusArgs {
     pub fn run(self) -> Result<Exit> {
-        let Some(point) = &self.mountpoint else { return list(self.json).map(|()| Exit::Done) };
-        let point = MountPoint::new(point)?;
-        let dead = || {
-            Error::invalid("its daemon has died; `relicfs unmount` clears it")
-                .within(escaped(&point.path))
+        let Some(point) = &self.mountpoint else {
+            list(self.json)?;
+            return Ok(Exit::Done);
         };
-        let status = point.status()?.ok_or_else(dead)?;
+        let point = MountPoint::new(point)?;
+        let Some(status) = point.status()? else {
+            let error = Error::invalid("its daemon has died; `relicfs unmount` clears it");
+            return Err(error.within(escaped(&point.path)));
+        };
         if self.json {
-            return say_json(&status).map(|()| Exit::Done);
+            say_json(&status)?;
+            return Ok(Exit::Done);
         }
         say(format_args!("{} is mounted at {}", status.source, escaped(&point.path)))?;
         say(format_args!("log: {}", status.log))?;
@@ -47,13 +53,10 @@ impl Status {
             status.cache_size.div_ceil(MIB)
         ))?;
         let events = &status.events;
-        let refusals = status.leftovers.refusals.len();
-        let counts = [
-            (events.saves as usize, "save"),
-            (events.warnings.len(), "warning"),
-            (refusals, "refusal"),
-        ];
-        say(counts.map(|(count, noun)| counted(count, noun)).join(", "))?;
+        let saves = counted(events.saves as usize, "save");
+        let warnings = counted(events.warnings.len(), "warning");
+        let refusals = counted(status.leftovers.refusals.len(), "refusal");
+        say(format_args!("{saves}, {warnings}, {refusals}"))?;
         if status.pending > 0 {
             say(format_args!("{} not packed yet", counted(status.pending, "more save")))?;
         }
@@ -76,16 +79,19 @@ impl Status {
 
 /// Lists this user's mounts. It asks no daemon, so a dead or busy one cannot hold the list up.
 fn list(json: bool) -> Result<()> {
-    let own: Vec<_> = mounts::own()?
-        .into_iter()
-        .map(|mount| (escaped(mount.source), escaped(mount.point)))
-        .collect();
+    let own = mounts::own()?;
     if json {
-        let row = |(source, point)| serde_json::json!({"source": source, "mountpoint": point});
-        return say_json(&own.into_iter().map(row).collect::<Vec<_>>());
+        let mut rows = Vec::new();
+        for mount in own {
+            rows.push(json!({"source": escaped(mount.source), "mountpoint": escaped(mount.point)}));
+        }
+        return say_json(&rows);
     }
     if own.is_empty() {
         return say("nothing is mounted");
     }
-    own.iter().try_for_each(|(source, point)| say(format_args!("{source} is mounted at {point}")))
+    for mount in own {
+        say(format_args!("{} is mounted at {}", escaped(mount.source), escaped(mount.point)))?;
+    }
+    Ok(())
 }

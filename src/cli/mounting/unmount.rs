@@ -19,19 +19,20 @@ const REAP_TIMEOUT: Duration = Duration::from_millis(50);
 /// Returns once the daemon is gone. Exits 1 if refused or unsaved files remain.
 #[derive(clap::Args)]
 #[command(alias = "umount")]
-pub struct Unmount {
+pub struct UnmountArgs {
     /// The folder that was given to `mount`
     mountpoint: PathBuf,
 }
 
-impl Unmount {
+impl UnmountArgs {
     pub fn run(self) -> Result<Exit> {
         let point = MountPoint::new(&self.mountpoint)?;
         let Some(mut status) = point.status()? else {
-            return point.clear_dead_mount().map(|()| Exit::Done);
+            point.clear_dead_mount()?;
+            return Ok(Exit::Done);
         };
         if status.pending > 0 || !status.leftovers.unsaved.is_empty() {
-            // Syncing the folder packs the saves. Those that fail are in the next status.
+            // Syncing the folder flushes the saves. Those that fail are in the next status.
             let _ = std::fs::File::open(&point.path).and_then(|folder| folder.sync_all());
             status = point.status()?.unwrap_or(status);
         }

@@ -1,0 +1,34 @@
+//! Implements `relicfs mod`.
+
+mod create;
+mod install;
+mod report;
+
+use clap::{Args, Subcommand};
+
+use super::exit::Exit;
+use crate::error::Result;
+
+/// Make a mod from your edits, or install or remove somebody else's
+#[derive(Args)]
+pub struct ModArgs {
+    #[command(subcommand)]
+    command: ModCommand,
+}
+
+#[derive(Subcommand)]
+enum ModCommand {
+    Create(create::CreateArgs),
+    Install(install::InstallArgs),
+    Remove(install::RemoveArgs),
+}
+
+impl ModArgs {
+    pub fn run(self) -> Result<Exit> {
+        match self.command {
+            ModCommand::Create(command) => command.run(),
+            ModCommand::Install(command) => command.run(),
+            ModCommand::Remove(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Opens the game that a command is given.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::arguments::OverlayArgs;
+use crate::error::{Result, ensure};
+use crate::media::TextEncoding;
+use crate::text::escaped;
+use crate::tree::pending::recovery;
+use crate::tree::{Options, Source};
+use crate::views;
+
+/// The arguments that name a source.
+#[derive(Args, Clone)]
+pub struct SourceArgs {
+    /// A game's folder, a disc image, an archive, a movie, or a mount point of one of those
+    source: PathBuf,
+
+    #[command(flatten)]
+    overlay: OverlayArgs,
+
+    #[arg(skip)]
+    will_write: bool,
+
+    #[arg(skip)]
+    encoding: Option<TextEncoding>,
+}
+
+impl SourceArgs {
+    pub fn new(source: PathBuf, overlay: OverlayArgs) -> Self {
+        Self { source, overlay, will_write: false, encoding: None }
+    }
+
+    /// Says whether the command changes the game, so that saves which wait must be committed first.
+    pub fn writing(&self, will_write: bool) -> Self {
+        Self { will_write, ..self.clone() }
+    }
+
+    /// Sets the encoding of the game's text. With `None`, it is a mount's or else the default.
+    pub fn with_encoding(&self, encoding: Option<TextEncoding>) -> Self {
+        Self { encoding, ..self.clone() }
+    }
+
+    /// Opens the source with `open`. A mount point stands for that mount's source and options.
+    fn open_with(
+        &self,
+        options: Options,
+        open: impl FnOnce(&Path, Options) -> Result<Source>,
+    ) -> Result<Source> {
+        let encoding = self.encoding.unwrap_or_default();
+        let options = Options { overlay: self.overlay.overlay.clone(), encoding, ..options };
+        #[cfg(feature = "mount")]
+        let source = super::mounted_source::open(&self.source, options, self.encoding, open)?;
+        #[cfg(not(feature = "mount"))]
+        let source = open(&self.source, options)?;
+        settle_waiting_saves(&source, self.will_write);
+        Ok(source)
+    }
+
+    /// Opens a source that must hold an archive or a movie.
+    pub fn open(&self, options: Options) -> Result<Source> {
+        self.require_containers(self.open_with(options, views::open)?)
+    }
+
+    /// Opens a source as a complete tree shows it, whatever a mount's options are. It need not hold
+    /// any archive or movie.
+    pub fn open_for_complete_tree(&self, options: Options) -> Result<Source> {
+        self.open_with(options, |path, options| {
+            let plain =
+                Options { raw: false, previews: false, sheets: false, palette: None, ..options };
+            views::open(path, plain)
+        })
+    }
+
+    /// Opens a source as a mod sees it, which is converted even if a mount is raw.
+    pub fn open_for_mod(&self, options: Options) -> Result<Source> {
+        let source = self.open_with(options, |path, options| {
+            views::open(path, Options { raw: false, ..options })
+        })?;
+        self.require_containers(source)
+    }
+
+    fn require_containers(&self, source: Source) -> Result<Source> {
+        ensure!(
+            source.has_containers(),
+            invalid,
+            "found no Mohawk archive or Smacker movie in {}; give the folder that holds the game's .MHK or .SMK files, or its disc image",
+            escaped(&self.source)
+        );
+        Ok(source)
+    }
+
+    /// Opens a source that may be too damaged to show.
+    pub fn open_unchecked(&self, options: Options) -> Result<Source> {
+        self.open_with(options, views::open_unchecked)
+    }
+}
+
+/// Deals with the saves that a mount has accepted and not committed. A command that writes commits
+/// them, so that its own edits come later. Any other only warns of them.
+pub fn settle_waiting_saves(source: &Source, will_write: bool) {
+    let source_context = source.context();
+    let warnings = if will_write && !source_context.options().read_only {
+        recovery::replay_logs(source, source_context.state_dir()).into_warnings()
+    } else {
+        recovery::name_logs(source)
+    };
+    for warning in warnings {
+        source_context.journal().add(warning);
+    }
+}
+
+/// Warns a command that looks for edits that it will find none, if its source is a bare disc image.
+pub fn warn_if_overlay_is_missing(source: &Source) {
+    if source.volume().is_disc() && source.context().options().overlay.is_none() {
+        log::warn!("a disc image holds no edits; add the --overlay DIR that you mounted it with");
+    }
+}
