@@ -1,4 +1,4 @@
-//! An island at sunset, and a creature that walks along its beach.
+//! Paints an island at sunset, and a creature that walks along its beach.
 
 use std::f32::consts::TAU;
 use std::ops::Range;
@@ -6,13 +6,17 @@ use std::ops::Range;
 use crate::media::picture::{Palette, Picture, Rgb};
 use crate::mohawk::Palettes;
 
+/// The walk has this many poses.
 pub const STEPS: usize = 8;
+/// The entries of the palette that hold the ramps.
 pub const OWN_COLORS: Range<usize> = FIRST..FIRST + RAMPS.len() * SHADES;
 
 const FIRST: usize = 46;
 const SHADES: usize = 20;
+/// The horizon is this far down, as a part of the picture's height.
 const HORIZON: f32 = 0.56;
 
+/// A run of shades in the palette.
 #[derive(Clone, Copy)]
 enum Ramp {
     HighSky,
@@ -27,6 +31,7 @@ enum Ramp {
     Grey,
 }
 
+/// The darkest and the lightest colour of each [`Ramp`].
 const RAMPS: [(Rgb, Rgb); 10] = [
     ([36, 52, 128], [196, 112, 160]),
     ([198, 114, 158], [255, 196, 112]),
@@ -41,7 +46,7 @@ const RAMPS: [(Rgb, Rgb); 10] = [
 ];
 
 impl Ramp {
-    /// The index of the shade at `level`, from 0 to 1.
+    /// Returns the index of the shade at `level`, from 0 to 1.
     fn at(self, level: f32) -> u8 {
         (FIRST + self as usize * SHADES + ((level * SHADES as f32) as usize).min(SHADES - 1)) as u8
     }
@@ -72,19 +77,21 @@ fn paint(
     Picture::new(width, height, pixels, Some(palette))
 }
 
-/// The sun sinks and the waves move as `time` goes from 0 to 1.
+/// Paints the island. The sun sinks and the waves move as `time` goes from 0 to 1.
 pub fn island(width: usize, height: usize, time: f32) -> Picture {
     paint(width, height, palette(), |column, row| {
         let x = column as f32 / height as f32;
         let y = row as f32 / height as f32;
+        if let Some(color) = palm(x, y) {
+            return color;
+        }
         let dither = [[0.0, 0.025], [0.0375, 0.0125]][row % 2][column % 2];
-        palm(x, y).unwrap_or_else(|| {
-            let (ramp, level) = landscape(x, y, time);
-            ramp.at(level + dither)
-        })
+        let (ramp, level) = landscape(x, y, time);
+        ramp.at(level + dither)
     })
 }
 
+/// Returns the ramp and the level of a point behind the palm.
 fn landscape(x: f32, y: f32, time: f32) -> (Ramp, f32) {
     let shore = 0.74 + 0.025 * (x * 4.0).sin();
     let surf = shore - 0.012 - 0.006 * (x * 31.0 + time * 2.0 * TAU).sin();
@@ -105,6 +112,7 @@ fn landscape(x: f32, y: f32, time: f32) -> (Ramp, f32) {
     }
 }
 
+/// Returns the colour of a point, if the palm covers it.
 fn palm(x: f32, y: f32) -> Option<u8> {
     let across = x - 0.17;
     let down = y - 0.33;
@@ -122,7 +130,7 @@ fn palm(x: f32, y: f32) -> Option<u8> {
     None
 }
 
-/// One of [`STEPS`] poses.
+/// Paints the creature in one of its [`STEPS`] poses.
 pub fn walker(step: usize) -> Picture {
     let phase = step as f32 / STEPS as f32 * TAU;
     let bob = 2.0 * (2.0 * phase).cos();
@@ -131,7 +139,6 @@ pub fn walker(step: usize) -> Picture {
         let y = row as f32;
         let within =
             |cx: f32, cy: f32, rx: f32, ry: f32| ((x - cx) / rx).hypot((y - cy) / ry) < 1.0;
-        let body = y - bob;
         let leg = |phase: f32, shade: f32| {
             let foot_x = 30.0 + 13.0 * phase.sin();
             let foot_y = 82.0 - 6.0 * phase.cos().max(0.0);
@@ -160,7 +167,7 @@ pub fn walker(step: usize) -> Picture {
         if in_mouth {
             Ramp::Wood.at(0.0)
         } else if within(31.0, 38.0 + bob, 23.0, 24.0) {
-            Ramp::Fur.at(1.05 - (x - 38.0).hypot(body - 26.0) / 42.0)
+            Ramp::Fur.at(1.05 - (x - 38.0).hypot(y - bob - 26.0) / 42.0)
         } else if in_sprout {
             Ramp::Leaf.at(0.85)
         } else {

@@ -1,4 +1,4 @@
-//! A small made-up game, written with the same encoders that save edits.
+//! Makes a small made-up game, with the same encoders that save edits.
 
 mod art;
 mod music;
@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::json::{self, Color};
-use crate::media::picture::{Palette, Picture};
+use crate::media::picture::Picture;
 use crate::media::{Warnings, png_write, wav_write};
 use crate::mohawk::{Archive, Bank, Change, Codec, Key, SPRITE, SaveContext, Tag, codec_for};
 use crate::smacker::encode::MovieBuilder;
@@ -20,15 +20,15 @@ const MOVIE_FRAMES: usize = 48;
 /// The walker's hot spot is on the ground, between its feet.
 const HOT_SPOT: (usize, usize) = (32, 86);
 
-/// Each file's name and content.
+/// Returns each file's name and content.
 pub fn files() -> Result<[(&'static str, Blob); 2]> {
     Ok([("ISLAND.MHK", archive()?), ("INTRO.SMK", movie()?)])
 }
 
 fn archive() -> Result<Blob> {
     let palette = art::palette();
-    let encode = |codec: &dyn Codec, file: Blob, palette: &Palette| {
-        let shared = &palette.clone().into();
+    let shared = &palette.clone().into();
+    let encode = |codec: &dyn Codec, file: Blob| {
         codec.encode(
             &file,
             &mut SaveContext { old: None, peers: &[], shared, warnings: &mut Warnings::default() },
@@ -37,7 +37,7 @@ fn archive() -> Result<Blob> {
     let png = |picture: Picture| Blob::from(png_write::stored(&picture));
     let mut bank = Bank::like(&[])?;
     for step in 0..art::STEPS {
-        bank.set(step, encode(&SPRITE, png(art::walker(step)), &palette)?)?;
+        bank.set(step, encode(&SPRITE, png(art::walker(step)))?)?;
     }
 
     let colors: Vec<Color> = palette.colors[art::OWN_COLORS].iter().copied().map(Color).collect();
@@ -47,6 +47,7 @@ fn archive() -> Result<Blob> {
     let walk: Vec<_> = (0..32).map(|n| json!({"cels": [cel(n)], "event": 0})).collect();
     let table = |value: usize| json!({"words": ([vec![0], vec![value; art::STEPS]].concat())});
     let text = json!({"strings": ["Welcome to the island!", "Mind the coconuts."]});
+    let path = json!({"nodes": [{"x": 150, "y": 400}, {"x": 370, "y": 400}]});
     let files: [(&Tag, u16, Blob); 9] = [
         (b"REGS", 1100, json::render(&table(HOT_SPOT.0)).into()),
         (b"REGS", 1101, json::render(&table(HOT_SPOT.1)).into()),
@@ -56,15 +57,11 @@ fn archive() -> Result<Blob> {
         (b"SCRB", 1100, json::render(&json!({"frames": walk})).into()),
         (b"\0SND", 1100, wav_write::wav(&music::sound(11_025, 1, 2.0))),
         (b"tMID", 30_000, music::tune().to_file().into()),
-        (
-            b"NODE",
-            1000,
-            json::render(&json!({"nodes": [{"x": 150, "y": 400}, {"x": 370, "y": 400}]})).into(),
-        ),
+        (b"NODE", 1000, json::render(&path).into()),
     ];
     let mut resources = vec![Change::put(Key { tag: *b"tBMP", id: 1100 }, bank.to_stored()?)];
     for (&tag, id, file) in files {
-        resources.push(Change::put(Key { tag, id }, encode(codec_for(tag), file, &palette)?));
+        resources.push(Change::put(Key { tag, id }, encode(codec_for(tag), file)?));
     }
     Ok(Archive::empty().rewritten(&resources)?.bytes().clone())
 }

@@ -51,7 +51,10 @@ impl Destination {
     pub(super) fn check_writable(&self) -> Result<()> {
         match self {
             Self::Movie(source, path) => source.check_can_commit(path.parent().unwrap_or(path)),
-            Self::File(path) => TempFile::beside(path).map(drop),
+            Self::File(path) => {
+                TempFile::beside(path)?;
+                Ok(())
+            }
         }
     }
 
@@ -73,6 +76,7 @@ fn is_on_mount(path: &Path) -> Result<bool> {
     Ok(mounts::list()?.iter().any(|mount| path.starts_with(&mount.point)))
 }
 
+/// Saves the movie over one in a source, as any other edit is saved.
 fn save(source: &Source, path: &Path, movie: &dyn NewContent) -> Result<Outcome> {
     let file = Spool::on(source.context().state_dir()).capture(|out| movie.write(out))?;
     movie.check(&file)?;
@@ -86,6 +90,7 @@ fn save(source: &Source, path: &Path, movie: &dyn NewContent) -> Result<Outcome>
     Ok(outcome)
 }
 
+/// Writes the movie as a plain file, and keeps the file that was there.
 fn write_file(path: &Path, movie: &dyn NewContent) -> Result<Warnings> {
     let mut warnings = Warnings::default();
     if filesystem::metadata(path).at(path)?.is_none() {

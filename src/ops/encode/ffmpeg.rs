@@ -18,7 +18,7 @@ use crate::text::escaped;
 const VIDEO_STREAM: &str = "0:V:0";
 
 /// What FFmpeg has found in a video.
-pub struct Video {
+pub struct VideoInput {
     path: PathBuf,
     /// The size at which it is shown, in square pixels.
     pub size: (usize, usize),
@@ -35,6 +35,7 @@ struct Process {
     messages: Arc<File>,
 }
 
+/// The pictures of a video that is being decoded.
 pub struct VideoFrames {
     process: Process,
     size: (usize, usize),
@@ -84,16 +85,20 @@ impl Drop for Process {
     }
 }
 
-/// Returns the two numbers of a line such as `#dimensions 0: 640x480`.
+/// Returns the two numbers of a line such as `#dimensions 0: 640x480`, unless one is zero.
 fn pair(report: &str, field: &str, separator: char) -> Option<(u64, u64)> {
     let (first, second) = value(report, field)?.split_once(separator)?;
-    Some((first.parse().ok()?, second.parse().ok()?)).filter(|&(a, b)| a > 0 && b > 0)
+    let first = first.parse().ok()?;
+    let second = second.parse().ok()?;
+    if first > 0 && second > 0 { Some((first, second)) } else { None }
 }
 
+/// Returns the rest of the line that starts with `field`.
 fn value<'a>(report: &'a str, field: &str) -> Option<&'a str> {
     report.lines().find_map(|line| line.strip_prefix(field)).map(str::trim)
 }
 
+/// Returns FFmpeg's options for `--start` and `--end`.
 fn trim_options(request: &MovieRequest) -> Vec<String> {
     let mut options = Vec::new();
     if request.start_us > 0 {
@@ -105,18 +110,16 @@ fn trim_options(request: &MovieRequest) -> Vec<String> {
     options
 }
 
-impl Video {
+impl VideoInput {
     /// Decodes one frame, and reads the form of the streams from the head of FFmpeg's report.
     pub fn probe(path: &Path) -> Result<Self> {
         let options = ["-map", VIDEO_STREAM, "-map", "0:a:0?", "-frames:v", "1", "-f", "framecrc"];
         let mut process = Process::start(&[], path, &options)?;
         let report = io::read_to_string(&mut process.output)?;
         process.finish()?;
-        let (Some((width, height)), Some((seconds, frames))) =
-            (pair(&report, "#dimensions 0:", 'x'), pair(&report, "#tb 0:", '/'))
-        else {
-            return Err(Error::invalid("FFmpeg finds no pictures in it"));
-        };
+        let no_pictures = || Error::invalid("FFmpeg finds no pictures in it");
+        let (width, height) = pair(&report, "#dimensions 0:", 'x').ok_or_else(no_pictures)?;
+        let (seconds, frames) = pair(&report, "#tb 0:", '/').ok_or_else(no_pictures)?;
         let (across, down) = pair(&report, "#sar 0:", '/').unwrap_or((1, 1));
         // Pixels that are not square make one side longer, so that no detail is lost.
         let (width, height) = if across > down {
@@ -155,8 +158,12 @@ impl Video {
         let filter = format!("aresample={rate}:async=1:first_pts=0");
         let options = ["-map", "0:a:0", "-af", &filter, "-c:a", "pcm_s16le", "-f", "wav"];
         let mut process = Process::start(&trim_options(request), &self.path, &options)?;
-        let wav = spool.capture(|out| Ok(io::copy(&mut process.output, out).map(drop)?))?;
-        process.finish().map(|_| wav)
+        let wav = spool.capture(|out| {
+            io::copy(&mut process.output, out)?;
+            Ok(())
+        })?;
+        process.finish()?;
+        Ok(wav)
     }
 }
 

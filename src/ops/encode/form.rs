@@ -9,7 +9,8 @@ use crate::warning::WarningKind;
 /// A movie made of PNGs has this rate unless another is asked for.
 const USUAL_FRAMES_PER_SECOND: f64 = 15.0;
 
-pub struct Form {
+/// All that is decided about a new movie before its first frame is read.
+pub struct MovieForm {
     /// This has no frames and no tracks yet.
     pub header: Header,
     /// The size that the input's pictures are scaled to.
@@ -19,8 +20,9 @@ pub struct Form {
     pub has_bars: bool,
 }
 
-impl Form {
-    /// What the request asks for comes first, then the form of `like`, and then the input's own.
+impl MovieForm {
+    /// Chooses the form. What the request asks for comes first, then the form of `like`, and then
+    /// the input's own.
     pub fn choose(
         request: &MovieRequest,
         input: &Input,
@@ -58,10 +60,13 @@ impl Form {
     fn of_movie(model: &Header) -> Self {
         let mut header = model.clone();
         header.frames = 0;
-        (0..TRACKS).for_each(|number| header.remove_track(number));
+        for number in 0..TRACKS {
+            header.remove_track(number);
+        }
         Self { picture_size: (header.width, header.height), header, has_bars: false }
     }
 
+    /// Returns the form for pictures of this size, with each side rounded up to a multiple of 4.
     fn padded(picture_size: (usize, usize), frame_duration_us: u64, notes: &mut Warnings) -> Self {
         let (own_width, own_height) = picture_size;
         let width = own_width.next_multiple_of(4);
@@ -81,15 +86,17 @@ impl Form {
     /// are taken as stored frames, since that is how a mount shows them.
     fn fit(&mut self, input: &Input) {
         let (width, height) = input.display_size();
-        let stored = (self.header.width, self.header.height);
-        if matches!(input, Input::Pngs(_) | Input::Still(_)) && (width, height) == stored {
+        let stored_width = self.header.width;
+        let stored_height = self.header.height;
+        let is_png = matches!(input, Input::Pngs(_) | Input::Still(_));
+        if is_png && width == stored_width && height == stored_height {
             return;
         }
         let shown_height = self.header.display_height() as f64;
-        let scale = f64::min(stored.0 as f64 / width as f64, shown_height / height as f64);
+        let scale = f64::min(stored_width as f64 / width as f64, shown_height / height as f64);
         let side = |pixels: f64, most: usize| (pixels.round() as usize).clamp(1, most);
-        let stored_rows = height as f64 * scale * stored.1 as f64 / shown_height;
-        self.picture_size = (side(width as f64 * scale, stored.0), side(stored_rows, stored.1));
+        let rows = height as f64 * scale * stored_height as f64 / shown_height;
+        self.picture_size = (side(width as f64 * scale, stored_width), side(rows, stored_height));
         self.has_bars = true;
     }
 }

@@ -2,20 +2,21 @@
 
 use std::path::Path;
 
-use super::ffmpeg::Video;
-use super::movie_file::MovieFile;
+use super::ffmpeg::VideoInput;
+use super::movie_file::SmackerInput;
 use super::pngs::{PngFrames, frames_in};
 use crate::error::{ErrorContext, Result};
 use crate::media::png_write;
 use crate::smacker::Header;
 use crate::store;
 
+/// What a new movie is made from.
 pub enum Input {
     Pngs(PngFrames),
     /// This is one PNG, which lasts as long as its sound.
     Still(PngFrames),
-    Smacker(Box<MovieFile>),
-    Video(Video),
+    Smacker(Box<SmackerInput>),
+    Video(VideoInput),
 }
 
 impl Input {
@@ -29,9 +30,9 @@ impl Input {
         if *head == *png_write::SIGNATURE {
             PngFrames::open(vec![path.to_owned()]).map(Self::Still)
         } else if Header::has_signature(&head) {
-            Ok(Self::Smacker(Box::new(MovieFile::open(file.clone()).at(path)?)))
+            Ok(Self::Smacker(Box::new(SmackerInput::open(file.clone()).at(path)?)))
         } else {
-            Video::probe(path).map(Self::Video).at(path)
+            VideoInput::probe(path).map(Self::Video).at(path)
         }
     }
 

@@ -10,12 +10,12 @@ use crate::media::png_read::{DecodedPng, IndexedPixels};
 use crate::smacker::{Colors, FrameCursor, Header, Movie, Track};
 use crate::store::Spool;
 
-pub struct MovieFile {
+pub struct SmackerInput {
     movie: Arc<Movie>,
     cursor: FrameCursor,
 }
 
-impl MovieFile {
+impl SmackerInput {
     pub fn open(file: Blob) -> Result<Self> {
         let movie = Arc::new(Movie::read(file)?);
         ensure!(movie.frames() > 0, invalid, "it has no whole frame");

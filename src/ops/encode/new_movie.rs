@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use super::destination::{Destination, MOVIE_FILE};
-use super::form::Form;
+use super::form::MovieForm;
 use super::input::Input;
-use super::movie_file::MovieFile;
-use super::pictures::{Pictures, frame_duration_us};
+use super::movie_file::SmackerInput;
+use super::pictures::{InputPictures, frame_duration_us};
 use super::request::MovieRequest;
 use super::sound::{self, NewTrack};
 use crate::blob::{Blob, Output};
@@ -28,14 +28,17 @@ use crate::warning::WarningKind;
 const LOOKAHEAD_BYTES: u64 = 40 * MIB;
 const MOST_LOOKAHEAD: usize = 120;
 
+/// A movie whose frames are being encoded.
 struct NewMovie {
     builder: MovieBuilder,
     spool: Spool,
     chooser: PaletteChooser,
     frames: usize,
     first_and_last: Option<(Frame, Frame)>,
-    /// The number of frames whose colours were approximated, and how far off those are.
-    inexact: (usize, ColorError),
+    /// The number of frames whose colours were approximated.
+    inexact_frames: usize,
+    /// How far off those colours are.
+    color_error: ColorError,
     /// A video's colours never fit, so they are not measured or warned of.
     is_from_video: bool,
 }
@@ -64,13 +67,13 @@ pub fn encode_movie(
         // A mount and an extract show a movie as a folder, with the file itself inside.
         let is_folder = path.metadata().at(path)?.is_dir();
         let path = &if is_folder { path.join(MOVIE_FILE) } else { path.clone() };
-        let movie = store::blob_of(path).and_then(MovieFile::open).at(path)?;
+        let movie = store::blob_of(path).and_then(SmackerInput::open).at(path)?;
         if request.keep_palette {
             palette = Some(first_palette(&movie, &mut notes).at(path)?);
         }
         like = Some(movie.header().clone());
     }
-    let form = Form::choose(request, &input, like.as_ref(), &mut notes);
+    let form = MovieForm::choose(request, &input, like.as_ref(), &mut notes);
     destination.check_writable()?;
 
     let state_dir = StateDir::new(&state::home(), out);
@@ -81,12 +84,13 @@ pub fn encode_movie(
         chooser: PaletteChooser::new(palette, is_from_video),
         frames: 0,
         first_and_last: None,
-        inexact: Default::default(),
+        inexact_frames: 0,
+        color_error: ColorError::default(),
         is_from_video,
     };
     let tracks = sound::tracks(request, &input, like.as_ref(), &state_dir, &mut notes)?;
     let shortest_us = shortest_duration_us(request, &input, &tracks);
-    let mut pictures = Pictures::start(request, input, &form)?;
+    let mut pictures = InputPictures::start(request, input, &form)?;
     movie.add_all(&mut pictures, progress)?;
     let ring = if request.is_trimmed() { None } else { pictures.ring_picture()? };
     movie.end_frames(shortest_us, ring, &mut notes)?;
@@ -103,7 +107,7 @@ pub fn encode_movie(
     Ok(outcome)
 }
 
-fn first_palette(movie: &MovieFile, notes: &mut Warnings) -> Result<Colors> {
+fn first_palette(movie: &SmackerInput, notes: &mut Warnings) -> Result<Colors> {
     let (palette, is_changed_later) = movie.palette()?;
     if is_changed_later {
         notes.warn(
@@ -119,7 +123,8 @@ fn shortest_duration_us(request: &MovieRequest, input: &Input, tracks: &[NewTrac
     let sound_us = tracks.iter().map(NewTrack::duration_us).max();
     match input {
         Input::Still(_) => {
-            sound_us.or(request.end_us.map(|end| end - request.start_us)).unwrap_or(0)
+            let trimmed_us = request.end_us.map_or(0, |end_us| end_us - request.start_us);
+            sound_us.unwrap_or(trimmed_us)
         }
         _ if request.extend => sound_us.unwrap_or(0),
         _ => 0,
@@ -127,12 +132,14 @@ fn shortest_duration_us(request: &MovieRequest, input: &Input, tracks: &[NewTrac
 }
 
 impl NewMovie {
+    /// Encodes every picture. It reads some ahead, so that a palette can suit those too.
     fn add_all(
         &mut self,
-        pictures: &mut Pictures,
+        pictures: &mut InputPictures,
         progress: impl Fn(usize, Option<usize>),
     ) -> Result<()> {
         let header = self.builder.header();
+        // A pixel takes four bytes for its colour, and one for its index.
         let affordable = LOOKAHEAD_BYTES as usize / (5 * header.width * header.height);
         let lookahead = affordable.clamp(1, MOST_LOOKAHEAD);
         let total = pictures.count();
@@ -151,24 +158,33 @@ impl NewMovie {
         }
     }
 
+    /// Reduces a picture to a frame of 256 colours.
     fn convert(&mut self, picture: &DecodedPng, upcoming: &VecDeque<DecodedPng>) -> Frame {
         let indexed = self.chooser.next(picture, upcoming);
         if !self.is_from_video {
             let error = indexed.error(picture);
-            self.inexact.0 += usize::from(error.pixels > 0);
-            self.inexact.1.merge(error);
+            if error.pixels > 0 {
+                self.inexact_frames += 1;
+            }
+            self.color_error.merge(error);
         }
         Frame::from_indices(self.builder.header(), &indexed.indices, indexed.colors)
     }
 
     fn add(&mut self, frame: Frame) -> Result<()> {
         check_length(self.frames as u64 + 1)?;
-        let first = self.first_and_last.take().map_or(frame.clone(), |(first, _)| first);
+        let first = match self.first_and_last.take() {
+            Some((first, _)) => first,
+            None => frame.clone(),
+        };
         self.first_and_last = Some((first, frame.clone()));
         let is_exact = self.builder.push(frame, &mut |bytes| self.spool.push(&bytes))?;
         self.frames += 1;
-        self.inexact.0 =
-            self.frames.min(self.inexact.0 + usize::from(!is_exact && !self.is_from_video));
+        if !is_exact && !self.is_from_video {
+            self.inexact_frames += 1;
+        }
+        // A frame may have been counted when it was converted too.
+        self.inexact_frames = self.inexact_frames.min(self.frames);
         Ok(())
     }
 
@@ -183,9 +199,10 @@ impl NewMovie {
         let Some((first, last)) = self.first_and_last.clone() else {
             return Err(Error::invalid("the input has no frame between --start and --end"));
         };
-        if let (count @ 1.., error) = self.inexact {
-            let frames = counted(count, "frame");
-            notes.push(error.note(format!("the colours of {frames} did not fit the format")));
+        if self.inexact_frames > 0 {
+            let frames = counted(self.inexact_frames, "frame");
+            let message = format!("the colours of {frames} did not fit the format");
+            notes.push(self.color_error.note(message));
         }
         let needed = shortest_us.div_ceil(frame_duration_us(self.builder.header()));
         check_length(needed)?;
@@ -194,7 +211,10 @@ impl NewMovie {
         }
         self.builder.end_frames();
         if self.builder.header().has_ring_packet() {
-            let frame = ring.map_or(first, |picture| self.convert(&picture, &VecDeque::new()));
+            let frame = match ring {
+                Some(picture) => self.convert(&picture, &VecDeque::new()),
+                None => first,
+            };
             self.builder.push(frame, &mut |bytes| self.spool.push(&bytes))?;
         }
         Ok(())
@@ -207,6 +227,7 @@ fn check_length(frames: u64) -> Result<()> {
     Ok(())
 }
 
+/// A finished movie, in the form that `store` writes and checks.
 struct EncodedMovie(MovieBuilder);
 
 impl NewContent for EncodedMovie {

@@ -6,25 +6,26 @@ use resize::px::RGBA;
 use resize::{Pixel, Type};
 
 use super::ffmpeg::VideoFrames;
-use super::form::Form;
+use super::form::MovieForm;
 use super::input::Input;
-use super::movie_file::MovieFile;
+use super::movie_file::SmackerInput;
 use super::pngs::PngFrames;
 use super::request::MovieRequest;
 use crate::error::{Error, Result};
 use crate::media::png_read::DecodedPng;
 use crate::smacker::{DEFAULT_FRAME_DURATION_US, Header};
 
-pub struct Pictures<'a> {
-    form: &'a Form,
-    reader: Reader,
+/// The input's pictures that are still to be encoded.
+pub struct InputPictures<'a> {
+    form: &'a MovieForm,
+    reader: PictureReader,
 }
 
-enum Reader {
+enum PictureReader {
     Pngs(PngFrames),
     /// `remaining` counts the new movie's frames, from the start of the untrimmed input.
     Smacker {
-        movie: Box<MovieFile>,
+        movie: Box<SmackerInput>,
         remaining: Range<u64>,
     },
     Video(VideoFrames),
@@ -34,24 +35,24 @@ pub fn frame_duration_us(header: &Header) -> u64 {
     header.frame_duration_us().unwrap_or(DEFAULT_FRAME_DURATION_US)
 }
 
-impl<'a> Pictures<'a> {
-    pub fn start(request: &MovieRequest, input: Input, form: &'a Form) -> Result<Self> {
+impl<'a> InputPictures<'a> {
+    pub fn start(request: &MovieRequest, input: Input, form: &'a MovieForm) -> Result<Self> {
         let duration_us = frame_duration_us(&form.header);
         let kept = request.kept(1, duration_us);
         let reader = match input {
-            Input::Still(frames) => Reader::Pngs(frames),
+            Input::Still(frames) => PictureReader::Pngs(frames),
             Input::Pngs(mut frames) => {
                 frames.paths.truncate(kept.end as usize);
                 frames.paths.drain(..frames.paths.len().min(kept.start as usize));
-                Reader::Pngs(frames)
+                PictureReader::Pngs(frames)
             }
             Input::Smacker(movie) => {
                 let own_us = movie.frames() as u64 * frame_duration_us(movie.header());
                 let frames = ((own_us + duration_us / 2) / duration_us).max(1);
-                Reader::Smacker { movie, remaining: kept.start..kept.end.min(frames) }
+                PictureReader::Smacker { movie, remaining: kept.start..kept.end.min(frames) }
             }
             Input::Video(video) => {
-                Reader::Video(video.frames(request, form.picture_size, duration_us)?)
+                PictureReader::Video(video.frames(request, form.picture_size, duration_us)?)
             }
         };
         Ok(Self { form, reader })
@@ -60,19 +61,19 @@ impl<'a> Pictures<'a> {
     /// Returns how many pictures are to come, if that is known.
     pub fn count(&self) -> Option<usize> {
         match &self.reader {
-            Reader::Pngs(frames) => Some(frames.paths.len()),
-            Reader::Smacker { remaining, .. } => {
+            PictureReader::Pngs(frames) => Some(frames.paths.len()),
+            PictureReader::Smacker { remaining, .. } => {
                 Some(remaining.end.saturating_sub(remaining.start) as usize)
             }
-            Reader::Video(_) => None,
+            PictureReader::Video(_) => None,
         }
     }
 
     pub fn next(&mut self) -> Result<Option<DecodedPng>> {
         let picture = match &mut self.reader {
-            Reader::Pngs(frames) => frames.next()?,
-            Reader::Video(frames) => frames.next()?,
-            Reader::Smacker { movie, remaining } => {
+            PictureReader::Pngs(frames) => frames.next()?,
+            PictureReader::Video(frames) => frames.next()?,
+            PictureReader::Smacker { movie, remaining } => {
                 let Some(number) = remaining.next() else { return Ok(None) };
                 // This takes the frame that is on the screen in the middle of the new one's time.
                 let middle_us = (2 * number + 1) * frame_duration_us(&self.form.header) / 2;
@@ -80,12 +81,13 @@ impl<'a> Pictures<'a> {
                 Some(movie.picture(own.min(movie.frames() - 1))?)
             }
         };
-        picture.map(|picture| self.placed(picture)).transpose()
+        let Some(picture) = picture else { return Ok(None) };
+        self.placed(picture).map(Some)
     }
 
     /// Returns the picture of a Smacker input's own ring packet, after all the others.
     pub fn ring_picture(&mut self) -> Result<Option<DecodedPng>> {
-        let Reader::Smacker { movie, .. } = &mut self.reader else { return Ok(None) };
+        let PictureReader::Smacker { movie, .. } = &mut self.reader else { return Ok(None) };
         if !movie.header().has_ring_packet() || movie.check_whole().is_err() {
             return Ok(None);
         }
@@ -95,7 +97,7 @@ impl<'a> Pictures<'a> {
 
     /// Scales a picture, and fills the rest of the frame.
     fn placed(&self, mut picture: DecodedPng) -> Result<DecodedPng> {
-        let Form { header, picture_size, has_bars } = self.form;
+        let MovieForm { header, picture_size, has_bars } = self.form;
         if (picture.width, picture.height) != *picture_size {
             picture = scaled(&picture, *picture_size)?;
         }
@@ -123,6 +125,7 @@ fn scaled(picture: &DecodedPng, (width, height): (usize, usize)) -> Result<Decod
     })
 }
 
+/// Puts a picture in the middle of a black one of this size.
 fn with_bars(picture: &DecodedPng, width: usize, height: usize) -> DecodedPng {
     let left = (width - picture.width) / 2;
     let top = (height - picture.height) / 2;

@@ -57,17 +57,20 @@ fn read_frame(path: &Path) -> Result<DecodedPng> {
     store::blob_of(path).and_then(|file| DecodedPng::read(&file)).at(path)
 }
 
-/// Lists the PNGs in a folder, with `2.png` before `10.png`.
+/// Lists the PNGs in a folder, with `2.png` before `10.png`. If it has none, it may be a movie's
+/// folder, so its `frames` is tried.
 pub fn frames_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_frame = |path: &PathBuf| {
-        let is_hidden =
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !is_hidden
-            && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
-    };
-    let entries = folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>).at(folder)?;
-    let mut frames: Vec<PathBuf> =
-        entries.iter().map(|entry| entry.path()).filter(is_frame).collect();
+    let mut frames = Vec::new();
+    for entry in folder.read_dir().at(folder)? {
+        let entry = entry.at(folder)?;
+        let path = entry.path();
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_png =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+        if is_png && !is_hidden {
+            frames.push(path);
+        }
+    }
     frames.sort_by_cached_key(|path| {
         (natural_key(path.file_stem().unwrap_or_default()), path.clone())
     });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::smacker::Rows;
 
-/// What is left out here is taken from `like`, or else from the input.
+/// The movie that is wanted. What is left out here is taken from `like`, or else from the input.
 pub struct MovieRequest {
     /// A folder of PNGs, one PNG, a Smacker movie, or any video.
     pub input: PathBuf,

@@ -23,10 +23,15 @@ pub struct NewTrack {
 
 /// Returns the number and the form of a movie's first track. Bink audio gives Smacker's own.
 fn first_track(header: &Header) -> Option<(usize, Track)> {
-    (0..TRACKS).find_map(|number| {
-        let bink = header.bink_track(number).map(|format| Track { format, compressed: true });
-        Some((number, header.track(number).or(bink)?))
-    })
+    for number in 0..TRACKS {
+        if let Some(track) = header.track(number) {
+            return Some((number, track));
+        }
+        if let Some(format) = header.bink_track(number) {
+            return Some((number, Track { format, compressed: true }));
+        }
+    }
+    None
 }
 
 /// Returns the new movie's tracks. With `like`, there is at most one, in the form of its first.
@@ -52,7 +57,10 @@ pub fn tracks(
         let wav = video.wav(request, rate, Spool::on(state_dir));
         tracks.push(NewTrack::of(wav.and_then(|wav| ParsedWav::read(&wav)).at(&request.input)?));
     } else if let Input::Smacker(movie) = input {
-        for number in (0..TRACKS).filter(|&number| movie.header().has_track(number)) {
+        for number in 0..TRACKS {
+            if !movie.header().has_track(number) {
+                continue;
+            }
             let Some(track) = movie.header().track(number) else {
                 notes.warn(
                     WarningKind::LeftOut,
@@ -73,7 +81,8 @@ pub fn tracks(
         (Some((number, track)), Some(first)) => {
             first.number = number;
             first.track = track;
-            if tracks.drain(1..).count() > 0 {
+            if tracks.len() > 1 {
+                tracks.truncate(1);
                 notes.warn(WarningKind::LeftOut, "only the input's first sound track was kept");
             }
         }
@@ -82,7 +91,10 @@ pub fn tracks(
             "the old movie has sound and the new one has none; --audio gives it some",
         ),
         (None, Some(_)) if like.is_some() && request.audio.is_none() => {
-            notes.warn(WarningKind::LeftOut, "the sound was left out, since the old movie has none; --audio adds one all the same");
+            notes.warn(
+                WarningKind::LeftOut,
+                "the sound was left out, since the old movie has none; --audio adds one all the same",
+            );
             tracks.clear();
         }
         (None, _) => {}
