@@ -2,12 +2,12 @@
 
 use super::codec::{Codec, RawCodec};
 use super::container::key::Tag;
-use super::movie_codec::MovieCodec;
+use super::movie::codec::MovieCodec;
 use super::picture::bitmap_codec::BitmapCodec;
 use super::picture::cursor::CursorCodec;
 use super::picture::palette;
 use super::picture::shared_palette::PICTURE_TAGS;
-use super::record::Json;
+use super::record::codec::Json;
 use super::sound::sound_or_tune::SoundOrTuneCodec;
 use super::sound::tune::TuneCodec;
 use super::sound::wave::WaveVariant;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::frame::Frame;
 use super::movie::Movie;
-use super::video::Frame;
 use super::words::Trees;
 use crate::error::Result;
 

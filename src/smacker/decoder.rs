@@ -7,10 +7,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::cursor::FrameCursor;
+use super::frame::Frame;
 use super::header::Header;
 use super::movie::Movie;
 use super::palette::Colors;
-use super::video::Frame;
 use crate::blob::{Blob, ReadAt, read_exact_at};
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::limits;

@@ -6,9 +6,9 @@ use std::io::{Cursor, Write};
 use std::time::Duration;
 
 use super::encode::{MovieBuilder, PaletteChooser};
+use super::frame::Frame;
 use super::header::{Header, MAX_SAMPLE_RATE, Rows};
 use super::palette::{Colors, round_to_6_bits};
-use super::video::Frame;
 use crate::blob::Blob;
 use crate::error::{Result, ensure};
 use crate::limits;

@@ -7,8 +7,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::frame::{Canvas, Frame};
 use super::movie::Movie;
-use super::video::{Canvas, Frame};
 use super::words::Trees;
 use crate::error::{Error, Result};
 use crate::parallel;

@@ -8,6 +8,5 @@ pub mod layout;
 mod movies;
 pub mod older_formats;
 pub mod quicktime;
-pub mod quicktime_tracks;
 pub mod rewrite;
 pub mod zoombinis_tags;

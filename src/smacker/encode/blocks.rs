@@ -1,8 +1,8 @@
 //! Chooses how to code each block, and turns those choices into a packet's words. See "Smacker
 //! video" in docs/formats.md.
 
+use crate::smacker::frame::Block;
 use crate::smacker::header::Header;
-use crate::smacker::video::Block;
 use crate::smacker::words::{BlockType, FullMode, LONG_RUNS, MAX_SHORT_RUN, Run, Stream};
 
 /// The way in which one block is coded.

@@ -11,10 +11,10 @@ use crate::blob::{Blob, Output};
 use crate::error::{Error, Result};
 use crate::media::oklab::NearestColor;
 use crate::media::sound::Sound;
+use crate::smacker::frame::Frame;
 use crate::smacker::header::{Header, Rows, Track};
 use crate::smacker::movie::Packet;
 use crate::smacker::palette;
-use crate::smacker::video::Frame;
 
 /// The state of a new movie while its frames are added.
 pub struct MovieBuilder {

@@ -12,9 +12,9 @@ use crate::error::{ErrorContext, Result, ensure};
 use crate::parallel;
 use crate::smacker::audio::AudioChunk;
 use crate::smacker::cursor::FrameCursor;
+use crate::smacker::frame::Frame;
 use crate::smacker::header::Header;
 use crate::smacker::movie::{Movie, Packet};
-use crate::smacker::video::Frame;
 
 /// The checksums of the frames that some packets must decode to, by packet number.
 #[derive(Default)]

@@ -8,8 +8,8 @@ use super::video_palette::{self, VideoPalette, squared_distance};
 use crate::media::picture::Rgb;
 use crate::media::png_read::DecodedPng;
 use crate::parallel;
+use crate::smacker::frame::Block;
 use crate::smacker::palette::Colors;
-use crate::smacker::video::Block;
 
 /// There is a cut where at least this share of a picture changes to quite other colours.
 const CUT_SHARE: f64 = 0.4;

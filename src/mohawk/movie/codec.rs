@@ -2,15 +2,15 @@
 //!
 //! See "QuickTime offsets" in docs/formats.md.
 
-use super::codec::{Codec, Inspection, SaveContext};
-use super::container::quicktime;
-use super::movie_warnings::warn_of_changes;
-use super::round_trip::RoundTrip;
+use super::warnings::warn_of_changes;
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 use crate::media::picture::Palette;
+use crate::mohawk::codec::{Codec, Inspection, SaveContext};
+use crate::mohawk::container::quicktime;
+use crate::mohawk::round_trip::RoundTrip;
 
 pub const QUICKTIME_EXTENSION: &str = "mov";
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::quicktime::atoms;
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::{ParseResult, Result};
+use crate::mohawk::container::quicktime::atoms;
 
 /// A frame rate is judged from this many bytes of the table of durations.
 const DURATION_BYTES: usize = 4096;

@@ -1,6 +1,6 @@
 //! Warns of what a saved `tMOV` newly asks of the game's player.
 
-use super::container::quicktime_tracks::{QuickTimeTrack, TrackKind, tracks};
+use super::tracks::{QuickTimeTrack, TrackKind, tracks};
 use crate::blob::Blob;
 use crate::error::Result;
 use crate::media::Warnings;
