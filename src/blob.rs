@@ -17,8 +17,10 @@ const PIECE: u64 = 1 << 20;
 
 /// Something that can produce any range of its bytes.
 pub trait ReadAt: Send + Sync {
+    /// Fills all of `buffer` with the bytes from `offset` on, which the caller knows to exist.
     fn fill(&self, buffer: &mut [u8], offset: u64) -> Result<()>;
 
+    /// Returns whether reading costs no access to a file.
     fn is_in_memory(&self) -> bool {
         false
     }
@@ -53,7 +55,7 @@ pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<
 pub trait Output: Write + Seek {
     /// Writes a blob. A file on disk can copy ranges of another file without reading them.
     fn write_blob(&mut self, blob: &Blob) -> Result<()> {
-        blob.pieces().try_for_each(|piece| Ok(self.write_all(&piece?)?))
+        blob.write_to(self)
     }
 }
 
@@ -70,6 +72,7 @@ pub struct Blob {
     len: u64,
 }
 
+/// Says where the bytes of a blob come from.
 #[derive(Clone)]
 enum Storage {
     Memory(Arc<Vec<u8>>),
@@ -78,6 +81,7 @@ enum Storage {
 }
 
 impl Blob {
+    /// Returns `len` bytes that `reader` produces when they are read.
     pub fn lazy(reader: Arc<dyn ReadAt>, len: u64) -> Self {
         Self { storage: Storage::Lazy(reader), start: 0, len }
     }
@@ -89,6 +93,7 @@ impl Blob {
         Ok(Self::lazy(Arc::new(SharedReader(Mutex::new(reader))), end).after(start))
     }
 
+    /// Returns one byte `len` times, without allocating them.
     pub fn repeating(byte: u8, len: u64) -> Self {
         struct Repeated(u8);
 
@@ -127,6 +132,7 @@ impl Blob {
         Self { storage: self.storage.clone(), start: self.start + start, len: end - start }
     }
 
+    /// Returns the bytes from `offset` on.
     pub fn after(&self, offset: u64) -> Self {
         self.slice(offset..self.len)
     }
@@ -161,8 +167,11 @@ impl Blob {
         (0..self.len.div_ceil(PIECE)).map(|n| self.read(n * PIECE, PIECE as usize))
     }
 
-    pub fn write_to(&self, out: &mut dyn Write) -> Result<()> {
-        self.pieces().try_for_each(|piece| Ok(out.write_all(&piece?)?))
+    pub fn write_to(&self, out: &mut (impl Write + ?Sized)) -> Result<()> {
+        for piece in self.pieces() {
+            out.write_all(&piece?)?;
+        }
+        Ok(())
     }
 
     /// Returns the blobs that this one was joined from, in order. None of them is itself joined.

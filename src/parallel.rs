@@ -61,6 +61,7 @@ pub fn map<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Returns a thread's result, or goes on with its panic.
 fn wait_for<T>(helper: ScopedJoinHandle<T>) -> T {
     helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -1,4 +1,4 @@
-//! Holds the bodies of the fuzz targets for stored resources, and for files that are saved over them.
+//! Holds the bodies of the fuzz targets for stored resources, and for files saved over them.
 
 use super::outcome::{MAX_DECODED_BYTES, accepted, assert_same};
 use super::{seeds, tags};
@@ -30,8 +30,7 @@ fn check_tagged_resource(tags: &[Tag], input: &[u8]) {
 
 /// Returns the palette for pictures that have none of their own.
 fn shared_palette() -> Palette {
-    let greys = Palette::opaque((0..=255).map(|level| [level; 3]).collect());
-    Palette { shared_id: Some(SharedPaletteId(0)), ..greys }
+    Palette { shared_id: Some(SharedPaletteId(0)), ..Palette::greys() }
 }
 
 fn save(codec: &dyn Codec, file: &Blob, old: Option<&Blob>) -> Result<Blob> {

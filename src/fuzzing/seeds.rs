@@ -84,13 +84,9 @@ fn resource_seeds(tags: &[Tag], mut resources: Vec<(Tag, Blob)>, data: &Path) ->
 
 /// Encodes `file` as a new resource in the same form as `peers`.
 fn encode(codec: &dyn Codec, file: &Blob, peers: &[Blob]) -> Blob {
-    let shared = &greys().into();
+    let shared = &Palette::greys().into();
     let warnings = &mut Warnings::default();
     codec.encode(file, &mut SaveContext { old: None, peers, shared, warnings }).unwrap()
-}
-
-fn greys() -> Palette {
-    Palette::opaque((0..=255).map(|level| [level; 3]).collect())
 }
 
 fn big_endian(words: &[u16]) -> Vec<u8> {
@@ -107,7 +103,7 @@ fn stored_pictures() -> Vec<(Tag, Blob)> {
     const LZSS: u16 = 0x0100;
     const RIVEN: u16 = 0x0400;
     let pixels = (0..16 * 16).map(|n| (n / 5 % 7 * 30) as u8).collect();
-    let png = Blob::from(png_write::stored(&Picture::new(16, 16, pixels, Some(greys()))));
+    let png = Blob::from(png_write::stored(&Picture::new(16, 16, pixels, Some(Palette::greys()))));
 
     let mut pictures = Vec::new();
     for format in [

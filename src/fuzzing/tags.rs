@@ -1,4 +1,4 @@
-//! The resource types that the first byte of a fuzzer's input chooses among.
+//! Lists the resource types that the first byte of a fuzzer's input chooses among.
 
 use std::sync::LazyLock;
 

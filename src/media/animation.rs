@@ -41,10 +41,9 @@ impl AnimationLayout {
             png_write::stored_len(&layout.picture_info(0)) + (ACTL_BYTES + FCTL_BYTES) as u64;
         for number in 1..layout.areas.len() {
             layout.ends.push(end - CHUNK_OVERHEAD as u64);
-            end += (FCTL_BYTES
-                + CHUNK_OVERHEAD
-                + 4
-                + png_write::stream_len(&layout.picture_info(number))) as u64;
+            let fdat_bytes =
+                CHUNK_OVERHEAD + 4 + png_write::stream_len(&layout.picture_info(number));
+            end += (FCTL_BYTES + fdat_bytes) as u64;
         }
         layout.ends.push(end);
         layout
@@ -115,11 +114,10 @@ impl Animation {
         let sequence = 2 * number as u32;
         put_chunk(&mut out, b"fcTL", |out| {
             out.put_u32(sequence.saturating_sub(1));
-            for field in
-                [width as i64, height as i64, area.left - canvas.left, area.top - canvas.top]
-            {
-                out.put_u32(field as u32);
-            }
+            out.put_u32(width as u32);
+            out.put_u32(height as u32);
+            out.put_u32((area.left - canvas.left) as u32);
+            out.put_u32((area.top - canvas.top) as u32);
             out.put_u16(1);
             out.put_u16(*frames_per_second);
             out.extend([DISPOSE_OP_BACKGROUND, BLEND_OP_SOURCE]);
@@ -142,9 +140,11 @@ impl ReadAt for Animation {
         let ends = &self.layout.ends;
         let first = ends.partition_point(|&end| end <= offset);
         let last = ends.partition_point(|&end| end < offset + buffer.len() as u64);
-        let pieces = (first..=last)
-            .map(|number| self.frame_chunks(number, png_write::put_stored).map(Blob::from));
-        let start = first.checked_sub(1).map_or(0, |before| ends[before]);
-        Blob::join(pieces.collect::<Result<Vec<_>>>()?).fill(buffer, offset - start)
+        let mut pieces = Vec::new();
+        for number in first..=last {
+            pieces.push(self.frame_chunks(number, png_write::put_stored)?.into());
+        }
+        let start = if first == 0 { 0 } else { ends[first - 1] };
+        Blob::join(pieces).fill(buffer, offset - start)
     }
 }

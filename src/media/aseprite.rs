@@ -28,6 +28,7 @@ pub fn checksum(sprite: &Picture) -> u32 {
 type Coordinate = Int<0, { PICTURE_SIDE as i64 }>;
 type Side = Int<1, { PICTURE_SIDE as i64 }>;
 
+/// The parts of the JSON that are read back. This and the types below follow Aseprite's names.
 #[derive(Deserialize)]
 struct File {
     /// A sheet's JSON that lacks this is not ours.
@@ -87,13 +88,12 @@ impl SheetData {
     pub fn render(&self, image: &str, name_of: impl Fn(usize) -> String) -> Blob {
         let mut frames = Vec::new();
         let mut keys = Vec::new();
-        let mut slices = Vec::new();
         for (Cell { index, area, hot_spot }, checksum) in
             self.layout.cells.iter().zip(&self.checksums)
         {
-            let w = area.width();
-            let h = area.height();
-            let bounds = json!({"x": 0, "y": 0, "w": w, "h": h});
+            let width = area.width();
+            let height = area.height();
+            let bounds = json!({"x": 0, "y": 0, "w": width, "h": height});
             if let Some([x, y]) = hot_spot {
                 keys.push(
                     json!({"frame": frames.len(), "bounds": bounds, "pivot": {"x": x, "y": y}}),
@@ -101,16 +101,17 @@ impl SheetData {
             }
             frames.push(json!({
                 "filename": name_of(*index),
-                "frame": {"x": area.left, "y": area.top, "w": w, "h": h},
+                "frame": {"x": area.left, "y": area.top, "w": width, "h": height},
                 "rotated": false,
                 "trimmed": false,
                 "spriteSourceSize": bounds,
-                "sourceSize": {"w": w, "h": h},
+                "sourceSize": {"w": width, "h": height},
                 "duration": FRAME_MILLISECONDS,
                 "number": index + 1,
                 "crc32": format!("{checksum:08x}"),
             }));
         }
+        let mut slices = Vec::new();
         if !keys.is_empty() {
             slices.push(json!({"name": "hot spot", "color": "#0000ffff", "keys": keys}));
         }

@@ -1,4 +1,4 @@
-//! The decoded form of a file, before it is turned into bytes.
+//! Defines the decoded form of a file, before it is turned into bytes.
 
 use std::sync::Arc;
 

@@ -34,6 +34,7 @@ pub fn weights(channels: u16, speakers: u32, mixed_channels: u16) -> Vec<Vec<f64
     if mixed_channels == 1 { vec![mono] } else { vec![left, right] }
 }
 
+/// Returns how much of one speaker goes to the left and to the right.
 fn stereo_weights(speaker: u32) -> [f64; 2] {
     let level = if speaker & FRONT_PAIR != 0 { 1.0 } else { FRAC_1_SQRT_2 };
     if speaker == SUBWOOFER {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::color_error::{ColorError, check_alpha};
 use super::oklab::NearestColor;
 use super::picture::{Palette, Picture, Rgb};
-use super::png_read::{DecodedPng, IndexedPixels};
+use super::png_read::{DecodedPng, IndexedPixels, SOLID_ALPHA};
 use super::warnings::Warnings;
 use crate::text::counted;
 use crate::warning::{Note, WarningKind};
@@ -31,8 +31,8 @@ impl From<Palette> for MatchTarget {
 }
 
 /// Returns the palette index of each pixel. An indexed PNG keeps its own indices if its palette is
-/// a known one, or one that we wrote, and any other is matched by colour. `old` is the picture being
-/// replaced.
+/// a known one, or one that we wrote, and any other is matched by colour. `old` is the picture
+/// being replaced.
 pub fn to_indices(
     saved: &DecodedPng,
     target: &MatchTarget,
@@ -48,17 +48,18 @@ pub fn to_indices(
         if known().any(|palette| palette.colors.get(first..) == indexed.colors.get(first..)) {
             return own_indices(saved, indexed, &target.palette, old, warnings);
         }
-        if indexed.written_in.is_some() && known().any(|it| it.shared_id == indexed.written_in) {
+        if indexed.written_in.is_some()
+            && known().any(|palette| palette.shared_id == indexed.written_in)
+        {
             warn_of_unlike_palette(indexed, known(), old, warnings);
             return own_indices(saved, indexed, &target.palette, old, warnings);
         }
         let is_recolored =
             old.is_some_and(|old| old.width == saved.width && old.pixels == indexed.indices);
         if indexed.colors.len() == 256 && is_recolored {
-            warnings.warn(
-                WarningKind::Palette, "only the PNG's palette differs, which is no edit: this picture shares its palette, \
-                 so edit the palette's JSON file, which `relicfs ls` names",
-            );
+            let message = "only the PNG's palette differs, which is no edit: this picture shares \
+                           its palette, so edit the palette's JSON file, which `relicfs ls` names";
+            warnings.warn(WarningKind::Palette, message);
             return indexed.indices.clone();
         }
     }
@@ -99,8 +100,8 @@ fn follow_edited_entries(
     warnings: &mut Warnings,
 ) -> Option<DecodedPng> {
     let palette = &target.palette;
-    let mut earlier: Vec<&Palette> = target.aliases.iter().collect();
     let first = usize::from(palette.transparent);
+    let mut earlier: Vec<&Palette> = target.aliases.iter().collect();
     earlier.retain(|alias| alias.colors.get(first..) != palette.colors.get(first..));
     if earlier.is_empty() {
         return None;
@@ -120,19 +121,23 @@ fn follow_edited_entries(
         }
     }
 
-    let old = old.filter(|old| (old.width, old.height) == (saved.width, saved.height));
+    let old = old.filter(|old| saved.has_size_of(old));
     let mut rgba = saved.rgba.clone();
     let mut from_earlier_commits = 0;
     for (at, [red, green, blue, alpha]) in rgba.iter_mut().enumerate() {
         let color = [*red, *green, *blue];
-        if (palette.transparent && *alpha < 128) || present.contains(&color) {
+        if (palette.transparent && *alpha < SOLID_ALPHA) || present.contains(&color) {
             continue;
         }
-        let replaced_entry = replaced_entries.get(&color).copied();
-        let old_index = old.map(|old| usize::from(old.pixels[at])).filter(|&index| {
-            index >= first && earlier.iter().any(|alias| alias.colors[index] == color)
-        });
-        let Some(index) = old_index.or(replaced_entry) else { continue };
+        // The pixel's own old entry comes first, if that once had this colour.
+        let mut entry = replaced_entries.get(&color).copied();
+        if let Some(old) = old {
+            let index = usize::from(old.pixels[at]);
+            if index >= first && earlier.iter().any(|alias| alias.colors[index] == color) {
+                entry = Some(index);
+            }
+        }
+        let Some(index) = entry else { continue };
         [*red, *green, *blue] = palette.colors[index];
         if target.replaced.as_ref().is_none_or(|replaced| replaced.colors[index] != color) {
             from_earlier_commits += 1;
@@ -166,7 +171,7 @@ pub fn own_indices(
         let mut error = ColorError::default();
         for (index, &[red, green, blue, alpha]) in indices.iter_mut().zip(&saved.rgba) {
             let color = [red, green, blue];
-            if alpha < 128 {
+            if alpha < SOLID_ALPHA {
                 *index = 0;
             } else if *index == 0 && color != palette.colors[0] {
                 *index = nearest.index_of(color);
@@ -219,12 +224,12 @@ pub fn by_color(
     let color_of = |index: u8| palette.colors[usize::from(index)];
     let mut nearest = nearest_usable(palette, old);
     let mut error = ColorError::default();
-    let old = old.filter(|old| (old.width, old.height) == (saved.width, saved.height));
+    let old = old.filter(|old| saved.has_size_of(old));
 
     let mut indices = Vec::with_capacity(saved.rgba.len());
     for (at, &[red, green, blue, alpha]) in saved.rgba.iter().enumerate() {
         let color = [red, green, blue];
-        let index = if palette.transparent && (alpha < 128 || color == color_of(0)) {
+        let index = if palette.transparent && (alpha < SOLID_ALPHA || color == color_of(0)) {
             0
         } else if let Some(old) = old
             && color_of(old.pixels[at]) == color
@@ -249,7 +254,7 @@ mod tests {
 
     /// Returns a palette with black at 0 and 45, red at 7 and 9, and undefined greys elsewhere.
     fn palette() -> Palette {
-        let mut palette = Palette::opaque((0..=255).map(|level| [level; 3]).collect());
+        let mut palette = Palette::greys();
         palette.defined = (0..256).map(|index| [0, 7, 9, 45].contains(&index)).collect();
         palette.colors[7] = [200, 0, 0];
         palette.colors[9] = [200, 0, 0];
@@ -271,7 +276,8 @@ mod tests {
     fn unchanged_colours_keep_their_index_and_entry_0_comes_last() {
         let saved = row(&[RED, RED, BLACK, BLACK, RED]);
         let (indices, warnings) = matched(&saved, palette().into(), &[9, 0, 0, 7, 0]);
-        assert_eq!((indices, warnings), (vec![9, 7, 0, 45, 7], vec![]));
+        assert_eq!(indices, [9, 7, 0, 45, 7]);
+        assert_eq!(warnings, []);
     }
 
     #[test]
@@ -304,6 +310,7 @@ mod tests {
         assert_eq!(matched(&saved, target, &[1, 100]), (vec![100, 9], vec![]));
 
         let (indices, warnings) = matched(&saved, palette().into(), &[100, 9]);
-        assert_eq!((indices, warnings.len()), (vec![100, 9], 1));
+        assert_eq!(indices, [100, 9]);
+        assert_eq!(warnings.len(), 1);
     }
 }

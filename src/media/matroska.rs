@@ -124,6 +124,7 @@ fn element(id: u32, body: &[u8]) -> Vec<u8> {
     [&element_start(id, body.len() as u64), body].concat()
 }
 
+/// Returns an element whose body is not read until the element is.
 fn lazy_element(id: u32, body: Blob) -> Blob {
     Blob::join([element_start(id, body.len()).into(), body])
 }
@@ -249,6 +250,7 @@ impl Clusters {
         lazy_element(CLUSTER, Blob::join(parts))
     }
 
+    /// Returns a cluster with its frame decoded, from among the latest if it is there.
     fn decoded_cluster(&self, number: usize) -> Result<Blob> {
         if let Some((_, cluster)) = self.latest.lock().iter().find(|(kept, _)| *kept == number) {
             return Ok(cluster.clone());
@@ -271,7 +273,7 @@ impl ReadAt for Clusters {
             let (here, rest) = buffer.split_at_mut(len);
             self.decoded_cluster(number)?.fill(here, offset - self.offsets[number])?;
             buffer = rest;
-            offset = offset + len as u64;
+            offset += len as u64;
         }
         Ok(())
     }

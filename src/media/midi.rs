@@ -63,12 +63,17 @@ impl MidiFile {
 
     /// Collects the header and the tracks from tagged chunks, and ignores the other chunks.
     pub fn from_chunks(chunks: &[([u8; 4], &[u8])]) -> Result<Self> {
-        let all = |tag: &'static [u8; 4]| {
-            chunks.iter().filter(move |c| &c.0 == tag).map(|c| c.1.to_vec())
-        };
-        let header = all(b"MThd").next().filter(|header| header.len() >= 6);
-        let header = header.ok_or_else(|| Error::damaged("the MThd chunk is missing or short"))?;
-        let tracks: Vec<_> = all(b"MTrk").collect();
+        let mut header = None;
+        let mut tracks = Vec::new();
+        for (tag, body) in chunks {
+            if tag == b"MThd" && header.is_none() {
+                header = Some(body.to_vec());
+            } else if tag == b"MTrk" {
+                tracks.push(body.to_vec());
+            }
+        }
+        let header = header.unwrap_or_default();
+        ensure!(header.len() >= 6, damaged, "the MThd chunk is missing or short");
         let stated = usize::from(Reader::at(&header, 2).u16()?);
         let found = tracks.len();
         ensure!(stated == found && found > 0, damaged, "it states {stated} tracks and has {found}");
@@ -195,7 +200,8 @@ fn with_status_restored(track: &[u8]) -> Vec<u8> {
             0x80..=0xef => 2,
             _ => return None,
         };
-        reader.take(len).ok().map(drop)
+        reader.take(len).ok()?;
+        Some(())
     };
     while pass_event().is_some() {}
     mended.extend(&track[copied..]);

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::picture::Rgb;
 
+/// The lightness of a colour, and its two axes of hue.
 type Lab = [f32; 3];
 
 /// The linear light of each sRGB level.
@@ -16,7 +17,7 @@ static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
 });
 
 fn to_lab(color: Rgb) -> Lab {
-    let mix = |rows: [Lab; 3], v: Lab| rows.map(|r| r[0] * v[0] + r[1] * v[1] + r[2] * v[2]);
+    let mix = |rows: [Lab; 3], [x, y, z]: Lab| rows.map(|row| row[0] * x + row[1] * y + row[2] * z);
     let to_cones = [
         [0.412_221_46, 0.536_332_55, 0.051_445_995],
         [0.211_903_5, 0.680_699_5, 0.107_396_96],

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::color_error::check_alpha;
 use super::picture::{Palette, Picture, Rgb};
-use super::png_read::{DecodedPng, IndexedPixels};
+use super::png_read::{DecodedPng, IndexedPixels, SOLID_ALPHA};
 use super::warnings::Warnings;
 use super::{matching, palette_search};
 
@@ -59,12 +59,8 @@ pub fn indexed(
     if rules.is_sprite {
         palette.colors[0] = stored.colors[0];
     }
-    Picture::new(
-        saved.width,
-        saved.height,
-        pixels,
-        Some(Palette { colors: palette.colors, ..stored }),
-    )
+    let palette = Palette { colors: palette.colors, ..stored };
+    Picture::new(saved.width, saved.height, pixels, Some(palette))
 }
 
 /// Returns the index of each pixel, and changes `palette` as far as they need.
@@ -99,15 +95,10 @@ fn choose_pixels(
             }
         }
         let open = rules.open_entries();
-        let solid = saved
-            .rgba
-            .iter()
-            .zip(saved.colors())
-            .filter(|([.., alpha], _)| *alpha >= 128 || !rules.is_sprite);
-        let adapted = palette_search::adapt(
-            palette.colors[open.clone()].to_vec(),
-            solid.map(|(_, color)| color),
-        );
+        let solid =
+            saved.rgba.iter().filter(|[.., alpha]| *alpha >= SOLID_ALPHA || !rules.is_sprite);
+        let solid_colors = solid.map(|&[red, green, blue, _]| [red, green, blue]);
+        let adapted = palette_search::adapt(palette.colors[open.clone()].to_vec(), solid_colors);
         palette.colors[open].copy_from_slice(&adapted);
     }
     let (pixels, error) = matching::by_color(saved, palette, old);
@@ -183,29 +174,31 @@ fn fit_exactly(
     let mut index_of: HashMap<Rgb, u8> =
         usable.iter().rev().map(|&index| (colors[index], index as u8)).collect();
 
-    let old_pixels = old
-        .filter(|old| (old.width, old.height) == (saved.width, saved.height))
-        .map(|old| &old.pixels);
-    let own_pixels = saved.indexed.as_ref().filter(|own| {
-        own.colors.iter().zip(&colors).filter(|(own, stored)| own == stored).count() > 128
-    });
-    let hints =
-        if keeps_duplicates { [own_pixels.map(|own| &own.indices), old_pixels] } else { [None; 2] };
+    // A pixel takes the first of its hints that has its colour.
+    let mut hints = Vec::new();
+    if keeps_duplicates {
+        if let Some(own) = &saved.indexed
+            && own.colors.iter().zip(&colors).filter(|(own, stored)| own == stored).count() > 128
+        {
+            hints.push(&own.indices);
+        }
+        if let Some(old) = old
+            && saved.has_size_of(old)
+        {
+            hints.push(&old.pixels);
+        }
+    }
     let mut known = Vec::with_capacity(saved.rgba.len());
     let mut is_used = [false; 256];
     for (at, &[red, green, blue, alpha]) in saved.rgba.iter().enumerate() {
         let color = [red, green, blue];
         let has_color =
             |index: &u8| is_usable((*index).into()) && colors[usize::from(*index)] == color;
-        let index = if rules.is_sprite && (alpha < 128 || color == colors[0]) {
+        let index = if rules.is_sprite && (alpha < SOLID_ALPHA || color == colors[0]) {
             Some(0)
         } else {
-            hints
-                .iter()
-                .flatten()
-                .map(|hint| hint[at])
-                .find(has_color)
-                .or(index_of.get(&color).copied())
+            let hinted = hints.iter().map(|hint| hint[at]).find(has_color);
+            hinted.or(index_of.get(&color).copied())
         };
         if let Some(index) = index {
             is_used[usize::from(index)] = true;
@@ -244,15 +237,9 @@ mod tests {
     fn saved_over(old: &Picture, rgba: &[[u8; 4]], is_sprite: bool) -> (Picture, Vec<String>) {
         let saved = DecodedPng { width: rgba.len(), height: 1, rgba: rgba.to_vec(), indexed: None };
         let mut warnings = Warnings::default();
-        (
-            indexed(
-                &saved,
-                Some(old),
-                PaletteRules { is_sprite, ..PaletteRules::default() },
-                &mut warnings,
-            ),
-            warnings.notes.iter().map(|note| note.message()).collect(),
-        )
+        let rules = PaletteRules { is_sprite, ..PaletteRules::default() };
+        let new = indexed(&saved, Some(old), rules, &mut warnings);
+        (new, warnings.notes.iter().map(|note| note.message()).collect())
     }
 
     #[test]

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::oklab::NearestColor;
-use super::picture::Rgb;
+use super::picture::{Rgb, squared_distance};
 use super::quantize::choose_palette;
 
 /// A change is made only if it leaves less than this share of the error. The search ends with a
@@ -50,8 +50,7 @@ impl Histogram {
         let mut error = 0.0;
         for &(color, count) in &self.0 {
             let entry = usize::from(search.index_of(color));
-            let distance =
-                (0..3).map(|n| u32::from(color[n].abs_diff(colors[entry][n])).pow(2)).sum();
+            let distance = squared_distance(color, colors[entry]);
             nearest.push((entry, distance));
             error += f64::from(distance) * f64::from(count);
         }

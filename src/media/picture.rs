@@ -2,7 +2,13 @@
 
 use crate::error::{Error, Result, ensure};
 
+/// The red, green and blue of a colour.
 pub type Rgb = [u8; 3];
+
+#[inline]
+pub fn squared_distance(a: Rgb, b: Rgb) -> u32 {
+    (0..3).map(|n| u32::from(a[n].abs_diff(b[n])).pow(2)).sum()
+}
 
 /// Tells the shared palettes of an archive apart. It stays the same when their colours are edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +29,11 @@ pub struct Palette {
 impl Palette {
     pub fn opaque(colors: Vec<Rgb>) -> Self {
         Self { defined: vec![true; colors.len()], colors, transparent: false, shared_id: None }
+    }
+
+    /// Makes the palette in which each entry is the grey of its own index.
+    pub fn greys() -> Self {
+        Self::opaque((0..=255).map(|level| [level; 3]).collect())
     }
 
     /// Makes a palette of these colours, padded to 256 with undefined black entries.
@@ -102,7 +113,7 @@ impl Picture {
     pub fn check_read_back(&self, decoded: Result<Picture>) -> Result<()> {
         let decoded = decoded.map_err(Error::in_own_output)?;
         let colors = |picture: &Picture| picture.palette.clone().map(|palette| palette.colors);
-        let is_same = (self.width, &self.pixels) == (decoded.width, &decoded.pixels);
+        let is_same = self.width == decoded.width && self.pixels == decoded.pixels;
         ensure!(
             is_same && colors(self) == colors(&decoded),
             internal,

@@ -12,6 +12,9 @@ use crate::bytes::Reader;
 use crate::error::{Error, Result, ensure};
 use crate::limits;
 
+/// A sprite's pixel is solid if it has at least this alpha, and is clear otherwise.
+pub const SOLID_ALPHA: u8 = 128;
+
 /// The pixels of a saved PNG. Gamma and colour profiles are ignored.
 pub struct DecodedPng {
     pub width: usize,
@@ -42,7 +45,9 @@ impl DecodedPng {
         let bytes = file.bytes()?;
         let digest = check_chunks(&bytes)?;
         let mut png = decode(&bytes)?;
-        if let (Some(indexed), Some(digest)) = (&mut png.indexed, digest) {
+        if let Some(indexed) = &mut png.indexed
+            && let Some(digest) = digest
+        {
             indexed.written_in = palette_digest::read(digest, &indexed.colors);
         }
         Ok(png)
@@ -56,14 +61,17 @@ impl DecodedPng {
                 && self.colors().flatten().eq(picture.pixels.iter().copied());
         };
         let is_alike = |(&[red, green, blue, alpha], &index): (&[u8; 4], &u8)| {
-            if palette.transparent && alpha < 128 {
+            if palette.transparent && alpha < SOLID_ALPHA {
                 index == 0
             } else {
                 palette.colors[usize::from(index)] == [red, green, blue]
             }
         };
-        (self.width, self.height) == (picture.width, picture.height)
-            && self.rgba.iter().zip(&picture.pixels).all(is_alike)
+        self.has_size_of(picture) && self.rgba.iter().zip(&picture.pixels).all(is_alike)
+    }
+
+    pub fn has_size_of(&self, picture: &Picture) -> bool {
+        self.width == picture.width && self.height == picture.height
     }
 
     /// Returns the picture with its last column and row repeated, up to a larger size.
@@ -129,19 +137,23 @@ fn decode(bytes: &[u8]) -> Result<DecodedPng> {
         invalid,
         "the PNG's first frame does not fill it"
     );
-    let pixels = samples.chunks_exact(frame.color_type.samples());
     let rgba = match frame.color_type {
-        ColorType::Grayscale => pixels.map(|p| [p[0], p[0], p[0], 255]).collect(),
-        ColorType::GrayscaleAlpha => pixels.map(|p| [p[0], p[0], p[0], p[1]]).collect(),
-        ColorType::Rgb => pixels.map(|p| [p[0], p[1], p[2], 255]).collect(),
-        ColorType::Rgba => pixels.map(|p| [p[0], p[1], p[2], p[3]]).collect(),
+        ColorType::Grayscale => samples.iter().map(|&grey| [grey, grey, grey, 255]).collect(),
+        ColorType::GrayscaleAlpha => {
+            samples.as_chunks().0.iter().map(|&[grey, alpha]| [grey, grey, grey, alpha]).collect()
+        }
+        ColorType::Rgb => samples
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[red, green, blue]| [red, green, blue, 255])
+            .collect(),
+        ColorType::Rgba => samples.as_chunks().0.to_vec(),
         ColorType::Indexed => {
             let rows = samples.chunks_exact(frame.line_size);
             let depth = frame.bit_depth as usize;
-            return from_indices(
-                reader.info(),
-                rows.flat_map(|row| unpack(row, depth, width)).collect(),
-            );
+            let indices = rows.flat_map(|row| unpack(row, depth, width)).collect();
+            return from_indices(reader.info(), indices);
         }
     };
     Ok(DecodedPng { width, height, rgba, indexed: None })
@@ -152,6 +164,7 @@ pub fn unpack(row: &[u8], depth: usize, width: usize) -> impl Iterator<Item = u8
     (0..width).map(move |x| (row[x * depth / 8] << (x * depth % 8)) >> (8 - depth))
 }
 
+/// Checks the indices of an indexed PNG against its palette, and looks up their colours.
 fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<DecodedPng> {
     let colors = info.palette.as_deref().unwrap_or_default().as_chunks().0.to_vec();
     let alphas = info.trns.as_deref().unwrap_or_default();
@@ -166,17 +179,8 @@ fn from_indices(info: &png::Info, indices: Vec<u8>) -> Result<DecodedPng> {
         let [red, green, blue] = colors[usize::from(index)];
         [red, green, blue, alphas.get(usize::from(index)).copied().unwrap_or(255)]
     });
-    let width = info.width as usize;
-    let height = info.height as usize;
-    Ok(DecodedPng {
-        width,
-        height,
-        rgba: rgba.collect(),
-        indexed: Some(IndexedPixels {
-            colors,
-            indices,
-            transparent: alphas.first() == Some(&0),
-            written_in: None,
-        }),
-    })
+    let rgba = rgba.collect();
+    let transparent = alphas.first() == Some(&0);
+    let indexed = Some(IndexedPixels { colors, indices, transparent, written_in: None });
+    Ok(DecodedPng { width: info.width as usize, height: info.height as usize, rgba, indexed })
 }

@@ -10,10 +10,7 @@ use super::picture::Rgb;
 /// frames get similar palettes.
 pub fn choose_palette(pixels: impl Iterator<Item = Rgb>, count: usize) -> Vec<Rgb> {
     let pixels: Vec<Srgb<u8>> = pixels.map(Srgb::from).collect();
-    match (WuU8x3::run_slice(&pixels, BinnerU8x3::rgb()), PaletteSize::try_from_usize(count)) {
-        (Ok(histogram), Some(size)) => {
-            histogram.palette(size).iter().map(|&color| color.into()).collect()
-        }
-        _ => Vec::new(),
-    }
+    let Some(size) = PaletteSize::try_from_usize(count) else { return Vec::new() };
+    let Ok(histogram) = WuU8x3::run_slice(&pixels, BinnerU8x3::rgb()) else { return Vec::new() };
+    histogram.palette(size).iter().map(|&color| color.into()).collect()
 }

@@ -38,12 +38,13 @@ impl ParsedWav {
             && repeat == old.marks.repeat
         {
             let seconds = |frames: u32| f64::from(frames) / f64::from(format.rate);
-            warnings.warn(WarningKind::SoundMarks, format!(
+            let message = format!(
                 "the old endless loop was kept, so only the first {:.2} s of {:.2} s will be heard; \
                  set a new loop in an editor that saves loops (a smpl chunk)",
                 seconds(end),
                 seconds(frames)
-            ));
+            );
+            warnings.warn(WarningKind::SoundMarks, message);
         }
         let mut cues: Vec<Cue> = match &self.cues {
             Some(own) => {

@@ -163,6 +163,7 @@ impl<'a> Mixer<'a> {
         Ok(())
     }
 
+    /// Returns the next `frames` sample frames of the mix.
     fn next(&mut self, frames: usize) -> Result<Vec<f64>> {
         let levels = self.read_levels(frames)?;
         let mut mixed = self.mix(&levels);
@@ -174,7 +175,10 @@ impl<'a> Mixer<'a> {
         let ParsedWav { format, float, samples, .. } = self.wav;
         let bytes = samples.read(self.position, frames * format.frame_bytes())?;
         self.position += bytes.len() as u64;
-        Ok(bytes.chunks_exact(usize::from(format.bits / 8)).map(|s| level(s, *float)).collect())
+        Ok(bytes
+            .chunks_exact(usize::from(format.bits / 8))
+            .map(|sample| level(sample, *float))
+            .collect())
     }
 
     fn mix(&mut self, levels: &[f64]) -> Vec<f64> {

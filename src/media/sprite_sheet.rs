@@ -1,7 +1,7 @@
 //! Lays sprites out in rows on a sheet, and finds them in a sheet that has been painted on.
 
 use super::picture::{Area, Rgb};
-use super::png_read::DecodedPng;
+use super::png_read::{DecodedPng, SOLID_ALPHA};
 use crate::limits::{PICTURE_PIXELS, PICTURE_SIDE};
 
 /// The clear pixels on each side of a sprite, which belong to it alone.
@@ -29,6 +29,7 @@ pub struct Cell {
     pub hot_spot: Option<[i64; 2]>,
 }
 
+/// Holds the size of one sheet, and the place of each of its sprites.
 #[derive(Clone, Default, Hash, PartialEq, Eq)]
 pub struct SheetLayout {
     pub width: usize,
@@ -149,8 +150,9 @@ impl SheetLayout {
     }
 }
 
+/// Returns whether a pixel is solid, and not in the colour that stands for a clear one.
 fn is_paint([red, green, blue, alpha]: [u8; 4], clear: Rgb) -> bool {
-    alpha >= 128 && [red, green, blue] != clear
+    alpha >= SOLID_ALPHA && [red, green, blue] != clear
 }
 
 fn has_paint_at(saved: &DecodedPng, x: i64, y: i64, clear: Rgb) -> bool {

@@ -1,4 +1,5 @@
-//! Decodes a WAV's big-endian, A-law, mu-law or ADPCM samples to little-endian PCM as they are read.
+//! Decodes a WAV's big-endian, A-law, mu-law or ADPCM samples to little-endian PCM as they are
+//! read.
 
 use std::sync::Arc;
 
@@ -120,7 +121,7 @@ fn decode_ms_block(format: &WavFormat, table: &[[i16; 2]], block: &[u8]) -> Resu
     let mut samples = [first, second].concat();
     for code in reader.rest().iter().flat_map(|byte| [byte >> 4, byte & 0xf]) {
         let at = samples.len();
-        let channel = samples.len() % channels;
+        let channel = at % channels;
         let [near, far] = table[usize::from(choices[channel])].map(i64::from);
         let last = samples[at - channels];
         let before = samples[at - 2 * channels];

@@ -50,13 +50,13 @@ impl ParsedWav {
     }
 
     fn from_chunks(chunks: &[([u8; 4], Blob)], order: ByteOrder) -> Result<Self> {
-        let all = |tag: &'static [u8; 4]| chunks.iter().filter(move |c| &c.0 == tag).map(|c| &c.1);
+        let first = |tag: &[u8; 4]| chunks.iter().find(|(own, _)| own == tag).map(|(_, body)| body);
         let read_first =
-            |tag| all(tag).next().map(|body| body.read(0, limits::MIB as usize)).transpose();
+            |tag| first(tag).map(|body| body.read(0, limits::MIB as usize)).transpose();
         let missing =
             |tag: &str| Error::invalid(format_args!("the WAV has no {tag} chunk; {EXPORT_AS_PCM}"));
         let stored = WavFormat::read(&read_first(b"fmt ")?.ok_or_else(|| missing("fmt"))?, order)?;
-        let data = all(b"data").next().ok_or_else(|| missing("data"))?;
+        let data = first(b"data").ok_or_else(|| missing("data"))?;
         let stated_frames =
             read_first(b"fact")?.and_then(|body| order.u32(&mut Reader::new(&body)).ok());
         let format = stored.decoded;
@@ -64,15 +64,20 @@ impl ParsedWav {
         let float = stored.encoding == WavEncoding::Float;
         let samples = wav_decode::samples(stored, data, stated_frames);
 
-        let repeat = read_first(b"smpl")?.map(|body| read_loop(&body, order).within("smpl chunk"));
-        let mut labels = HashMap::new();
-        for list in all(b"LIST") {
-            read_labels(&list.read(0, limits::MIB as usize)?, order, &mut labels);
+        let mut repeat = None;
+        if let Some(body) = read_first(b"smpl")? {
+            repeat = Some(read_loop(&body, order).within("smpl chunk")?);
         }
-        let cues =
-            read_first(b"cue ")?.map(|body| read_cues(&body, order, labels).within("cue chunk"));
-        let repeat = repeat.transpose()?;
-        let cues = cues.transpose()?;
+        let mut labels = HashMap::new();
+        for (tag, body) in chunks {
+            if tag == b"LIST" {
+                read_labels(&body.read(0, limits::MIB as usize)?, order, &mut labels);
+            }
+        }
+        let mut cues = None;
+        if let Some(body) = read_first(b"cue ")? {
+            cues = Some(read_cues(&body, order, labels).within("cue chunk")?);
+        }
         Ok(Self { format, float, speakers, samples, repeat, cues })
     }
 
@@ -154,6 +159,8 @@ fn chunks(file: &Blob, order: ByteOrder) -> Result<Vec<([u8; 4], Blob)>> {
     Ok(chunks)
 }
 
+/// Returns whether the header states the file's real length. If not, a `data` chunk that states no
+/// bytes was never finished by its writer.
 fn riff_length_is_true(file: &Blob, order: ByteOrder) -> Result<bool> {
     Ok(u64::from(order.u32(&mut Reader::new(&file.read(4, 4)?))?) + 8 == file.len())
 }
@@ -187,10 +194,14 @@ fn read_cues(body: &[u8], order: ByteOrder, mut labels: HashMap<u32, Vec<u8>>) -
 /// Adds the labels of a `LIST` chunk to `labels`, by cue id. It stops at any damage.
 fn read_labels(list: &[u8], order: ByteOrder, labels: &mut HashMap<u32, Vec<u8>>) {
     let Some(mut reader) = list.strip_prefix(b"adtl").map(Reader::new) else { return };
-    while let (Ok(tag), Ok(len)) = (reader.array(), order.u32(&mut reader)) {
+    while let Ok(tag) = reader.array()
+        && let Ok(len) = order.u32(&mut reader)
+    {
         let Ok(body) = reader.take(len as usize) else { return };
         let mut body = Reader::new(body);
-        if let (b"labl", Ok(id)) = (&tag, order.u32(&mut body)) {
+        if &tag == b"labl"
+            && let Ok(id) = order.u32(&mut body)
+        {
             labels.insert(id, body.rest().iter().copied().take_while(|&byte| byte != 0).collect());
         }
         reader = Reader::new(reader.rest().get(len as usize % 2..).unwrap_or_default());

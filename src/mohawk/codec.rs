@@ -126,6 +126,6 @@ impl Codec for RawCodec {
     }
 
     fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
-        stored.digest().map(|_| RoundTrip::Decoded)
+        RoundTrip::of_unconverted(stored)
     }
 }

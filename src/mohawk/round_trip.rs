@@ -21,6 +21,12 @@ impl RoundTrip {
         Ok(if ours.same_as(stored)? { Self::Identical } else { Self::Different })
     }
 
+    /// Reads all of a resource that is served as it is stored, since nothing else can go wrong.
+    pub fn of_unconverted(stored: &Blob) -> Result<Self> {
+        stored.digest()?;
+        Ok(Self::Decoded)
+    }
+
     /// Turns `Different` into `Decoded`, for a format whose original tool we cannot imitate.
     pub fn allowing_mismatch(self) -> Self {
         self.min(Self::Decoded)

@@ -1,4 +1,4 @@
-//! The library's interface for reading a movie.
+//! Defines [`Decoder`], the library's interface for reading a movie.
 
 use std::fmt;
 use std::fs::File;

@@ -1,4 +1,4 @@
-//! The library's interface for writing a movie.
+//! Defines [`Encoder`], the library's interface for writing a movie.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -63,8 +63,8 @@ impl Encoder {
     /// Adds a frame of palette indices, in rows from the top.
     ///
     /// Returns whether every pixel will decode to exactly its colour. The palette is rounded to 6
-    /// bits a channel. The indices are kept, unless the movie is so noisy that it uses all but three
-    /// of the 65,536 pairs of neighbouring indices.
+    /// bits a channel. The indices are kept, unless the movie is so noisy that it uses all but
+    /// three of the 65,536 pairs of neighbouring indices.
     ///
     /// # Errors
     ///
@@ -153,8 +153,8 @@ impl Encoder {
     ///
     /// # Errors
     ///
-    /// It fails if no frame was added, or if one frame would have to carry 16 MiB of sound. The last
-    /// frame carries all the sound that outlasts the pictures.
+    /// It fails if no frame was added, or if one frame would have to carry 16 MiB of sound. The
+    /// last frame carries all the sound that outlasts the pictures.
     pub fn finish(self) -> Result<Vec<u8>> {
         Ok(self.encode()?.bytes()?.into_owned())
     }

@@ -250,8 +250,10 @@ impl Header {
     /// Sets the duration of a frame, rounded to the 10 microseconds that the format counts in.
     pub(crate) fn set_frame_duration_us(&mut self, duration: Option<u64>) {
         if duration != self.frame_duration_us() {
-            self.timing =
-                duration.map_or(0, |us| -(((us + 5) / 10).clamp(1, i32::MAX as u64) as i32));
+            self.timing = match duration {
+                Some(us) => -(((us + 5) / 10).clamp(1, i32::MAX as u64) as i32),
+                None => 0,
+            };
         }
     }
 

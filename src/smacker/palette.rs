@@ -43,7 +43,8 @@ pub fn apply(commands: &[u8], colors: &mut Colors) {
             }
             at += count;
         } else {
-            let (Some(green), Some(blue)) = (bytes.next(), bytes.next()) else { return };
+            let Some(green) = bytes.next() else { return };
+            let Some(blue) = bytes.next() else { return };
             colors[at] = [command, green, blue].map(widen);
             at += 1;
         }
@@ -59,8 +60,8 @@ pub fn encode_chunk(colors: &Colors, before: Option<&Colors>) -> Option<Vec<u8>>
     let mut out = vec![0];
     let mut at = 0;
     while at < 256 {
-        let same =
-            (at..256).take(128).take_while(|&n| before.is_some_and(|b| b[n] == colors[n])).count();
+        let is_kept = |entry: &usize| before.is_some_and(|before| before[*entry] == colors[*entry]);
+        let same = (at..256).take(128).take_while(is_kept).count();
         if same == 0 {
             out.extend(colors[at].map(|level| level >> 2));
         } else {

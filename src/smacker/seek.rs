@@ -39,6 +39,7 @@ impl Layer {
 }
 
 impl Movie {
+    /// Paints some packets onto a layer that has nothing painted yet.
     fn decode_layer(&self, trees: &Trees, packets: Range<usize>) -> Result<Layer> {
         let blocks = self.header.blocks();
         let mut layer =
@@ -77,9 +78,7 @@ impl Movie {
         for number in packets.clone() {
             self.update_colors(number, &mut colors)?;
         }
-        Ok((
-            Frame { canvas: Arc::new(top.canvas), colors, damage: top.damage },
-            packets.end - start,
-        ))
+        let frame = Frame { canvas: Arc::new(top.canvas), colors, damage: top.damage };
+        Ok((frame, packets.end - start))
     }
 }

@@ -53,12 +53,8 @@ impl Movie {
         painted: impl FnMut(Range<usize>),
     ) -> Result<Option<Error>> {
         let outcome = self.packet(number).and_then(|packet| {
-            paint_runs(
-                WordReader::new(trees, &packet.video.bytes()?),
-                self.header.version,
-                canvas,
-                painted,
-            )
+            let bytes = packet.video.bytes()?;
+            paint_runs(WordReader::new(trees, &bytes), self.header.version, canvas, painted)
         });
         match outcome {
             Err(error) if error.is_system() => Err(error),

@@ -49,6 +49,7 @@ impl Trees {
 /// zeros.
 const LITERAL: u32 = 48;
 
+/// Reads one video tree. Its leaves are words, whose two bytes are coded with trees of their own.
 fn read_tree(bits: &mut BitReader) -> Result<HuffmanTable<TABLE_BITS>> {
     if !bits.read_flag() {
         return Ok(HuffmanTable::constant(LITERAL));
@@ -60,7 +61,10 @@ fn read_tree(bits: &mut BitReader) -> Result<HuffmanTable<TABLE_BITS>> {
         bits.refill();
         let word = low.lookup(bits) | (high.lookup(bits) << 8);
         let marker = markers.iter().position(|&marker| u32::from(marker) == word);
-        marker.map_or((word << 8) | LITERAL, |marker| marker as u32 * 16)
+        match marker {
+            Some(age) => age as u32 * 16,
+            None => (word << 8) | LITERAL,
+        }
     })
 }
 

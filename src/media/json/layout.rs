@@ -44,7 +44,7 @@ fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
 /// Writes a value after its key, if it has one. It takes one line if it fits on one.
 fn put_member(out: &mut String, key: Option<&str>, value: &Value, depth: usize) {
     if let Some(key) = key {
-        let _ = write!(out, "{}: ", Value::from(key));
+        write!(out, "{}: ", Value::from(key)).expect("a string takes every write");
     }
     match value {
         Value::Array(_) | Value::Object(_) if fits_a_line(value) => {
@@ -53,14 +53,16 @@ fn put_member(out: &mut String, key: Option<&str>, value: &Value, depth: usize) 
             out.push(if value.is_array() { ']' } else { '}' });
         }
         Value::Array(_) | Value::Object(_) => put_multiline(out, value, depth),
-        scalar => drop(write!(out, "{scalar}")),
+        scalar => write!(out, "{scalar}").expect("a string takes every write"),
     }
 }
 
 /// Writes members side by side, with commas between them.
 fn put_row(out: &mut String, row: &[(Option<&str>, &Value)], depth: usize) {
     for (n, (key, value)) in row.iter().enumerate() {
-        out.push_str(if n > 0 { ", " } else { "" });
+        if n > 0 {
+            out.push_str(", ");
+        }
         put_member(out, *key, value, depth);
     }
 }
@@ -68,7 +70,7 @@ fn put_row(out: &mut String, row: &[(Option<&str>, &Value)], depth: usize) {
 /// Writes an array or an object with its members on indented lines.
 fn put_multiline(out: &mut String, value: &Value, depth: usize) {
     let is_short =
-        |item: &Value| item.is_number() || item.as_str().is_some_and(|s| s.starts_with('#'));
+        |item: &Value| item.is_number() || item.as_str().is_some_and(|text| text.starts_with('#'));
     let in_rows = value.as_array().is_some_and(|items| items.iter().all(is_short));
     out.push(if value.is_array() { '[' } else { '{' });
     for (n, row) in members(value).chunks(if in_rows { ITEMS_PER_ROW } else { 1 }).enumerate() {

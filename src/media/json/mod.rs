@@ -49,29 +49,29 @@ fn explain(error: &serde_json::Error, field: &str) -> Error {
 
 /// Makes the error for a field that parsed, but that contradicts another field.
 pub fn field_error(file: &Blob, field: &str, problem: impl Display) -> Error {
-    let bytes = match file.bytes() {
-        Ok(bytes) => bytes,
-        Err(error) => return error,
-    };
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let key = format!("\"{}\"", field.rsplit('.').next().unwrap_or(field));
-    let line = text.lines().position(|line| line.contains(&key)).unwrap_or(0) + 1;
-    Error::invalid(format_args!("line {line}, field {field}: {problem}"))
+    match line_with(file, &key) {
+        Ok(line) => Error::invalid(format!("line {}, field {field}: {problem}", line.unwrap_or(1))),
+        Err(error) => error,
+    }
 }
 
 /// Makes the error for a string that parsed, but cannot be stored. The line is left out if the file
 /// spells the string with escapes of its own.
 pub fn string_error(file: &Blob, field: &str, string: &str, problem: Error) -> Error {
-    let bytes = match file.bytes() {
-        Ok(bytes) => bytes,
-        Err(error) => return error,
-    };
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let quoted = serde_json::Value::from(string).to_string();
-    match text.lines().position(|line| line.contains(&quoted)) {
-        Some(index) => problem.within(format_args!("line {}, field {field}", index + 1)),
-        None => problem.within(format_args!("field {field}")),
+    match line_with(file, &quoted) {
+        Ok(Some(line)) => problem.within(format_args!("line {line}, field {field}")),
+        Ok(None) => problem.within(format_args!("field {field}")),
+        Err(error) => error,
     }
+}
+
+/// Returns the number of the first line that contains `wanted`, counted from 1.
+fn line_with(file: &Blob, wanted: &str) -> Result<Option<usize>> {
+    let bytes = file.bytes()?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.lines().position(|line| line.contains(wanted)).map(|index| index + 1))
 }
 
 #[cfg(test)]

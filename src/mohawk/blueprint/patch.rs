@@ -114,9 +114,8 @@ impl FromStr for Patch {
         let mut end = 0;
         for word in words {
             let (start, digits) = word.split_once(':').ok_or_else(malformed)?;
-            let (Ok(start), Ok(bytes)) = (start.parse::<u64>(), hex::decode(digits)) else {
-                return Err(malformed());
-            };
+            let start: u64 = start.parse().map_err(|_| malformed())?;
+            let bytes = hex::decode(digits).map_err(|_| malformed())?;
             if start < end || start > len || bytes.len() as u64 > len - start {
                 return Err(malformed());
             }

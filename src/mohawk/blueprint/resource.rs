@@ -22,6 +22,7 @@ pub struct Blueprint {
     junk: Option<Patch>,
 }
 
+/// Says how a resource is made from its files.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Form {
@@ -45,6 +46,7 @@ enum Form {
     },
 }
 
+/// Says how one image of a bank is made from its file.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
 enum Image {
@@ -112,6 +114,7 @@ impl ResourceBuilder<'_> {
         Ok(attempt().ok_unless_system()?.flatten())
     }
 
+    /// Works out how the files give `stored`, or returns `None` if they cannot.
     fn form_of(&self, stored: &Blob, bank: Option<&Bank>) -> Result<Option<Form>> {
         if let Some(bank) = bank {
             let palette = self.palette.clone().with_transparency();
@@ -148,7 +151,8 @@ impl ResourceBuilder<'_> {
         Ok(Some(Form::File { template, padding, digest: ours.short_digest()? }))
     }
 
-    /// Returns the resource, or `None` if its file is gone and the blueprint has no stand-in for it.
+    /// Returns the resource, or `None` if its file is gone and the blueprint has no stand-in for
+    /// it.
     pub fn build(&self, blueprint: &Blueprint) -> Result<Option<BuiltResource>> {
         let file = self.files.first().and_then(Option::as_ref);
         let mut built = match (&blueprint.form, file) {
@@ -174,7 +178,8 @@ impl ResourceBuilder<'_> {
         Ok(Some(built))
     }
 
-    /// Gives back a resource by saving its file over a blank, which stands in if that gives another.
+    /// Gives back a resource by saving its file over a blank, which stands in if that gives
+    /// another.
     fn reproduce_over(
         &self,
         blank: Blob,
@@ -193,6 +198,7 @@ impl ResourceBuilder<'_> {
         Ok(Reproduction::stand_in(blank))
     }
 
+    /// Saves a file over `old`, and puts the padding after the result.
     fn encode(&self, file: &Blob, old: Option<&Blob>, padding: &Hex) -> Result<(Blob, Warnings)> {
         let mut warnings = Warnings::default();
         let shared = &self.palette.clone().into();

@@ -107,7 +107,7 @@ impl Archive {
         let mut flaws = Vec::new();
         for kind in directory.types() {
             let names: HashMap<_, _> =
-                kind.names().iter().rev().map(|row| (row.slot, row.value)).collect();
+                kind.names.iter().rev().map(|row| (row.slot, row.value)).collect();
             for row in &kind.ids {
                 let key = Key { tag: kind.tag, id: row.value };
                 if !(1..=directory.entries().len()).contains(&row.slot.into()) {
@@ -213,9 +213,8 @@ impl Archive {
         if key.tag != quicktime::TAG {
             return Ok(verbatim);
         }
-        let (Some(current), Some(offset)) = (self.stored(key)?, self.offset(key)) else {
-            return Ok(verbatim);
-        };
+        let Some(current) = self.stored(key)? else { return Ok(verbatim) };
+        let Some(offset) = self.offset(key) else { return Ok(verbatim) };
         // The bytes may have been copied out before the movie last moved.
         if quicktime::is_placed_copy(&current, &verbatim).ok_unless_system()? == Some(true) {
             return Ok(current);

@@ -42,7 +42,7 @@ pub struct TypeTable {
     /// Each row's value is a resource's id.
     pub ids: Vec<DirectoryRow>,
     /// Each row's value is the offset of a name in the pool.
-    names: Vec<DirectoryRow>,
+    pub names: Vec<DirectoryRow>,
 }
 
 /// Ties an id or a name to an entry of the file table.
@@ -61,13 +61,6 @@ pub struct FileEntry {
     pub flags: u8,
     /// This field is zero in all known files, and is kept as it is found.
     reserved: u16,
-}
-
-impl TypeTable {
-    /// Returns each name's offset in the pool.
-    pub fn names(&self) -> &[DirectoryRow] {
-        &self.names
-    }
 }
 
 impl FileEntry {
@@ -113,7 +106,8 @@ impl Directory {
         let mut rows_so_far = 0;
         let mut rows_at = |at: u16| {
             let mut reader = Reader::at(&bytes, at.into());
-            let rows = reader.counted(|r| Ok(DirectoryRow { value: r.u16()?, slot: r.u16()? }))?;
+            let rows =
+                reader.counted(|row| Ok(DirectoryRow { value: row.u16()?, slot: row.u16()? }))?;
             rows_so_far += rows.len();
             ensure!(rows_so_far <= MAX_ROWS, damaged, "the tables have over {MAX_ROWS} rows");
             end = end.max(reader.position());
@@ -134,7 +128,8 @@ impl Directory {
         });
         let types = types.within("type table")?;
 
-        let last_name = types.iter().flat_map(|t| &t.names).map(|row| usize::from(row.value)).max();
+        let last_name =
+            types.iter().flat_map(|kind| &kind.names).map(|row| usize::from(row.value)).max();
         let mut pool = Vec::new();
         if let Some(last_name) = last_name {
             let mut reader = Reader::at(&bytes, pool_at + last_name);
@@ -246,14 +241,18 @@ impl Directory {
     /// Lists `key` as the resource in an entry. Types and ids stay sorted, as the engines need.
     pub fn add_id(&mut self, key: Key, entry: usize) {
         let types = &mut self.types;
-        let position = types.iter().position(|kind| kind.tag == key.tag).unwrap_or_else(|| {
-            let position = types.partition_point(|kind| kind.tag < key.tag);
-            let storage_order = types.iter().map(|kind| kind.storage_order + 1).max().unwrap_or(0);
-            let kind =
-                TypeTable { tag: key.tag, storage_order, ids: Vec::new(), names: Vec::new() };
-            types.insert(position, kind);
-            position
-        });
+        let position = match types.iter().position(|kind| kind.tag == key.tag) {
+            Some(position) => position,
+            None => {
+                let position = types.partition_point(|kind| kind.tag < key.tag);
+                let storage_order =
+                    types.iter().map(|kind| kind.storage_order + 1).max().unwrap_or(0);
+                let kind =
+                    TypeTable { tag: key.tag, storage_order, ids: Vec::new(), names: Vec::new() };
+                types.insert(position, kind);
+                position
+            }
+        };
         let ids = &mut types[position].ids;
         let row = DirectoryRow { value: key.id, slot: slot_of(entry) };
         ids.insert(ids.partition_point(|row| row.value < key.id), row);

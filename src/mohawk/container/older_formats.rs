@@ -4,10 +4,10 @@
 
 /// Describes a file of `len` bytes that starts with `head`, if it is an older container.
 pub fn older_container(head: &[u8], len: u64) -> Option<&'static str> {
-    let [a, b, c, d, e, f] = *head.first_chunk()?;
-    let directory_end =
-        u64::from(u32::from_le_bytes([a, b, c, d])) + u64::from(u16::from_le_bytes([e, f]));
-    match [a, b, c, d] {
+    let (&first_field, rest) = head.split_first_chunk()?;
+    let directory_len = u16::from_le_bytes(*rest.first_chunk()?);
+    let directory_end = u64::from(u32::from_le_bytes(first_field)) + u64::from(directory_len);
+    match first_field {
         [0, 0, 0, 6] => Some("an early Living Books archive for the Macintosh"),
         [6, 0, 0, 0] => Some("an early Living Books archive for Windows"),
         _ if directory_end == len => Some("an archive of Carmen Sandiego Deluxe for DOS"),

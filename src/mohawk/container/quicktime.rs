@@ -33,7 +33,8 @@ pub fn atoms(movie: &Blob, within: Range<u64>) -> Result<Vec<Atom>> {
         let header = movie.slice(at..within.end);
         let header = header.read(0, 16)?;
         let mut header = Reader::new(&header);
-        let (Ok(stated), Ok(kind)) = (header.u32(), header.array::<4>()) else { break };
+        let Ok(stated) = header.u32() else { break };
+        let Ok(kind) = header.array::<4>() else { break };
         let len = match stated {
             0 => within.end - at,
             1 => header.array().map_or(0, u64::from_be_bytes),
@@ -114,13 +115,17 @@ pub fn offset_tables(movie: &Blob, position: u64) -> Result<Vec<OffsetTable>> {
             found.extend(children);
         }
     }
-    let tables = found.iter().filter(|atom| matches!(&atom.kind, b"stco" | b"co64"));
-    let tables: Vec<OffsetTable> =
-        tables.map(|atom| read_table(movie, atom, position)).collect::<Result<_>>()?;
+    let mut tables = Vec::new();
+    for atom in found {
+        if matches!(&atom.kind, b"stco" | b"co64") {
+            tables.push(read_table(movie, &atom, position)?);
+        }
+    }
     ensure!(!tables.is_empty(), damaged, "the movie has no table of chunks");
     Ok(tables)
 }
 
+/// Locates the entries of an `stco` or `co64` atom, and checks that each points into the movie.
 fn read_table(movie: &Blob, atom: &Atom, position: u64) -> Result<OffsetTable> {
     let entry_bytes = if &atom.kind == b"stco" { 4 } else { 8 };
     let count = u64::from(Reader::new(&movie.read(atom.body.start + 4, 4)?).u32()?);

@@ -39,6 +39,6 @@ impl Codec for MovieCodec {
     }
 
     fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
-        stored.digest().map(|_| RoundTrip::Decoded)
+        RoundTrip::of_unconverted(stored)
     }
 }

@@ -10,12 +10,14 @@ use crate::mohawk::container::quicktime::atoms;
 /// A frame rate is judged from this many bytes of the table of durations.
 const DURATION_BYTES: usize = 4096;
 
+/// Says whether a track is video or sound, and gives its size and rate.
 #[derive(Clone, Copy, PartialEq)]
 pub enum TrackKind {
     Video { width: u16, height: u16, frames_per_second: f64 },
     Sound { channels: u16, bits: u16, rate: u16 },
 }
 
+/// Describes one track, as far as a warning needs.
 pub struct QuickTimeTrack {
     pub codec: [u8; 4],
     pub kind: TrackKind,
@@ -74,7 +76,9 @@ fn read_track(movie: &Blob, track: Range<u64>) -> Result<Option<QuickTimeTrack>>
 fn usual_duration(table: &[u8]) -> u32 {
     let mut reader = Reader::at(table, 8);
     let mut longest = (0, 0);
-    while let (Ok(frames), Ok(duration)) = (reader.u32(), reader.u32()) {
+    while let Ok(frames) = reader.u32()
+        && let Ok(duration) = reader.u32()
+    {
         longest = longest.max((frames, duration));
     }
     longest.1

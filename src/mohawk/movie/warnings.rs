@@ -13,17 +13,21 @@ const SOUND_CODECS: [&[u8; 4]; 4] = [b"ima4", b"raw ", b"twos", b"QDM2"];
 /// Compares a saved movie with the one that it replaces, if there is one.
 pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings) -> Result<()> {
     let new = tracks(saved)?;
-    let old = old.map(tracks).transpose()?.unwrap_or_default();
+    let old = match old {
+        Some(old) => tracks(old)?,
+        None => Vec::new(),
+    };
     for track in &new {
         let (kind, playable, flag): (_, &[_], _) = match track.kind {
             TrackKind::Video { .. } => ("video", &VIDEO_CODECS, "-c:v cinepak"),
             TrackKind::Sound { .. } => ("sound", &SOUND_CODECS, "-c:a adpcm_ima_qt"),
         };
-        if !playable.contains(&&track.codec) && !old.iter().any(|it| it.codec == track.codec) {
-            warnings.warn(WarningKind::Compatibility, format!(
+        if !playable.contains(&&track.codec) && !old.iter().any(|old| old.codec == track.codec) {
+            let message = format!(
                 "the game cannot play {kind} in the codec `{}`; encode it with FFmpeg's `{flag}`",
                 track.codec.escape_ascii()
-            ));
+            );
+            warnings.warn(WarningKind::Compatibility, message);
         }
     }
     let has_long_offsets =
@@ -40,10 +44,11 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
     }
     for ((what, before), (_, after)) in properties(&old).into_iter().zip(properties(&new)) {
         if before != after {
-            warnings.warn(WarningKind::MovieForm, format!(
+            let message = format!(
                 "the movie's {what} was {before} and is now {after}; the game's scripts were made \
                  for the old one, so convert it to match unless you change them too"
-            ));
+            );
+            warnings.warn(WarningKind::MovieForm, message);
         }
     }
     Ok(())
@@ -51,7 +56,9 @@ pub fn warn_of_changes(saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings
 
 /// Describes the first video track and the first sound track, a property at a time.
 fn properties(tracks: &[QuickTimeTrack]) -> [(&'static str, String); 3] {
-    let [mut size, mut speed, mut sound] = ["none"; 3].map(String::from);
+    let mut size = String::from("none");
+    let mut speed = String::from("none");
+    let mut sound = String::from("none");
     for track in tracks.iter().rev() {
         match track.kind {
             TrackKind::Video { width, height, frames_per_second } => {

@@ -139,12 +139,11 @@ impl BmpLayout {
         out.extend(&file[self.pixels_end()..]);
 
         let height = if self.is_top_down { picture.height.wrapping_neg() } else { picture.height };
-        if (out.len(), pixels_at) != (file.len(), self.pixels_at) {
-            for (at, value) in
-                [(FILE_LEN, out.len()), (PIXELS_AT, pixels_at), (PIXEL_BYTES, pixel_bytes)]
-            {
-                set(&mut out, at, value);
-            }
+        if out.len() != file.len() || pixels_at != self.pixels_at {
+            let file_len = out.len();
+            set(&mut out, FILE_LEN, file_len);
+            set(&mut out, PIXELS_AT, pixels_at);
+            set(&mut out, PIXEL_BYTES, pixel_bytes);
         }
         set(&mut out, WIDTH, picture.width);
         set(&mut out, HEIGHT, height);
@@ -154,8 +153,8 @@ impl BmpLayout {
 
 /// Returns a file of one pixel, for a new picture to replace.
 pub fn blank(is_indexed: bool) -> Vec<u8> {
-    let (bits, pixels_at) =
-        if is_indexed { (8, HEADER_BYTES + 4 * 256) } else { (24, HEADER_BYTES) };
+    let bits = if is_indexed { 8 } else { 24 };
+    let pixels_at = HEADER_BYTES + if is_indexed { 4 * 256 } else { 0 };
     let mut file = b"BM".to_vec();
     file.resize(pixels_at + 4, 0);
     for (at, value) in [

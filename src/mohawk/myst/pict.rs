@@ -87,12 +87,10 @@ fn u32_at(stored: &Blob, at: u64) -> Result<u64> {
 
 /// Returns the width and height of the whole picture.
 fn frame_size(stored: &Blob) -> Result<[u16; 2]> {
-    let side = |at| {
-        Ok::<_, Error>(
-            u16_at(stored, FRAME_AT + at + 4)?.wrapping_sub(u16_at(stored, FRAME_AT + at)?),
-        )
-    };
-    Ok([side(2)?, side(0)?])
+    let field = |at| u16_at(stored, FRAME_AT + at);
+    let width = field(6)?.wrapping_sub(field(2)?);
+    let height = field(4)?.wrapping_sub(field(0)?);
+    Ok([width, height])
 }
 
 /// Holds the JPEG of a compressed-image operation, with the width and height that it states.

@@ -72,10 +72,8 @@ impl Codec for WdibCodec {
     }
 
     fn inspect(&self, stored: &Blob) -> Result<Inspection> {
-        Ok(Inspection::File(FileInfo::picture(
-            StoredWdib::read(stored)?.layout.picture_info(),
-            false,
-        )))
+        let picture_info = StoredWdib::read(stored)?.layout.picture_info();
+        Ok(Inspection::File(FileInfo::picture(picture_info, false)))
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
@@ -123,18 +121,19 @@ impl Codec for WdibCodec {
             if old.palette != picture.palette
                 && (old.width < CARD_WIDTH || old.height < CARD_HEIGHT)
             {
-                saving.warnings.warn(
-                    WarningKind::Palette, "its palette changed, and Myst gives a picture's palette to the whole screen, so \
-                     the card behind it may change colour; --keep-palette avoids that",
-                );
+                let message = "its palette changed, and Myst gives a picture's palette to the \
+                               whole screen, so the card behind it may change colour; \
+                               --keep-palette avoids that";
+                saving.warnings.warn(WarningKind::Palette, message);
             }
         }
-        let file = layout.encode_with(&file, &picture);
-        let (stated, data) = if old.is_some_and(|old| old.expanded_len.is_none()) {
-            (0, file)
-        } else {
-            (file.len() as u32, lzss::compress_without_initial_zeros(&file, Ring::DEFAULT))
-        };
+        let mut data = layout.encode_with(&file, &picture);
+        // A stated length of 0 marks a bitmap that is not compressed.
+        let mut stated = 0;
+        if old.is_none_or(|old| old.expanded_len.is_some()) {
+            stated = data.len() as u32;
+            data = lzss::compress_without_initial_zeros(&data, Ring::DEFAULT);
+        }
         let stored = Blob::join([stated.to_le_bytes().to_vec().into(), data.into()]);
         picture.check_read_back(
             StoredWdib::read(&stored).and_then(|new| new.layout.picture(&new.file()?)),

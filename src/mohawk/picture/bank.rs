@@ -86,7 +86,8 @@ impl Bank {
         let Some((header, body)) = read_bank_start(stored)? else { return Ok(None) };
         let expanded = body.expand()?;
         let end = HEADER_BYTES + expanded.len() as u64;
-        let offsets = Reader::new(&expanded).list(header.width.into(), |r| r.u32().map(u64::from));
+        let offsets =
+            Reader::new(&expanded).list(header.width.into(), |table| table.u32().map(u64::from));
         let mut offsets = offsets.unwrap_or_default();
         offsets.push(end);
 
@@ -175,7 +176,7 @@ impl Bank {
         ensure!(count <= MAX_IMAGES, too_large, "a bank holds at most {MAX_IMAGES} images");
         limits::check_bytes("the expanded bank", self.expanded_len(), limits::EXPANDED_BYTES)?;
         let mut table = Vec::new();
-        let mut expanded = vec![0; 4 * self.images.len()];
+        let mut expanded = vec![0; 4 * count];
         for image in &self.images {
             if self.aligned {
                 expanded.resize(expanded.len().next_multiple_of(4), 0);
@@ -185,13 +186,9 @@ impl Bank {
         }
         expanded[..table.len()].copy_from_slice(&table);
         let header = if self.derived_header {
-            zoombinis_header(
-                self.header.format,
-                self.images.len(),
-                HEADER_BYTES + expanded.len() as u64,
-            )
+            zoombinis_header(self.header.format, count, HEADER_BYTES + expanded.len() as u64)
         } else {
-            BitmapHeader { width: self.images.len() as u16, ..self.header }
+            BitmapHeader { width: count as u16, ..self.header }
         };
         let mut stored = header.to_bytes();
         self.packing.pack_into(&expanded, &mut stored);

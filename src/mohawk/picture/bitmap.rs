@@ -40,6 +40,7 @@ pub fn one_bit_palette() -> Palette {
     Palette::opaque(vec![[0; 3], [255; 3]])
 }
 
+/// Returns where the colours of a picture with this format field come from.
 fn color_mode(format: u16) -> ColorMode {
     if format & DEPTH_MASK == DEPTH_TRUE_COLOR {
         ColorMode::TrueColor
@@ -272,7 +273,8 @@ impl Bitmap {
 
     /// Decodes a stored picture, encodes it again with its unused bytes, and compares the two.
     pub fn reproduce(stored: &Blob) -> Result<RoundTrip> {
-        let bitmap @ Self { layout, body, .. } = &Self::read(stored)?;
+        let bitmap = Self::read(stored)?;
+        let Self { layout, body, .. } = &bitmap;
         let expanded = body.expand()?;
         let (picture, rows_end) = bitmap.unpack(&expanded, &Palette::default())?;
         if layout.packing == Packing::Riven {

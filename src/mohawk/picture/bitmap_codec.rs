@@ -27,7 +27,7 @@ const RIVEN_SCREEN_HEIGHT: usize = 392;
 
 /// Warns if a picture's size has changed, since nothing else in the game follows it.
 pub fn warn_of_new_size(old: &Picture, new: &Picture, is_sprite: bool, warnings: &mut Warnings) {
-    if (old.width, old.height) != (new.width, new.height) {
+    if old.width != new.width || old.height != new.height {
         let result = if is_sprite {
             "the sprite's hot spot may need moving"
         } else {
@@ -177,7 +177,9 @@ impl Codec for BitmapCodec {
         };
 
         let picture = self.convert(&saved, layout.color_mode(), old.as_ref(), saving);
-        if let (Some(stored), Some(old)) = (saving.old, old) {
+        if let Some(stored) = saving.old
+            && let Some(old) = old
+        {
             if old == picture {
                 return Ok(stored.clone());
             }

@@ -30,10 +30,12 @@ const BITS: [(u8, u8); 4] = [(0, 0), (1, 0), (1, 1), (0, 1)];
 /// Converts `CURS` and `tCUR` resources.
 pub struct CursorCodec;
 
+/// Returns the colours of a plain cursor, in the order of [`BITS`].
 fn palette() -> Palette {
     Palette::opaque(vec![[0; 3], [255; 3], [0; 3], [255, 0, 255]]).with_transparency()
 }
 
+/// Decodes a plain or a long cursor.
 fn picture(stored: &Blob) -> Result<Picture> {
     let len = stored.len();
     if len > STORED_BYTES {

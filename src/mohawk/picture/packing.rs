@@ -105,7 +105,10 @@ impl Packing {
         let packing = if size.is_some() { LZSS_PACKING } else { 0 };
         let is_expected = format & !PACKED_ROWS == DEPTH_INDEXED | packing;
         ensure!(is_expected, invalid, "its recorded format {format:#06x} does not fit the rest");
-        size.map_or(Ok(Self::Plain), |size| Ring::of_size(size).map(Self::Lzss))
+        match size {
+            Some(size) => Ok(Self::Lzss(Ring::of_size(size)?)),
+            None => Ok(Self::Plain),
+        }
     }
 
     /// Compresses `expanded`, and appends it to `out` behind the fields that this packing needs.

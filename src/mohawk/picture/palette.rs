@@ -7,7 +7,7 @@ use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::blob::Blob;
-use crate::bytes::Reader;
+use crate::bytes::{Put, Reader};
 use crate::error::{Error, Result, ensure};
 use crate::media::json::{self, Color, Int, List};
 use crate::media::picture::Rgb;
@@ -75,26 +75,17 @@ impl Field for PaletteRange {
             damaged,
             "its colours run past index 255"
         );
-        let flags: List<Byte, 256> = entries.iter().map(|entry| Int(entry[3].into())).collect();
-        let common = flags.first().copied().unwrap_or(USUAL_FLAGS);
-        Ok(Self {
-            first: Int(first),
-            flags: if flags.iter().all(|flag| *flag == common) {
-                Flags::All(common)
-            } else {
-                Flags::Each(flags)
-            },
-            colors: entries
-                .iter()
-                .map(|&[red, green, blue, _]| Color([red, green, blue]))
-                .collect(),
-        })
+        let each: List<Byte, 256> = entries.iter().map(|entry| Int(entry[3].into())).collect();
+        let common = each.first().copied().unwrap_or(USUAL_FLAGS);
+        let is_uniform = each.iter().all(|flag| *flag == common);
+        let flags = if is_uniform { Flags::All(common) } else { Flags::Each(each) };
+        let colors = entries.iter().map(|&[red, green, blue, _]| Color([red, green, blue]));
+        Ok(Self { first: Int(first), flags, colors: colors.collect() })
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        out.extend(
-            [self.first.0 as u16, self.colors.len() as u16].map(u16::to_be_bytes).as_flattened(),
-        );
+        out.put_u16(self.first.0 as u16);
+        out.put_u16(self.colors.len() as u16);
         for (n, color) in self.colors.iter().enumerate() {
             out.extend(color.0);
             match &self.flags {

@@ -120,13 +120,16 @@ impl Palettes {
         if let Some((&id, _)) = ranges.range(..=picture).next_back() {
             return Some(id);
         }
-        let before = self
-            .order
-            .iter()
-            .take_while(|key| key.id != picture || !PICTURE_TAGS.contains(&key.tag));
-        let last_before =
-            before.filter(|key| key.tag == tag && ranges.contains_key(&key.id)).last();
-        last_before.map(|key| key.id).or(ranges.keys().next().copied())
+        let mut closest = ranges.keys().next().copied();
+        for key in &self.order {
+            if key.id == picture && PICTURE_TAGS.contains(&key.tag) {
+                break;
+            }
+            if key.tag == tag && ranges.contains_key(&key.id) {
+                closest = Some(key.id);
+            }
+        }
+        closest
     }
 
     /// Returns the id of the archive's palettes for picture `id`, even if the user chose another.
@@ -156,7 +159,7 @@ impl Palettes {
 
     /// Returns the 256 colours of picture `id`. An entry that nothing sets is an undefined grey.
     pub fn palette_for(&self, id: u16) -> Palette {
-        let mut palette = Palette::opaque((0..=255).map(|level| [level; 3]).collect());
+        let mut palette = Palette::greys();
         palette.defined.fill(false);
         palette.shared_id =
             Some(SharedPaletteId(self.palette_id_for(id).map_or(BUILT_IN_ID, u32::from)));

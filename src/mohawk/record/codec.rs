@@ -31,6 +31,7 @@ impl<R: Record> Json<R> {
         Ok((record, padding))
     }
 
+    /// Returns the JSON file that shows a stored record.
     fn text(&self, stored: &Blob) -> Result<Blob> {
         let text = json::render(&self.read(stored)?.0);
         limits::check_bytes("its JSON", text.len() as u64, limits::SAVED_TEXT_BYTES)?;
@@ -41,7 +42,8 @@ impl<R: Record> Json<R> {
     fn parse(&self, saved: &Blob, old: Option<&mut R>) -> Result<R> {
         let mut record: R = json::parse(saved)?;
         let old_texts = old.map(R::texts).unwrap_or_default();
-        let encoder = TextEncoder::new(self.encoding, old_texts.iter().map(|it| &**it).collect());
+        let encoder =
+            TextEncoder::new(self.encoding, old_texts.iter().map(|text| &**text).collect());
         for (index, text) in record.texts().into_iter().enumerate() {
             text.bytes = encoder.encode(index, &text.shown).map_err(|problem| {
                 let field = format!("{}[{index}]", R::TEXT_FIELD);
@@ -51,8 +53,15 @@ impl<R: Record> Json<R> {
         Ok(record)
     }
 
+    /// Converts a saved file to stored bytes, which keep the padding of the `old` ones.
     fn store(&self, saved: &Blob, old: Option<&Blob>, warnings: &mut Warnings) -> Result<Blob> {
-        let (mut old, padding) = old.map(|old| self.read(old)).transpose()?.unzip();
+        let (mut old, padding) = match old {
+            Some(old) => {
+                let (record, padding) = self.read(old)?;
+                (Some(record), padding)
+            }
+            None => (None, Blob::default()),
+        };
         let mut record = self.parse(saved, old.as_mut())?;
         let mut old_hazards = Vec::new();
         if let Some(old) = &old {
@@ -63,7 +72,6 @@ impl<R: Record> Json<R> {
         hazard::report_new(&record.hazards(), &old_hazards, warnings)?;
 
         let mut bytes = to_bytes(&record);
-        let padding = padding.unwrap_or_default();
         padding.write_to(&mut bytes)?;
         let stored = bytes.into();
         let (_, padding_read) = read::<R>(&stored)

@@ -21,6 +21,7 @@ pub struct Names {
     order: Option<List<Word>>,
 }
 
+/// A function that gives the form in which a name is compared with others.
 type CaseFold = fn(&[u8]) -> Vec<u8>;
 /// An index ignores case in one of these ways. They differ in whether `_` sorts before or after
 /// the letters, and ScummVM searches in the first.

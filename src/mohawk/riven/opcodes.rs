@@ -34,7 +34,9 @@ const OPCODES: &[(u16, &str)] = &[
     (47, "use_ambience_volume"),
 ];
 
+/// Says when a handler runs.
 pub type Event = Named<true>;
+/// Says what a command does.
 pub type Opcode = Named<false>;
 
 /// Holds an event's or an opcode's number, which JSON shows by its name.
@@ -86,10 +88,10 @@ impl<const IS_EVENT: bool> Visitor<'_> for Named<IS_EVENT> {
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self, E> {
-        number
-            .try_into()
-            .map(Self)
-            .map_err(|_| E::invalid_value(Unexpected::Unsigned(number), &self))
+        match u16::try_from(number) {
+            Ok(number) => Ok(Self(number)),
+            Err(_) => Err(E::invalid_value(Unexpected::Unsigned(number), &self)),
+        }
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Self, E> {
@@ -100,10 +102,12 @@ impl<const IS_EVENT: bool> Visitor<'_> for Named<IS_EVENT> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
-        let known = Self::NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
+        for &(number, name) in Self::NAMES {
+            if name.eq_ignore_ascii_case(text) {
+                return Ok(Self(number));
+            }
+        }
         let start: String = text.chars().take(60).collect();
-        known
-            .map(|(number, _)| Self(*number))
-            .ok_or_else(|| E::invalid_value(Unexpected::Str(&start), &self))
+        Err(E::invalid_value(Unexpected::Str(&start), &self))
     }
 }

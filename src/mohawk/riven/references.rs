@@ -22,7 +22,8 @@ const COMMANDS: [(&str, &Tag); 3] =
 
 /// Returns what a record of one of [`REFERRING_TAGS`] names. A damaged one names nothing.
 pub fn named_by(codec: &dyn Codec, stored: &Blob) -> Result<BTreeSet<Key>> {
-    let record = codec.decode(stored, &Palette::default()).and_then(|it| json::parse(&it.served()));
+    let record =
+        codec.decode(stored, &Palette::default()).and_then(|file| json::parse(&file.served()));
     let mut keys = BTreeSet::new();
     if let Some(record) = record.ok_unless_system()? {
         add_named(&record, &mut keys);
@@ -30,6 +31,7 @@ pub fn named_by(codec: &dyn Codec, stored: &Blob) -> Result<BTreeSet<Key>> {
     Ok(keys)
 }
 
+/// Adds the resources that a JSON value names, at any depth.
 fn add_named(value: &Value, keys: &mut BTreeSet<Key>) {
     let key = |tag: &Tag, id: &Value| Some(Key { tag: *tag, id: id.as_u64()? as u16 });
     match value {

@@ -45,6 +45,7 @@ fn add_hazards(commands: &[Command], hazards: &mut Vec<Hazard>) {
     }
 }
 
+/// A command is an opcode with its arguments, or a switch on a variable's value.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged, try_from = "Saved")]
 pub enum Command {
@@ -52,6 +53,7 @@ pub enum Command {
     Switch { command: Opcode, variable: Word, cases: List<Case> },
 }
 
+/// A case is one branch of a switch.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
@@ -99,10 +101,8 @@ impl Command {
         let variable = Word::read(reader)?;
         let cases = reader.counted(|reader| {
             let value = Word::read(reader)?;
-            Ok(Case {
-                value,
-                commands: List(reader.counted(|reader| Self::read_at(reader, depth + 1))?),
-            })
+            let commands = reader.counted(|reader| Self::read_at(reader, depth + 1))?;
+            Ok(Case { value, commands: List(commands) })
         })?;
         Ok(Self::Switch { command, variable, cases: List(cases) })
     }

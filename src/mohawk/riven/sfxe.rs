@@ -46,6 +46,7 @@ fields! {
     }
 }
 
+/// Lists the copies that make one frame of the effect.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Frame {

@@ -17,6 +17,7 @@ fields! {
 
 impl Record for Ambiences {}
 
+/// An ambience is one mix of sounds.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Ambience {
@@ -33,6 +34,7 @@ pub struct Ambience {
     sounds: List<Sound>,
 }
 
+/// Says how one sound is played in a mix.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Sound {

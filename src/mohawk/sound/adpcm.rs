@@ -40,6 +40,7 @@ impl ChannelState {
         self.moved(code, (2 * i32::from(code & !SIGN_BIT) + 1) * STEPS[self.index] / 8)
     }
 
+    /// Returns the state after a code whose magnitude has been worked out.
     fn moved(self, code: u8, magnitude: i32) -> Self {
         let sample =
             i32::from(self.sample) + if code & SIGN_BIT == 0 { magnitude } else { -magnitude };

@@ -159,13 +159,11 @@ impl Codec for TuneCodec {
         let old_events = old_tune.and_then(|old| old.summary().ok()).unwrap_or_default();
         for marker in MARKERS {
             if has_marker(&old_events, marker) && !has_marker(&events, marker) {
-                saving.warnings.warn(
-                    WarningKind::SoundMarks,
-                    format!(
-                        "the marker \"{marker}\", which the game acts on, is gone; add it again in \
+                let message = format!(
+                    "the marker \"{marker}\", which the game acts on, is gone; add it again in \
                      your MIDI editor"
-                    ),
                 );
+                saving.warnings.warn(WarningKind::SoundMarks, message);
             }
         }
         let stored = store(&tune, layout.unwrap_or_default())?;

@@ -2,6 +2,8 @@
 //!
 //! See "Sounds" in docs/formats.md.
 
+use std::ops::Range;
+
 use super::wrapper::{self, Chunk};
 use super::{adpcm, cues, mpeg};
 use crate::blob::Blob;
@@ -53,7 +55,7 @@ pub struct MohawkWave {
     stated_bits: u8,
     frames: u32,
     loop_count: u16,
-    loop_frames: (u32, u32),
+    loop_frames: Range<u32>,
     audio: Blob,
     /// These bytes follow the wrapper.
     padding: Blob,
@@ -62,7 +64,7 @@ pub struct MohawkWave {
 impl MohawkWave {
     pub fn read(stored: &Blob, variant: WaveVariant) -> Result<Self> {
         ensure!(
-            wrapper::has_kind(&stored.read(0, 12)?, b"WAVE"),
+            wrapper::has_kind(&stored.read(0, wrapper::HEADER_BYTES as usize)?, b"WAVE"),
             damaged,
             "it does not start as a Mohawk sound"
         );
@@ -114,6 +116,7 @@ impl MohawkWave {
         }
     }
 
+    /// Reads the fields and finds the audio in `data`, the body of the `Data` chunk.
     fn read_data(variant: WaveVariant, chunks: Vec<Chunk>, data: &Blob) -> Result<Self> {
         let fields = data.read(0, FIELDS_BYTES as usize)?;
         let mut fields = Reader::new(&fields);
@@ -132,7 +135,7 @@ impl MohawkWave {
             }
         };
         let loop_count = fields.u16()?;
-        let loop_frames = (fields.u32()?, fields.u32()?);
+        let loop_frames = fields.u32()?..fields.u32()?;
         let format = SampleFormat {
             rate,
             bits: if encoding == AudioEncoding::Raw { stated_bits.into() } else { 16 },
@@ -201,7 +204,7 @@ impl MohawkWave {
             stated_bits: format.bits as u8,
             frames: 0,
             loop_count: 0,
-            loop_frames: (0, 0),
+            loop_frames: 0..0,
             audio: Blob::default(),
             padding: Blob::default(),
         }
@@ -258,7 +261,7 @@ impl MohawkWave {
     pub fn without_samples(&self) -> Sound {
         // The stored count is of the repeats, which come after the first play.
         let plays = if self.loop_count == FOREVER { 0 } else { u32::from(self.loop_count) + 1 };
-        let repeat = Loop { start: self.loop_frames.0, end: self.loop_frames.1, plays };
+        let repeat = Loop { start: self.loop_frames.start, end: self.loop_frames.end, plays };
         let repeat = if self.loop_count == 0 { None } else { repeat.cut_to(self.frames) };
         let samples = Blob::repeating(self.format.silence(), self.samples_len());
         Sound { format: self.format, samples, marks: Marks { repeat, cues: self.cues.clone() } }
@@ -267,12 +270,10 @@ impl MohawkWave {
     /// Decodes the sound, which must not be MPEG.
     pub fn sound(&self) -> Result<Sound> {
         let samples = match self.encoding {
-            AudioEncoding::Adpcm => adpcm::decode(
-                &self.audio.bytes()?,
-                self.format.channels.into(),
-                self.frames as usize,
-            )
-            .into(),
+            AudioEncoding::Adpcm => {
+                let channels = self.format.channels.into();
+                adpcm::decode(&self.audio.bytes()?, channels, self.frames as usize).into()
+            }
             _ => swap_byte_order(&self.audio, self.format)?,
         };
         Ok(Sound { samples, ..self.without_samples() })
@@ -297,8 +298,8 @@ impl MohawkWave {
         fields.put_u32(new.frames);
         fields.extend([new.stated_bits, new.format.channels as u8, 0, new.encoding as u8]);
         fields.put_u16(new.loop_count);
-        fields.put_u32(new.loop_frames.0);
-        fields.put_u32(new.loop_frames.1);
+        fields.put_u32(new.loop_frames.start);
+        fields.put_u32(new.loop_frames.end);
         new.chunks.push((*DATA, Blob::join([fields.into(), new.audio])));
         Ok(Blob::join([wrapper::wrap(b"WAVE", &new.chunks, true), new.padding]))
     }
@@ -313,30 +314,28 @@ impl MohawkWave {
             );
         }
         if let Some(old) = self.chunk(SEEK_TABLE) {
-            self.set_chunk(
-                SEEK_TABLE,
-                adpcm::seek_table(&old.bytes()?, &audio, channels, self.frames),
-            );
+            let table = adpcm::seek_table(&old.bytes()?, &audio, channels, self.frames);
+            self.set_chunk(SEEK_TABLE, table);
         }
         self.audio = audio.into();
         Ok(())
     }
 
     fn set_loop(&mut self, repeat: Option<Loop>, warnings: &mut Warnings) {
-        self.loop_frames = repeat.map_or((0, 0), |repeat| (repeat.start, repeat.end));
-        self.loop_count =
-            match repeat {
-                None => 0,
-                Some(Loop { plays: 0, .. }) => FOREVER,
-                Some(Loop { plays, .. }) if plays <= u32::from(FOREVER) => (plays - 1) as u16,
-                Some(Loop { plays, .. }) => {
-                    warnings.warn(WarningKind::SoundMarks, format!(
+        self.loop_frames = repeat.map_or(0..0, |repeat| repeat.start..repeat.end);
+        self.loop_count = match repeat {
+            None => 0,
+            Some(Loop { plays: 0, .. }) => FOREVER,
+            Some(Loop { plays, .. }) if plays <= u32::from(FOREVER) => (plays - 1) as u16,
+            Some(Loop { plays, .. }) => {
+                let message = format!(
                     "the loop was made endless, since it cannot play {plays} times; to have it \
                      end, set a count of at most {FOREVER}"
-                ));
-                    FOREVER
-                }
-            };
+                );
+                warnings.warn(WarningKind::SoundMarks, message);
+                FOREVER
+            }
+        };
         // A looping sound gets an empty list of cues, as all those on the Zoombinis disc have.
         if self.variant == WaveVariant::Zoombinis && repeat.is_some() && self.chunk(CUES).is_none()
         {

@@ -155,7 +155,9 @@ impl Codec for SoundCodec {
         };
         let old_sound = old.sound()?;
         let mut sound = wav.to_sound(&old_sound, saving.warnings)?;
-        if let (StoredSound::Mohawk(_), Some(Loop { plays: 1, .. })) = (&old, sound.marks.repeat) {
+        if matches!(old, StoredSound::Mohawk(_))
+            && matches!(sound.marks.repeat, Some(Loop { plays: 1, .. }))
+        {
             // A loop that plays once has no repeats, which is stored as no loop.
             sound.marks.repeat = None;
         }
@@ -192,13 +194,11 @@ impl Codec for SoundCodec {
     fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
         match self.read(stored)? {
             StoredSound::Mohawk(old) if !old.is_mpeg() => {
-                let round_trip = RoundTrip::of(
-                    &old.encode_with(&old.sound()?, &mut Warnings::default())?,
-                    stored,
-                )?;
+                let ours = old.encode_with(&old.sound()?, &mut Warnings::default())?;
+                let round_trip = RoundTrip::of(&ours, stored)?;
                 Ok(if old.is_reproducible() { round_trip } else { round_trip.allowing_mismatch() })
             }
-            _ => stored.digest().map(|_| RoundTrip::Decoded),
+            _ => RoundTrip::of_unconverted(stored),
         }
     }
 }

@@ -56,6 +56,7 @@ impl HotSpots {
     }
 }
 
+/// Returns where the value for the image with this index lies in a stored table.
 fn offset_of(image: usize) -> u64 {
     2 * (image as u64 + 1)
 }

@@ -8,6 +8,7 @@ use crate::error::{ParseResult, Result};
 use crate::mohawk::container::key::Tag;
 use crate::mohawk::record;
 
+/// The game looks for these sounds only in the archive of the script that plays them.
 const LOCAL_SOUNDS: std::ops::Range<u16> = 1000..20000;
 
 /// Holds the numbers by which a script names other resources.

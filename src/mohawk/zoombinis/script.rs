@@ -34,6 +34,7 @@ pub struct FacingScript {
     pub frames: List<Frame, MAX_FRAMES>,
 }
 
+/// Says what a script draws, reports and plays at one moment.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Frame {

@@ -72,14 +72,16 @@ impl TrackData {
 
 /// Codes each sample as its difference from the one before in the same channel.
 fn compress(samples: &[u8], Track { format, .. }: Track) -> Vec<u8> {
-    let width = usize::from(format.bits / 8);
-    let frame = format.frame_bytes();
-    let number =
-        |sample: &[u8]| sample.iter().rev().fold(0u16, |n, &byte| (n << 8) | u16::from(byte));
-    let pairs = samples[frame..].chunks_exact(width).zip(samples.chunks_exact(width));
-    let differences: Vec<u8> = pairs
+    let sample_bytes = usize::from(format.bits / 8);
+    let frame_bytes = format.frame_bytes();
+    let value_of = |sample: &[u8]| {
+        sample.iter().rev().fold(0u16, |value, &byte| (value << 8) | u16::from(byte))
+    };
+    let later = samples[frame_bytes..].chunks_exact(sample_bytes);
+    let differences: Vec<u8> = later
+        .zip(samples.chunks_exact(sample_bytes))
         .flat_map(|(now, last)| {
-            number(now).wrapping_sub(number(last)).to_le_bytes().into_iter().take(width)
+            value_of(now).wrapping_sub(value_of(last)).to_le_bytes().into_iter().take(sample_bytes)
         })
         .collect();
 
@@ -90,10 +92,10 @@ fn compress(samples: &[u8], Track { format, .. }: Track) -> Vec<u8> {
         out.put_flag(flag);
     }
     // Each byte of a sample frame has a tree of its own.
-    let bytes_at = |n| differences.iter().copied().skip(n).step_by(frame);
+    let bytes_at = |n| differences.iter().copied().skip(n).step_by(frame_bytes);
     let trees: Vec<HuffmanCode> =
-        (0..frame).map(|n| HuffmanCode::put_byte_tree(bytes_at(n), &mut out)).collect();
-    for &byte in samples[..frame].iter().rev() {
+        (0..frame_bytes).map(|n| HuffmanCode::put_byte_tree(bytes_at(n), &mut out)).collect();
+    for &byte in samples[..frame_bytes].iter().rev() {
         out.put(byte.into(), 8);
     }
     for (&byte, tree) in differences.iter().zip(trees.iter().cycle()) {

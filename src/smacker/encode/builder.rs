@@ -48,14 +48,11 @@ impl MovieBuilder {
         let last = self.last.as_ref();
         let blocks = frame.canvas.iter().enumerate();
         let codings: Vec<_> = blocks
-            .map(|(n, block)| BlockCoding::choose(block, last.map(|f| &f.canvas[n])))
+            .map(|(n, block)| BlockCoding::choose(block, last.map(|last| &last.canvas[n])))
             .collect();
         let words = blocks::to_words(self.header.version, &codings, &frame.canvas);
-        self.packets.push(PendingPacket::new(
-            palette::encode_chunk(&frame.colors, last.map(|f| &f.colors)),
-            &words,
-            store,
-        )?);
+        let palette = palette::encode_chunk(&frame.colors, last.map(|last| &last.colors));
+        self.packets.push(PendingPacket::new(palette, &words, store)?);
         self.last = Some(frame);
         Ok(is_exact)
     }
@@ -96,7 +93,10 @@ impl MovieBuilder {
         let compare = || {
             let movie = check::open(written, &self.header)?;
             self.expected.check(&movie, |_| Ok(Frame::blank(&self.header)))?;
-            self.tracks.iter().try_for_each(|track| check::check_track(&movie, track))
+            for track in &self.tracks {
+                check::check_track(&movie, track)?;
+            }
+            Ok(())
         };
         compare().map_err(Error::in_own_output)
     }

@@ -44,6 +44,7 @@ impl PaletteChooser {
         self.last.insert(frame)
     }
 
+    /// Converts a picture that needs no palette chosen for it, or returns `None`.
     fn without_quantizing(
         &self,
         saved: &DecodedPng,

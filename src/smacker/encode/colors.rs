@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::video_palette::{CELLS, cell_of, squared_distance};
+use super::video_palette::{CELLS, cell_of};
 use crate::media::color_error::ColorError;
 use crate::media::oklab::NearestColor;
-use crate::media::picture::Rgb;
+use crate::media::picture::{Rgb, squared_distance};
 use crate::media::png_read::DecodedPng;
 use crate::media::quantize::choose_palette;
 use crate::smacker::palette::{Colors, round_to_6_bits};
@@ -106,7 +106,7 @@ impl RoundedPicture {
                 [levels[usize::from(r)], levels[usize::from(g)], levels[usize::from(b)]]
             })
             .collect();
-        let mut counts = vec![0u32; 1 << 18];
+        let mut counts = vec![0u32; CELLS];
         let mut seen = Vec::new();
         for &color in &all {
             counts[color_key(color)] += 1;
@@ -124,7 +124,7 @@ impl RoundedPicture {
     /// and its other colours take the unused ones. A pixel keeps its index in `old` if that still
     /// has its colour.
     fn fit(&self, palette: &Colors, old: Option<&[u8]>) -> IndexedFrame {
-        let mut index_of = vec![None; 1 << 18];
+        let mut index_of = vec![None; CELLS];
         for index in (0..=255u8).rev() {
             index_of[color_key(palette[usize::from(index)])] = Some(index);
         }
@@ -138,12 +138,9 @@ impl RoundedPicture {
             needed[usize::from(index)] = true;
         }
 
-        let mut new: Vec<Rgb> = self
-            .distinct
-            .iter()
-            .map(|(color, _)| *color)
-            .filter(|&c| index_of[color_key(c)].is_none())
-            .collect();
+        let is_new = |color: &Rgb| index_of[color_key(*color)].is_none();
+        let mut new: Vec<Rgb> =
+            self.distinct.iter().map(|(color, _)| *color).filter(is_new).collect();
         // The first ten entries are taken last, because Windows reserves ten at each end.
         let free: Vec<usize> = (10..256).chain(0..10).filter(|&index| !needed[index]).collect();
         if new.len() > free.len() {
@@ -151,11 +148,7 @@ impl RoundedPicture {
                 // Giving up the old indices frees the entries that repeat a colour.
                 return self.fit(palette, None);
             }
-            new = choose_colors(
-                &new,
-                self.all.iter().copied().filter(|&color| index_of[color_key(color)].is_none()),
-                free.len(),
-            );
+            new = choose_colors(&new, self.all.iter().copied().filter(is_new), free.len());
         }
         let mut colors = *palette;
         for (index, color) in free.into_iter().zip(new) {
@@ -177,12 +170,9 @@ impl RoundedPicture {
 fn choose_colors(candidates: &[Rgb], pixels: impl Iterator<Item = Rgb>, count: usize) -> Vec<Rgb> {
     let closest =
         |ideal: Rgb| candidates.iter().copied().min_by_key(|&color| squared_distance(color, ideal));
+    let preferred = choose_palette(pixels, count).into_iter().filter_map(closest);
     let mut chosen = Vec::new();
-    for color in choose_palette(pixels, count)
-        .into_iter()
-        .filter_map(closest)
-        .chain(candidates.iter().copied())
-    {
+    for color in preferred.chain(candidates.iter().copied()) {
         if chosen.len() < count && !chosen.contains(&color) {
             chosen.push(color);
         }

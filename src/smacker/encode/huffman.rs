@@ -8,6 +8,7 @@ use crate::smacker::bits::BitWriter;
 /// The length of the longest code that we make. FFmpeg takes byte trees up to 27 deep.
 pub const MAX_DEPTH: u32 = 26;
 
+/// A node of a tree that is being built.
 enum HuffmanNode {
     /// A leaf holds a symbol.
     Leaf(usize),
@@ -33,8 +34,8 @@ impl HuffmanCode {
     /// Builds codes for the symbols whose count is not 0. If there are none, symbol 0 gets a code.
     pub fn new(counts: &[u64]) -> Self {
         // Flattening the counts makes the tree shallower.
-        let attempts = (0..64).map(|shift| Self::with_weights(counts, shift));
-        attempts.flatten().next().expect("equal weights give a shallow tree")
+        let shallow = (0..64).find_map(|shift| Self::with_weights(counts, shift));
+        shallow.expect("equal weights give a shallow tree")
     }
 
     /// Builds the tree for the counts shifted right by `shift`. Returns `None` if it is too deep.
@@ -45,9 +46,11 @@ impl HuffmanCode {
             heap.push(Reverse(((count >> shift).max(1), nodes.len())));
             nodes.push(HuffmanNode::Leaf(symbol));
         }
-        while let (Some(Reverse(zero)), Some(Reverse(one))) = (heap.pop(), heap.pop()) {
-            heap.push(Reverse((zero.0 + one.0, nodes.len())));
-            nodes.push(HuffmanNode::Branch(zero.1, one.1));
+        while let Some(Reverse((zero_weight, zero))) = heap.pop()
+            && let Some(Reverse((one_weight, one))) = heap.pop()
+        {
+            heap.push(Reverse((zero_weight + one_weight, nodes.len())));
+            nodes.push(HuffmanNode::Branch(zero, one));
         }
         if nodes.is_empty() {
             nodes.push(HuffmanNode::Leaf(0));

@@ -1,11 +1,12 @@
 //! Approximates true-colour pictures as the frames of a movie. A palette lasts through a scene,
-//! and a block that has hardly changed is left alone, so still areas neither flicker nor cost bytes.
+//! and a block that has hardly changed is left alone, so still areas neither flicker nor cost
+//! bytes.
 
 use std::collections::VecDeque;
 
 use super::colors::IndexedFrame;
-use super::video_palette::{self, VideoPalette, squared_distance};
-use crate::media::picture::Rgb;
+use super::video_palette::{self, VideoPalette};
+use crate::media::picture::{Rgb, squared_distance};
 use crate::media::png_read::DecodedPng;
 use crate::parallel;
 use crate::smacker::frame::Block;
@@ -20,7 +21,8 @@ const GAIN_IN_SCENE: f64 = 1.4;
 /// share of the palette's own mean squared error, or at most the next figure.
 const STILL_SHARE: f64 = 0.7;
 const ALWAYS_STILL: f64 = 5.0;
-/// A new palette is tried within a scene once the error has grown by this factor since the last try.
+/// A new palette is tried within a scene once the error has grown by this factor since the last
+/// try.
 const GROWTH_BEFORE_TRY: f64 = 1.2;
 /// These are roughly the bits that each coding of a block takes. Keeping one takes none.
 const FILL_BITS: f64 = 8.0;
@@ -34,6 +36,7 @@ const MOST_ERROR_PER_BIT: f64 = 4.0;
 /// The red, green, blue and alpha of 4x4 pixels, in reading order.
 type Pixels = [[u8; 4]; 16];
 
+/// Converts a run of true-colour pictures, and remembers what it has painted so far.
 pub struct MotionQuantizer {
     palette: VideoPalette,
     is_palette_fixed: bool,
@@ -82,7 +85,8 @@ impl MotionQuantizer {
             for x in 0..across {
                 let pixels = block_at(&picture.rgba, picture.width, x, y);
                 let painted = self.painted.get(y * across + x);
-                if is_same_palette && painted.is_some_and(|it| distance(&pixels, it) <= most_still)
+                if is_same_palette
+                    && painted.is_some_and(|old| distance(&pixels, old) <= most_still)
                 {
                     continue;
                 }
@@ -92,15 +96,19 @@ impl MotionQuantizer {
             repainted
         });
 
-        let mut indices =
-            before.map_or_else(|| vec![0; picture.rgba.len()], |it| it.indices.clone());
+        let mut indices = match before {
+            Some(before) => before.indices.clone(),
+            None => vec![0; picture.rgba.len()],
+        };
         self.painted.resize(across * down, Pixels::default());
         for (y, repainted) in strips.into_iter().enumerate() {
             for (x, block, pixels) in repainted {
                 self.painted[y * across + x] = pixels;
                 let rows = indices.chunks_exact_mut(picture.width).skip(4 * y);
                 for (row, new) in rows.zip(block.chunks_exact(4)) {
-                    row[4 * x..].iter_mut().zip(new).for_each(|(index, new)| *index = *new);
+                    for (index, new) in row[4 * x..].iter_mut().zip(new) {
+                        *index = *new;
+                    }
                 }
             }
         }
@@ -184,7 +192,7 @@ impl MotionQuantizer {
     }
 }
 
-/// Returns the block in that column and row of blocks. Past a picture's edges, the edges are repeated.
+/// Returns the block in that column and row of blocks. Past a picture's edge, the edge is repeated.
 fn block_at<T: Copy + Default>(picture: &[T], width: usize, x: usize, y: usize) -> [T; 16] {
     let mut block = [T::default(); 16];
     let last_row = picture.len() - width;
@@ -193,13 +201,16 @@ fn block_at<T: Copy + Default>(picture: &[T], width: usize, x: usize, y: usize) 
         match rest.first_chunk::<4>() {
             Some(four) => row.copy_from_slice(four),
             None => {
-                row.iter_mut().enumerate().for_each(|(n, it)| *it = rest[n.min(rest.len() - 1)])
+                for (column, pixel) in row.iter_mut().enumerate() {
+                    *pixel = rest[column.min(rest.len() - 1)];
+                }
             }
         }
     }
     block
 }
 
+/// Returns the sum of the squared differences between two blocks.
 fn distance(a: &Pixels, b: &Pixels) -> u32 {
     let levels = a.as_flattened().iter().zip(b.as_flattened());
     levels.map(|(&a, &b)| u32::from(a.abs_diff(b)).pow(2)).sum()

@@ -206,7 +206,8 @@ fn excess_bits(codes: &HuffmanCode, counts: &[u64]) -> i64 {
 /// Returns whether every code that was in use in the `old` trees means the same in the `new` ones,
 /// and is not marked as spare there.
 pub fn keeps_codes(old: &TreeSection, new: &TreeSection) -> bool {
-    let (Some(old), Some(new)) = (read_leaves(old), read_leaves(new)) else { return false };
+    let Some(old) = read_leaves(old) else { return false };
+    let Some(new) = read_leaves(new) else { return false };
     old.iter().zip(&new).all(|(old, new)| {
         let spare = spare_range(old);
         new.starts_with(&old[..spare.start]) && new.ends_with(&old[spare.end..])

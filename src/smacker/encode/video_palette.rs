@@ -6,10 +6,11 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU16, Ordering};
 
-use crate::media::picture::Rgb;
+use crate::media::picture::{Rgb, squared_distance};
 use crate::media::png_read::DecodedPng;
 use crate::smacker::palette::{Colors, round_to_6_bits, widen};
 
+/// The number of colours that have 6 bits a channel.
 pub const CELLS: usize = 1 << 18;
 /// About this many pixels of a scene are looked at.
 const SAMPLES: usize = 200_000;
@@ -20,18 +21,16 @@ const ROUNDS: usize = 3;
 static LEVELS: LazyLock<[u8; 256]> =
     LazyLock::new(|| std::array::from_fn(|level| round_to_6_bits([level as u8; 3])[0] >> 2));
 
+/// Returns the cell that is nearest to a colour.
 pub fn cell_of(color: Rgb) -> usize {
     let levels = &*LEVELS;
     let [red, green, blue] = color.map(|level| usize::from(levels[usize::from(level)]));
     (red << 12) | (green << 6) | blue
 }
 
+/// Returns a cell's red, green and blue, each from 0 to 63.
 fn levels_of(cell: usize) -> [u8; 3] {
     [12, 6, 0].map(|shift| (cell >> shift) as u8 & 63)
-}
-
-pub fn squared_distance(a: Rgb, b: Rgb) -> u32 {
-    (0..3).map(|n| u32::from(a[n].abs_diff(b[n])).pow(2)).sum()
 }
 
 /// Holds a palette's levels, a channel at a time, so that a search compiles to vector instructions.
@@ -120,9 +119,10 @@ pub fn sample<'a>(pictures: impl ExactSizeIterator<Item = &'a DecodedPng>) -> Ve
     pixels
 }
 
-/// Picks 256 cells, each time the one that is worst served by those picked so far. A cell's distance
-/// is weighted by the square root of its count, so that a small bright thing gets its colour too.
-/// On soft gradients this has about half the error of Wu's method, whose bins are too coarse there.
+/// Picks 256 cells, each time the one that is worst served by those picked so far. A cell's
+/// distance is weighted by the square root of its count, so that a small bright thing gets its
+/// colour too. On soft gradients this has about half the error of Wu's method, whose bins are too
+/// coarse there.
 fn first_guess(cells: &[(usize, u64)]) -> Colors {
     let colors = Vec::from_iter(cells.iter().map(|&(cell, _)| levels_of(cell).map(widen)));
     let weights = Vec::from_iter(cells.iter().map(|&(_, count)| (count as f32).sqrt()));

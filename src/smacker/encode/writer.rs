@@ -66,7 +66,7 @@ pub fn write(
     let mut masks = Vec::new();
     let batch = batch_len(&header);
     for first in (0..count).step_by(batch) {
-        let assembled = parallel::map(batch.min(count - first), |n| {
+        let assembled = parallel::map(batch.min(count - first), |n| -> Result<_> {
             let mut packet = packets(first + n)?;
             let is_ring_packet = first + n >= header.frames;
             for track in new_tracks {
@@ -76,12 +76,10 @@ pub fn write(
                     packet.audio[track.number] = None;
                 }
             }
-            assemble(&packet)
-                .map(|(bytes, mask)| (bytes, mask, packet.flags, decoded_lens(&header, &packet)))
+            Ok((assemble(&packet)?, packet.flags, decoded_lens(&header, &packet)?))
         });
         for packet in assembled {
-            let (bytes, mask, flags, lens) = packet?;
-            let lens = lens?;
+            let ((bytes, mask), flags, lens) = packet?;
             largest_chunks = std::array::from_fn(|track| lens[track].max(largest_chunks[track]));
             sizes.put_u32_le(bytes.len() as u32 | u32::from(flags));
             masks.push(mask);

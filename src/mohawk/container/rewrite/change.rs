@@ -1,9 +1,10 @@
 //! Describes one change to an archive.
 
+use std::fmt;
+
 use crate::blob::Blob;
 use crate::mohawk::container::archive::{Archive, Attributes};
 use crate::mohawk::container::key::Key;
-use std::fmt;
 
 /// Replaces, adds or removes one resource.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! Checks a rewritten archive against the changes that were asked for.
 //!
-//! The expected is worked out from the old archive and the changes alone. It shares no logic
+//! What is expected is worked out from the old archive and the changes alone. It shares no logic
 //! with the rewriter, so a mistake there cannot hide itself here.
 
 use std::collections::{BTreeMap, BTreeSet};

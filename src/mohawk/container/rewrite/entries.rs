@@ -140,13 +140,8 @@ impl<'a> EntryEditor<'a> {
         }
         let at_end = self.data_end..self.data_end;
         let old = match std::mem::replace(&mut self.states[entry], EntryState::Spliced) {
-            EntryState::Kept(old) if old.is_empty() => {
-                if self.can_insert_at(old.start) {
-                    old
-                } else {
-                    at_end
-                }
-            }
+            EntryState::Kept(old) if old.is_empty() && self.can_insert_at(old.start) => old,
+            EntryState::Kept(old) if old.is_empty() => at_end,
             EntryState::Kept(old) if self.is_in_use(&old) => self.first_gap_from(old.end),
             EntryState::Kept(old) => old,
             _ => at_end,

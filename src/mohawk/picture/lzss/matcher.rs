@@ -28,6 +28,7 @@ const BLOCK_BYTES: usize = 512 << 10;
 /// Less input than this is not worth a thread.
 const MIN_BYTES_PER_THREAD: usize = 16 << 10;
 
+/// Says how many bytes at a position repeat earlier ones, and how far back those lie.
 #[derive(Clone, Copy, Default)]
 pub struct Match {
     pub length: u16,
@@ -87,8 +88,8 @@ impl Matcher {
                 self.forests[forest].lock().search(&self.text, self.searched.clone(), is_own)
             });
         }
-        self.matches[usize::from(self.owners[usize::from(self.text[position])])]
-            [position - self.searched.start]
+        let forest = self.owners[usize::from(self.text[position])];
+        self.matches[usize::from(forest)][position - self.searched.start]
     }
 }
 

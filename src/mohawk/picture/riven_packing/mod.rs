@@ -28,21 +28,20 @@ pub fn unpack(stream: &[u8], len: usize) -> Result<Vec<u8>> {
     let mut unpacker = Unpacker { input: Reader::new(stream), out: Vec::with_capacity(len + 256) };
     while unpacker.out.len() < len {
         let done = unpacker.out.len();
-        unpacker
-            .command(len)
-            .map_err(|error| error.within(format_args!("after {done} of {len} bytes")))
-            .within("Riven packing")?;
+        unpacker.command(len).within(format_args!("Riven packing: after {done} of {len} bytes"))?;
     }
     unpacker.out.truncate(len);
     Ok(unpacker.out)
 }
 
+/// Holds the rest of a stream, and the bytes that it has given so far.
 struct Unpacker<'a> {
     input: Reader<'a>,
     out: Vec<u8>,
 }
 
 impl Unpacker<'_> {
+    /// Carries out the next command. `len` is the length that the whole output should have.
     fn command(&mut self, len: usize) -> Result<()> {
         let command = self.input.u8()?;
         ensure!(command != 0, damaged, "the stream ends");

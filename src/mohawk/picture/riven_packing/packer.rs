@@ -82,7 +82,7 @@ fn plan(input: &[u8], start: usize, matches: &[BackReference]) -> Vec<PackingSte
     let mut open = 0;
     while pair < matches.len() {
         let (_, step) = best[pair][open];
-        pair = pair + usize::from(step.span / 2);
+        pair += usize::from(step.span / 2);
         open = step.group();
         steps.push(step);
     }
@@ -156,12 +156,14 @@ fn pair_step(input: &[u8], at: usize) -> PackingStep {
     }
 }
 
+/// Says how many bytes at a position repeat earlier ones, and how far back those lie.
 #[derive(Clone, Copy, Default)]
 struct BackReference {
     distance: usize,
     len: usize,
 }
 
+/// Counts the bytes from `at` on that equal those `distance` before them, up to `most`.
 fn match_len(input: &[u8], at: usize, distance: usize, most: usize) -> usize {
     input[at..].iter().zip(&input[at - distance..]).take(most).take_while(|(a, b)| a == b).count()
 }
@@ -190,6 +192,7 @@ impl MatchFinder {
         matches
     }
 
+    /// Follows the hash chain from `place`, and returns the longest match for `at`.
     fn longest(&self, input: &[u8], at: usize, mut place: usize) -> BackReference {
         let mut best = BackReference::default();
         for _ in 0..MAX_CANDIDATES {

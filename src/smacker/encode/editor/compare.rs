@@ -33,7 +33,7 @@ impl Editor {
         // Only every `step`th packet is compared in full, because decoding them all again would add
         // a quarter to the time that saving a long movie takes.
         let step = (written.len() >> 18).clamp(1, 32) as usize;
-        let new_trees = self.trees.as_ref().map(|_| new.trees()).transpose()?;
+        let new_trees = if self.trees.is_some() { Some(new.trees()?) } else { None };
         check::for_each_packet(self.header.packets(), |number| {
             self.compare_packet(&new, new_trees.as_ref(), number, number % step == 0)
         })
@@ -72,9 +72,10 @@ impl Editor {
             _ => Ok(before.as_ref().map(Blob::len) == after.as_ref().map(Blob::len)),
         };
         ensure!(before.flags == after.flags, damaged, "it has other flags");
-        for track in
-            (0..TRACKS).filter(|&track| self.new_tracks.iter().all(|data| data.number != track))
-        {
+        for track in 0..TRACKS {
+            if self.new_tracks.iter().any(|data| data.number == track) {
+                continue;
+            }
             let is_kept = is_same(&before.audio[track], &after.audio[track])?;
             ensure!(is_kept, damaged, "it has other sound in track {track}");
         }

@@ -155,7 +155,9 @@ impl Editor {
         let touches_ring =
             self.header.packets() > frames && (latest + 1 == frames || self.new_first.is_some());
         if !touches_ring {
-            return self.frame_before((latest + 2).min(frames), old, store).map(drop);
+            // Asking for a later frame recodes the packet that follows the last replaced one.
+            self.frame_before((latest + 2).min(frames), old, store)?;
+            return Ok(());
         }
         let last = self.frame_before(frames, old, store)?;
         let mut ring = Frame::clone(&*old(frames - 1)?);
@@ -178,7 +180,10 @@ impl Editor {
         new: &Frame,
         store: StoreBytes,
     ) -> Result<()> {
-        let trees = self.trees.take().map_or_else(|| self.movie.trees(), Ok)?;
+        let trees = match self.trees.take() {
+            Some(trees) => trees,
+            None => self.movie.trees()?,
+        };
         let mut codings = Vec::with_capacity(new.canvas.len());
         let read = Self::read_words(&self.movie, &trees, number, |coding, count| {
             codings.extend(std::iter::repeat_n(coding, count))
@@ -243,13 +248,8 @@ impl Editor {
             };
             writer::write_with_new_trees(header, &packets, &self.new_tracks, out)?;
         } else if !self.new_tracks.is_empty() {
-            writer::write(
-                header,
-                &TreeSection::read(movie)?,
-                &|number| movie.packet(number),
-                &self.new_tracks,
-                out,
-            )?;
+            let packets = |number| movie.packet(number);
+            writer::write(header, &TreeSection::read(movie)?, &packets, &self.new_tracks, out)?;
         } else {
             return out.write_blob(&self.with_new_header());
         }
@@ -257,6 +257,7 @@ impl Editor {
         out.write_blob(&movie.trailer())
     }
 
+    /// Codes only the recoded packets. The others are copied unread, unless they get new sound.
     fn write_with_grown_trees(&self, coder: &VideoCoder, out: &mut dyn Output) -> Result<()> {
         let mut header = self.header.clone();
         let trees = coder.tree_section();
