@@ -1,52 +1,8 @@
-//! The real binary on real kernel mounts, judged by other people's programs.
+//! Tests the real program on real kernel mounts, with other people's programs as the judges.
 //! `scripts/test` installs those.
 
-mod answers;
-mod archives;
-mod backups;
-mod batch;
-mod building;
-mod bulk;
 mod commands;
-mod commits;
-mod compatibility;
-mod converting_pictures;
-mod converting_sound;
-mod converting_text;
-mod corpus;
-mod cost;
-mod desktop;
-mod discs;
-mod drafts;
-mod editors;
-mod family_damage;
-mod family_movies;
-mod family_pictures;
-mod family_records;
-mod family_sounds;
-mod faults;
-mod filesystems;
-mod importing;
-mod keeping;
-mod making_movies;
-mod mods;
-mod mods_from_strangers;
-mod mods_model;
-mod movie_costs;
-mod movies;
-mod namespace;
-mod previews;
-mod reading;
-mod references;
-mod restoring;
-mod robustness;
-mod routes;
-mod sandbox;
-mod saving;
-mod seeking;
-mod sheets;
+mod formats;
+mod mount;
+mod rules;
 mod support;
-mod transcripts;
-mod unix;
-mod waiting_saves;
-mod watching;

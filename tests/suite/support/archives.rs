@@ -111,11 +111,18 @@ impl Sandbox {
     /// Returns a resource of `a.mhk`, as ScummVM's extractor finds it.
     #[track_caller]
     pub fn extracted(&self, tag: &str, id: u16) -> Vec<u8> {
+        self.extracted_by_scummvm("a.mhk", tag, id)
+    }
+
+    /// Returns a resource of any archive, as ScummVM's extractor finds it.
+    #[track_caller]
+    pub fn extracted_by_scummvm(&self, archive: &str, tag: &str, id: u16) -> Vec<u8> {
         self.remove("extracted");
         self.make_folder("extracted");
-        self.sh("env --chdir extracted extract_mohawk ../a.mhk");
-        let suffix = format!("_{tag}_{id}.bin");
-        let name = self.names_in("extracted").into_iter().find(|name| name.ends_with(&suffix));
-        self.read(&format!("extracted/{}", name.unwrap()))
+        self.sh(&format!("env --chdir extracted extract_mohawk ../{archive}"));
+        let suffix = format!("_{id}.bin");
+        let mut names = self.names_in("extracted");
+        names.retain(|name| name.contains(tag) && name.ends_with(&suffix));
+        self.read(&format!("extracted/{}", names[0]))
     }
 }

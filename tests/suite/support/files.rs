@@ -4,8 +4,10 @@
 //! children that other tests start, and a mount would see those close it.
 
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::Stdio;
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -89,11 +91,60 @@ impl Sandbox {
         self.write(name, value.to_string());
     }
 
+    /// Replaces every `old` in a text file, which must have one.
+    #[track_caller]
+    pub fn replace_text(&self, name: &str, old: &str, new: &str) {
+        let text = self.read_text(name);
+        assert!(text.contains(old), "{name} lacks {old:?}");
+        self.write(name, text.replace(old, new));
+    }
+
     /// Copies a file or a folder to the name `to`, and makes the folders that this is in.
     #[track_caller]
     pub fn copy(&self, from: &str, to: &str) {
         self.make_folder_of(to);
         self.run("cp", &["-rT", "--", from, to]);
+    }
+
+    /// Makes `to` a copy of `from`, and drops whatever it held before.
+    #[track_caller]
+    pub fn copy_afresh(&self, from: &str, to: &str) {
+        self.remove(to);
+        self.copy(from, to);
+    }
+
+    /// Makes a symbolic link with this name.
+    #[track_caller]
+    pub fn link(&self, name: &str, target: impl AsRef<Path>) {
+        self.make_folder_of(name);
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
+    /// Returns the permission bits of a file.
+    #[track_caller]
+    pub fn mode_of(&self, name: &str) -> u32 {
+        self.path(name).metadata().unwrap().mode() & 0o777
+    }
+
+    #[track_caller]
+    pub fn time_of(&self, name: &str) -> SystemTime {
+        self.path(name).metadata().unwrap().modified().unwrap()
+    }
+
+    /// Returns the files under a folder whose modification times `action` changes.
+    #[track_caller]
+    pub fn files_touched_by(&self, folder: &str, action: impl FnOnce()) -> Vec<String> {
+        let list = || self.run("find", &[folder, "-type", "f", "-printf", "%T@ %P\\n"]).lines();
+        let before = list();
+        action();
+        let mut touched = Vec::new();
+        for line in list() {
+            if !before.contains(&line) {
+                touched.push(line.split_once(' ').unwrap().1.to_owned());
+            }
+        }
+        touched.sort();
+        touched
     }
 
     /// Copies a file or a folder of `tests/data` to the name `to`.
@@ -131,6 +182,17 @@ impl Sandbox {
     #[track_caller]
     pub fn assert_same(&self, first: &str, second: &str) {
         self.run("diff", &["-rq", "--", first, second]);
+    }
+
+    /// Checks that two folders have the same files, apart from names that match these patterns.
+    #[track_caller]
+    pub fn assert_same_except(&self, first: &str, second: &str, patterns: &[&str]) {
+        let mut arguments = vec!["-rq"];
+        for pattern in patterns {
+            arguments.extend(["-x", pattern]);
+        }
+        arguments.extend(["--", first, second]);
+        self.run("diff", &arguments);
     }
 
     /// Checks that a file or a folder is the same as one of `tests/data`.

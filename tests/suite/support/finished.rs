@@ -57,6 +57,16 @@ impl Finished {
         }
     }
 
+    /// Returns the path that follows the words "kept as" in what it said.
+    #[track_caller]
+    pub fn kept_path(&self) -> String {
+        let said = self.said();
+        let Some((_, rest)) = said.split_once("kept as ") else {
+            panic!("it named no kept file\n{self}");
+        };
+        rest.split([' ', ',', '\n']).next().unwrap().to_owned()
+    }
+
     #[track_caller]
     pub fn assert_code(self, code: i32) -> Self {
         assert_eq!(self.output.status.code(), Some(code), "{self}");
@@ -73,6 +83,13 @@ impl Finished {
     #[track_caller]
     pub fn assert_does_not_say(self, part: &str) -> Self {
         assert!(!self.said().contains(part), "it said {part:?}\n{self}");
+        self
+    }
+
+    /// Checks that it printed nothing to its standard error.
+    #[track_caller]
+    pub fn assert_no_remarks(self) -> Self {
+        assert!(self.stderr().is_empty(), "it should have made no remark\n{self}");
         self
     }
 

@@ -78,12 +78,6 @@ impl TestGame {
         serde_json::from_slice(&self.read(path)).unwrap()
     }
 
-    #[track_caller]
-    pub fn names_in(&self, folder: &str) -> Vec<String> {
-        let names = self.game.list(folder).unwrap();
-        names.into_iter().map(|name| name.into_string().unwrap()).collect()
-    }
-
     /// Makes edits, which must succeed.
     #[track_caller]
     pub fn apply(&self, edits: impl IntoIterator<Item = Edit>) -> Outcome {

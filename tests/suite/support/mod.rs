@@ -3,15 +3,26 @@
 pub mod answers;
 pub mod archives;
 pub mod data;
+mod editing;
 mod files;
 pub mod finished;
 pub mod game;
 mod mounting;
+pub mod movies;
 mod namespace;
+mod open_file;
 mod pictures;
+pub mod processes;
 pub mod sandbox;
 mod shell_test;
+pub mod small_games;
+pub mod stored;
+pub mod tools;
 
-pub use data::{EDITED_SCENE, SPRITE, data, project, rows, sha256};
+pub use data::{
+    BANK, EDITED_SCENE, MOUNTED_SPRITE, PALETTE, SPRITE, TABLE, data, project, rows, setting,
+    sha256, table,
+};
 pub use game::{OutcomeChecks, TestGame};
+pub use mounting::wait_for_the_kernel_to_forget;
 pub use sandbox::{Sandbox, wait_until};

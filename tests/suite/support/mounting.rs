@@ -1,9 +1,13 @@
 //! Mounts a sandbox's `game` at `mnt`, and saves files there.
 
+use std::time::Duration;
+
+use rustix::process::Signal;
 use serde_json::Value;
 
 use super::finished::Finished;
-use super::sandbox::{Sandbox, wait_until};
+use super::processes::end_with;
+use super::sandbox::Sandbox;
 
 impl Sandbox {
     /// Returns a new sandbox with `game` mounted at `mnt`.
@@ -46,16 +50,25 @@ impl Sandbox {
     /// Returns the process id of the mount's daemon.
     #[track_caller]
     pub fn daemon(&self) -> u64 {
-        self.status()["pid"].as_u64().unwrap()
+        self.count("pid")
     }
 
-    /// Ends the mount's daemon as a crash would, and takes the dead mount away.
+    /// Returns a number of the mount's status, such as `saves`.
+    #[track_caller]
+    pub fn count(&self, field: &str) -> u64 {
+        self.status()[field].as_u64().unwrap()
+    }
+
+    /// Returns where the mount has kept the first file that it refused.
+    #[track_caller]
+    pub fn refused_file(&self) -> String {
+        self.status()["refusals"][0]["kept"].as_str().unwrap().to_owned()
+    }
+
+    /// Ends the mount's daemon as a crash would, which leaves a dead mount.
     #[track_caller]
     pub fn kill_daemon(&self) {
-        let daemon = self.daemon();
-        self.sh(&format!("kill -KILL {daemon}"));
-        wait_until("the daemon has ended", || has_ended(daemon));
-        self.sh("fusermount3 -uz mnt");
+        end_with(Signal::KILL, self.daemon());
     }
 
     /// Puts `game` back as it was, and mounts it again.
@@ -81,13 +94,9 @@ impl Sandbox {
     }
 }
 
-/// Returns whether all the threads of a process are gone, so that it holds no files.
-fn has_ended(process: u64) -> bool {
-    match std::fs::read_to_string(format!("/proc/{process}/status")) {
-        // In a container, nobody may be there to reap it.
-        Ok(status) => status.contains("State:\tZ") && status.contains("Threads:\t1\n"),
-        Err(_) => true,
-    }
+/// Waits for the second in which the kernel may go by what a mount last told it.
+pub fn wait_for_the_kernel_to_forget() {
+    std::thread::sleep(Duration::from_millis(1100));
 }
 
 impl Drop for Sandbox {

@@ -7,6 +7,11 @@ user() {
     setpriv --reuid 65534 --regid 65534 --clear-groups env XDG_STATE_HOME="$PWD/home/state" "$@"
 }
 
+# Prints the process id of the daemon of a mount that belongs to nobody.
+daemon_of() {
+    user relicfs status "$1" --json | awk '/"pid"/ {print $2 + 0}'
+}
+
 # Detaches every mount of relicfs from this namespace.
 detach_mounts() {
     awk '$3 == "fuse.relicfs" {print $2}' /proc/self/mounts | xargs -r -n1 umount -cl 2> /dev/null || true

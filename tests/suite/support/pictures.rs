@@ -28,6 +28,16 @@ impl Sandbox {
         assert!(self.pixels_of(first) == self.pixels_of(second), "{first} and {second} differ");
     }
 
+    /// Returns the palette indices of a PNG that has been through FFmpeg's `filter`.
+    #[track_caller]
+    pub fn indices_of(&self, picture: &str, filter: &str) -> Vec<u8> {
+        const PALETTE_BYTES: usize = 1024;
+        let ffmpeg = format!("ffmpeg -v error -i {picture} -vf {filter} -f rawvideo -");
+        let mut indices = self.sh(&ffmpeg).bytes();
+        indices.truncate(indices.len() - PALETTE_BYTES);
+        indices
+    }
+
     /// Returns FFmpeg's digest of each frame of `input`. FFmpeg must have no complaint.
     #[track_caller]
     pub fn frame_digests(&self, input: &str) -> Vec<String> {
@@ -40,6 +50,7 @@ impl Sandbox {
                 digests.push(line.rsplit(' ').next().unwrap().to_owned());
             }
         }
+        assert!(!digests.is_empty(), "{input} has no frames");
         digests
     }
 }

@@ -14,11 +14,12 @@ use super::finished::Finished;
 /// Whatever is still mounted in it is unmounted when the test ends.
 pub struct Sandbox {
     folder: TempDir,
+    variables: Vec<(&'static str, String)>,
 }
 
 impl Sandbox {
     pub fn empty() -> Self {
-        Self { folder: TempDir::new().unwrap() }
+        Self { folder: TempDir::new().unwrap(), variables: Vec::new() }
     }
 
     /// Returns a sandbox with copies of `game` and `edits` from `tests/data`.
@@ -29,18 +30,26 @@ impl Sandbox {
         sandbox
     }
 
+    /// Sets an environment variable for every program that is run from now on.
+    pub fn set_variable(&mut self, name: &'static str, value: &str) {
+        self.variables.push((name, value.to_owned()));
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
-    /// Prepares a program to run in the sandbox, with the relicfs under test first on its `PATH`.
+    /// Prepares a program to run in the sandbox.
+    ///
+    /// Its `PATH` starts with the sandbox's folder `bin`, and with the relicfs under test.
     pub fn command(&self, program: &str) -> Command {
         let binaries = Path::new(env!("CARGO_BIN_EXE_relicfs")).parent().unwrap();
         let inherited = std::env::var("PATH").unwrap();
         let mut command = Command::new(program);
         command.current_dir(self.folder.path());
         command.stdin(Stdio::null());
-        command.env("PATH", format!("{}:{inherited}:/usr/games:/usr/sbin", binaries.display()));
+        let first = format!("{}:{}", self.path("bin").display(), binaries.display());
+        command.env("PATH", format!("{first}:{inherited}:/usr/games:/usr/sbin"));
         command.env("LC_ALL", "C");
         command.env("XDG_STATE_HOME", self.path("state"));
         command.env("DATA", project("tests/data"));
@@ -49,6 +58,7 @@ impl Sandbox {
         command.env_remove("DBUS_SESSION_BUS_ADDRESS");
         command.env_remove("DISPLAY");
         command.env_remove("WAYLAND_DISPLAY");
+        command.envs(self.variables.iter().cloned());
         command
     }
 
@@ -113,26 +123,6 @@ impl Sandbox {
     #[track_caller]
     pub fn sh_fails(&self, script: &str) -> Finished {
         self.try_sh(script).assert_code(1)
-    }
-
-    /// Has `relicfs import` save one of the sandbox's files at a path of `game`. It must succeed.
-    #[track_caller]
-    pub fn import(&self, path: &str, file: &str) -> Finished {
-        self.remove("one");
-        self.copy(file, &format!("one/{path}"));
-        self.relicfs("import one game")
-    }
-
-    /// Returns the paths that `relicfs diff game` lists.
-    #[track_caller]
-    pub fn edited_paths(&self) -> Vec<String> {
-        self.relicfs("diff game").lines()
-    }
-
-    /// Checks that `game` has the files of `tests/data/game`, with their bytes, and no others.
-    #[track_caller]
-    pub fn assert_game_is_untouched(&self) {
-        self.assert_same_as_data("game", "game");
     }
 }
 
