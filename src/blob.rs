@@ -292,6 +292,7 @@ impl Blob {
     }
 
     /// Returns the first 16 digits of the SHA-256, which are enough to notice an edit.
+    #[cfg(feature = "cli")]
     pub fn short_digest(&self) -> Result<String> {
         Ok(self.sha256()?[..16].to_owned())
     }

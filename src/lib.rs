@@ -56,8 +56,6 @@
 //! ```
 
 #![warn(missing_docs)]
-// Much of the crate is there for the commands and the mount alone.
-#![cfg_attr(not(feature = "mount"), allow(dead_code, unused_imports))]
 
 #[cfg(all(feature = "mount", not(target_os = "linux")))]
 compile_error!("mounting needs Linux; build with `--no-default-features --features cli`");

@@ -26,18 +26,22 @@ pub const PREVIEW_BYTES: u64 = 512 * MIB;
 /// The size of the previews in one folder together.
 pub const PREVIEW_FOLDER_BYTES: u64 = 8192 * MIB;
 /// The size of any file that is written to a mount.
+#[cfg(feature = "mount")]
 pub const SAVED_BYTES: u64 = 1024 * MIB;
 pub const SAVED_PNG_BYTES: u64 = 256 * MIB;
 /// The size of a saved JSON or MIDI file.
 pub const SAVED_TEXT_BYTES: u64 = 32 * MIB;
 /// The size of a mod's files together, once they are unpacked.
+#[cfg(feature = "cli")]
 pub const MOD_BYTES: u64 = 2048 * MIB;
+#[cfg(feature = "cli")]
 pub const MOD_FILES: usize = 100_000;
 /// How deep the folders of a disc image may lie.
 pub const DISC_DEPTH: usize = 64;
 /// The size of one folder's records in a disc image. That is room for 60,000 files or more.
 pub const DISC_FOLDER_BYTES: u64 = 16 * MIB;
 /// The size of the record that `extract` leaves in its folder, which has a line for each file.
+#[cfg(feature = "cli")]
 pub const EXTRACT_RECORD_BYTES: u64 = 512 * MIB;
 
 pub fn check_bytes(what: &str, bytes: u64, limit: u64) -> Result<()> {

@@ -97,6 +97,7 @@ impl WarningKind {
 
     /// Returns whether warnings of this kind differ only in degree, so that the worst one can stand
     /// for the others in a summary.
+    #[cfg(feature = "cli")]
     pub(crate) fn is_matter_of_degree(self) -> bool {
         matches!(
             self,

@@ -109,6 +109,7 @@ pub fn start_logging() {
 }
 
 /// Sends every message to a mount's log from now on, and panics too.
+#[cfg(feature = "mount")]
 pub fn log_to(file: File) {
     LOG_FILE.get_or_init(|| file);
     std::panic::set_hook(Box::new(|panic| log::error!("this is a bug in relicfs: {panic}")));

@@ -32,6 +32,7 @@ impl ColorError {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub fn merge(&mut self, other: Self) {
         self.pixels += other.pixels;
         self.worst = self.worst.max(other.worst);

@@ -25,11 +25,15 @@ pub enum MediaInfo {
         shared_palette: bool,
     },
     Sound {
+        #[cfg_attr(not(feature = "cli"), expect(dead_code))]
         format: SampleFormat,
+        #[cfg_attr(not(feature = "cli"), expect(dead_code))]
         frames: u64,
     },
     Movie {
+        #[cfg_attr(not(feature = "cli"), expect(dead_code))]
         frames: usize,
+        #[cfg_attr(not(feature = "cli"), expect(dead_code))]
         seconds: Option<f64>,
     },
 }

@@ -75,6 +75,7 @@ impl DecodedPng {
     }
 
     /// Returns the picture with its last column and row repeated, up to a larger size.
+    #[cfg(feature = "cli")]
     pub fn padded(&self, width: usize, height: usize) -> Self {
         let sources = (0..height).flat_map(|y| {
             (0..width).map(move |x| y.min(self.height - 1) * self.width + x.min(self.width - 1))

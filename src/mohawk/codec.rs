@@ -83,6 +83,7 @@ pub enum Template {
     /// Only the resource itself will do.
     None,
     /// This is the resource with silence, or zeros, in place of its content.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Blank(Blob),
     /// The file is saved as a new resource, and these bytes follow.
     Padding(Blob),

@@ -26,6 +26,7 @@
 //!
 //! The byte layouts are in docs/formats.md.
 
+#[cfg(feature = "cli")]
 mod blueprint;
 mod codec;
 mod container;
@@ -48,13 +49,16 @@ pub use container::rewrite::Change;
 pub use decoded::{BankImages, DecodedPicture, DecodedSound};
 pub use library::ResourceInfo;
 
+#[cfg(feature = "cli")]
 pub(crate) use blueprint::{
     Blueprint, BuiltResource, Hex, Patch, RecordedPalette, ResourceBuilder, patched,
 };
 pub(crate) use codec::{
     Codec, CodecWithEncoding, Inspection, RAW_EXTENSION, SaveContext, Template,
 };
+#[cfg(feature = "cli")]
 pub(crate) use container::archive::Attributes;
+#[cfg(feature = "cli")]
 pub(crate) use container::layout::{ArchivePart, Placement, usual_directory};
 pub(crate) use container::older_formats::older_container;
 pub(crate) use container::rewrite::Rewritten;

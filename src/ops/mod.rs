@@ -2,6 +2,7 @@
 
 mod build;
 pub mod complete;
+#[cfg(feature = "mount")]
 pub mod demo;
 mod encode;
 mod extract;

@@ -198,6 +198,7 @@ impl Header {
         self.flags & RING != 0
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn add_ring_packet(&mut self) {
         self.flags |= RING;
     }

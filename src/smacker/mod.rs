@@ -62,6 +62,7 @@ pub(crate) use header::DEFAULT_FRAME_DURATION_US;
 pub use header::{Header, Rows, TRACKS, Track};
 pub(crate) use movie::Movie;
 pub use palette::Colors;
+#[cfg(feature = "mount")]
 pub(crate) use palette::round_to_6_bits;
 pub(crate) use words::Trees;
 

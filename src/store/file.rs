@@ -2,7 +2,9 @@
 
 use std::fs::{File, Metadata};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+#[cfg(feature = "cli")]
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -65,6 +67,7 @@ pub struct OpenFile {
 struct FilePart {
     content: Blob,
     modified: SystemTime,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     is_executable: bool,
     identity: Identity,
 }
@@ -129,6 +132,7 @@ impl OpenFile {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub fn is_executable(&self) -> bool {
         match &self.part {
             Some(part) => part.is_executable,
@@ -168,6 +172,7 @@ pub fn blob_of(path: &Path) -> Result<Blob> {
 }
 
 /// Returns a blob that opens its file for each read, for when there are too many to keep open.
+#[cfg(feature = "cli")]
 pub fn unopened_blob_of(path: &Path) -> Result<Blob> {
     struct Unopened(PathBuf);
 

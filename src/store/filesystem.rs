@@ -1,12 +1,17 @@
 //! Copes with filesystems that lack something, such as exFAT, NTFS and network shares.
 
-use std::ffi::{OsStr, OsString};
+#[cfg(feature = "cli")]
+use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::system;
-use crate::error::{Error, ErrorContext, Result};
+#[cfg(feature = "cli")]
+use crate::error::Error;
+use crate::error::{ErrorContext, Result};
+#[cfg(feature = "cli")]
 use crate::text::escaped;
 use crate::warning::{Note, WarningKind};
 
@@ -64,6 +69,7 @@ pub fn sync_folder(folder: &Path) -> Result<bool> {
 }
 
 /// Lets a file be run, if its filesystem has such a right.
+#[cfg(feature = "cli")]
 pub fn make_executable(path: &Path) -> Result<()> {
     if_supported(system::make_executable(path)).map(drop)
 }
@@ -79,6 +85,7 @@ pub fn with_slashes(path: impl Into<PathBuf>) -> PathBuf {
 }
 
 /// Fails unless this system can give an ordinary file or folder this name.
+#[cfg(feature = "cli")]
 pub fn check_name(name: &OsStr) -> Result<()> {
     match system::why_name_is_refused(name) {
         Some(reason) => {
@@ -115,6 +122,7 @@ pub fn listed_spelling(path: &Path) -> Result<PathBuf> {
 }
 
 /// Returns whether a folder that we can write in takes names that differ in letter case as one.
+#[cfg(feature = "cli")]
 pub fn ignores_case(folder: &Path) -> Result<bool> {
     let probe = tempfile::Builder::new().prefix(".relicfs-tmp-").tempfile_in(folder)?;
     let upper = probe.path().file_name().unwrap_or_default().to_ascii_uppercase();

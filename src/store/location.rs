@@ -25,6 +25,7 @@ pub fn is_by_product(name: &OsStr) -> bool {
 }
 
 /// Returns the path of the file that a backup with this path would belong to.
+#[cfg(feature = "cli")]
 pub fn backed_up_path(path: &Path) -> Option<PathBuf> {
     let is_named_as_backup = path.extension()?.eq_ignore_ascii_case(&BACKUP_SUFFIX[1..]);
     is_named_as_backup.then(|| path.with_extension(""))

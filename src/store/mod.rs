@@ -27,15 +27,22 @@ pub use access::Permissions;
 #[cfg(feature = "mount")]
 pub use caller::Caller;
 pub use edit_history::{EditHistory, EditedFile, LastEdit};
-pub use file::{OpenFile, blob_of, unopened_blob_of};
+#[cfg(feature = "cli")]
+pub use file::unopened_blob_of;
+pub use file::{OpenFile, blob_of};
 pub use last_write::backup_warning;
-pub use location::{FileLocation, backed_up_path};
+pub use location::FileLocation;
+#[cfg(feature = "cli")]
+pub use location::backed_up_path;
 pub use lock::Lock;
-pub use replace::{NewContent, Replacement, Safeguards, Staged, create, replace};
+#[cfg(feature = "cli")]
+pub use replace::create;
+pub use replace::{NewContent, Replacement, Safeguards, Staged, replace};
 pub use spool::Spool;
 pub use status::FileStatus;
 #[cfg(feature = "cli")]
 pub use system::{on_interruption, tune_process};
+#[cfg(feature = "cli")]
 pub use temp_file::{TempFile, remove_temporary_files};
 pub use unrelated::UnrelatedFiles;
 pub use volume::Volume;

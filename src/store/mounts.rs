@@ -1,6 +1,8 @@
 //! Reads the kernel's list of mounts.
 
-use std::path::{Path, PathBuf};
+#[cfg(feature = "mount")]
+use std::path::Path;
+use std::path::PathBuf;
 
 use super::filesystem::if_exists;
 use super::system;
@@ -9,6 +11,7 @@ use crate::error::{ErrorContext, Result};
 pub struct Mount {
     pub source: PathBuf,
     pub point: PathBuf,
+    #[cfg_attr(not(feature = "mount"), expect(dead_code))]
     owner: Option<u32>,
 }
 
@@ -18,6 +21,7 @@ pub fn list() -> Result<Vec<Mount>> {
 }
 
 /// Lists the relicfs mounts that this user made.
+#[cfg(feature = "mount")]
 pub fn own() -> Result<Vec<Mount>> {
     let mut mounts = list()?;
     mounts.retain(|mount| mount.owner == Some(system::real_user()));
@@ -25,6 +29,7 @@ pub fn own() -> Result<Vec<Mount>> {
 }
 
 /// Returns whether a filesystem of any type is mounted there.
+#[cfg(feature = "mount")]
 pub fn is_mount_point(path: &Path) -> Result<bool> {
     let point = |line: &[u8]| line.split(|&byte| byte == b' ').nth(1).map(unescape);
     Ok(table()?.split(|&byte| byte == b'\n').filter_map(point).any(|point| point == path))

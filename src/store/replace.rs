@@ -271,6 +271,7 @@ pub fn replace(
 }
 
 /// Writes a file that does not exist yet, durably and checked.
+#[cfg(feature = "cli")]
 pub fn create(path: &Path, content: &dyn NewContent) -> Result<()> {
     let file = TempFile::beside(path)?;
     file.write(|out| content.write(out))?;

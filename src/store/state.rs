@@ -40,6 +40,7 @@ impl StateDir {
         Self { path: home.join(format!("{name}-{hash:08x}")) }
     }
 
+    #[cfg(feature = "mount")]
     pub fn log(&self) -> PathBuf {
         self.path.join("log")
     }
@@ -57,6 +58,7 @@ impl StateDir {
     }
 
     /// Makes a file in `subfolder` with this content.
+    #[cfg(feature = "mount")]
     pub fn keep(&self, subfolder: &str, name: &Path, content: &Blob) -> Result<PathBuf> {
         let path = self.new_file(subfolder, name)?;
         let written = File::create(&path)

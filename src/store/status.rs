@@ -16,6 +16,7 @@ pub enum FileType {
 
 pub struct FileStatus {
     pub kind: FileType,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub len: u64,
     pub modified: SystemTime,
     /// This describes the file itself, or the image that holds it.

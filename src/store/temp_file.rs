@@ -109,6 +109,7 @@ impl TempFile {
 
 /// Removes this process's temporary files, and stops it from making more. Call it just before
 /// the process ends.
+#[cfg(feature = "cli")]
 pub fn remove_temporary_files() {
     std::mem::forget(UNINTERRUPTED.write());
     for path in IN_USE.lock().iter() {

@@ -1,5 +1,6 @@
 //! Finds the files of a source, on disk or in a disc image. Paths here are relative to the source.
 
+#[cfg(feature = "mount")]
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
@@ -12,6 +13,7 @@ use super::filesystem::{self, folder_of, if_exists, listed_spelling};
 use super::location::{FileLocation, is_by_product};
 use super::mounts::{self, Mount};
 use super::status::FileStatus;
+#[cfg(feature = "mount")]
 use super::temp_file;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::text::escaped;
@@ -63,6 +65,7 @@ impl Volume {
     }
 
     /// Returns a path on the disk where saves take up room.
+    #[cfg(feature = "mount")]
     pub fn storage(&self) -> Result<&Path> {
         for folder in self.overlay.iter().flat_map(|overlay| overlay.ancestors()) {
             if filesystem::metadata(folder).at(folder)?.is_some() {
@@ -178,6 +181,7 @@ impl Volume {
 
     /// Removes the temporary files that crashes have left where saves go. In a very large source
     /// the deepest folders are passed over, since each commit sweeps its own folder anyway.
+    #[cfg(feature = "mount")]
     pub fn sweep(&self) -> Result<()> {
         const MOST_FOLDERS: usize = 256;
         let top = self.overlay.as_ref().unwrap_or(&self.root);

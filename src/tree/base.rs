@@ -26,8 +26,10 @@ pub enum BaseVersion {
     /// A mount handed it out when its container had this modification time.
     Served(SystemTime),
     /// `extract` wrote it with this CRC-32, from a container that had a backup or had none.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Extracted { crc32: u32, is_from_edited_container: bool },
     /// A mod was made for the version with this digest, or for a game that lacks the file.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Digest(Option<String>),
 }
 

@@ -45,6 +45,7 @@ impl Cache {
         Arc::new(Self { budget, state: Mutex::new(state) })
     }
 
+    #[cfg(feature = "mount")]
     pub fn bytes(&self) -> u64 {
         self.state.lock().bytes
     }

@@ -16,6 +16,7 @@ use super::node::{Node, NodeRef};
 use super::view::{PictureDetails, ReadPurpose, View};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
+#[cfg(feature = "cli")]
 use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 use crate::store::{
@@ -52,7 +53,9 @@ pub struct Version {
 /// A file or a folder of the tree, as it was at one moment.
 #[derive(Clone)]
 pub struct Entry {
+    #[cfg_attr(not(feature = "mount"), expect(dead_code))]
     pub modified: SystemTime,
+    #[cfg_attr(not(feature = "mount"), expect(dead_code))]
     pub permissions: Permissions,
     /// This is `None` for a folder on disk.
     inside: Option<Arc<(Version, Node)>>,
@@ -84,6 +87,7 @@ impl Entry {
     }
 
     /// Decodes the file.
+    #[cfg(feature = "cli")]
     pub fn asset(&self) -> Result<Asset> {
         let (version, node) = self.file()?;
         version.view.read(node.id, ReadPurpose::Extract)
@@ -97,6 +101,7 @@ impl Entry {
 
     /// Fails if another program has written over the version that this was found in. What was
     /// read from it may then be a mixture.
+    #[cfg(feature = "mount")]
     pub fn check_intact(&self) -> Result<()> {
         if self.file()?.0.file.is_intact() {
             return Ok(());
@@ -106,11 +111,13 @@ impl Entry {
     }
 
     /// Returns the modification time of the container's version that a file was found in.
+    #[cfg(feature = "mount")]
     pub fn version_time(&self) -> Result<SystemTime> {
         self.file()?.0.file.modified()
     }
 
     /// Returns how the game shows a picture. Its paths are relative to its container.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub fn details(&self) -> Result<PictureDetails> {
         let (version, node) = self.file()?;
         version.view.details(node.id)
@@ -137,6 +144,7 @@ impl Version {
     }
 
     /// Finds a file in this version. Its time and its permissions are the container's.
+    #[cfg(feature = "cli")]
     pub fn file_at(&self, path: &str) -> Result<Option<Entry>> {
         let Some(node) = self.view.find(path)? else { return Ok(None) };
         let modified = self.file.modified()?;

@@ -87,11 +87,13 @@ impl SourceContext {
         *self.counters.lock().entry(counter).or_default() += 1;
     }
 
+    #[cfg(feature = "mount")]
     pub fn counter(&self, counter: &str) -> u64 {
         self.counters.lock().get(counter).copied().unwrap_or(0)
     }
 
     /// Has `observer` told of the paths that another program has changed, as they are noticed.
+    #[cfg(feature = "mount")]
     pub fn observe_outside_changes(&self, observer: impl Fn(&[PathBuf]) + Send + Sync + 'static) {
         self.observer.get_or_init(|| Box::new(observer));
     }

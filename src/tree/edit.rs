@@ -45,6 +45,7 @@ pub enum PlanRequest<'a> {
         original: Option<&'a Blob>,
     },
     /// Do only as much of a conversion as will show whether it fails. The plan needs no content.
+    #[cfg_attr(not(feature = "mount"), expect(dead_code))]
     Check {
         save: &'a Save,
         original: Option<&'a Blob>,

@@ -1,10 +1,13 @@
 //! Defines how a kind of container is recognised and opened.
 
+#[cfg(feature = "cli")]
 use std::path::Path;
 use std::sync::Arc;
 
+#[cfg(feature = "cli")]
 use super::blueprint::Rebuild;
 use super::context::ViewContext;
+#[cfg(feature = "mount")]
 use super::node::PREVIEWS;
 use super::view::View;
 use crate::blob::Blob;
@@ -27,12 +30,14 @@ pub trait Format: Sync {
 
     /// Returns what makes its containers from their files. Without that, a complete tree stores each
     /// container whole.
+    #[cfg(feature = "cli")]
     fn rebuilder(&self) -> Option<&dyn Rebuild> {
         None
     }
 }
 
 /// Holds what is true of all the containers of a format.
+#[cfg_attr(not(feature = "mount"), expect(dead_code))]
 pub struct FormatInfo {
     /// No other format has this name. Complete trees store it.
     pub name: &'static str,
@@ -70,6 +75,7 @@ impl FormatInfo {
     }
 
     /// Returns whether what lies at a path is made from other files. It need not exist yet.
+    #[cfg(feature = "mount")]
     pub fn is_derived(&self, path: &str) -> bool {
         let is_marked = self.derived_marker.is_some_and(|marker| path.contains(marker));
         is_marked || path.starts_with(PREVIEWS) || self.is_whole_file(path)
@@ -106,6 +112,7 @@ impl Formats {
     }
 
     /// Returns whether a file's extension suggests that it was meant to be saved into a container.
+    #[cfg(feature = "cli")]
     pub fn has_known_extension(&self, path: &Path) -> bool {
         let Some(extension) = path.extension() else { return false };
         let mut known = self.all.iter().flat_map(|format| format.info().extensions);
@@ -113,6 +120,7 @@ impl Formats {
     }
 
     /// Returns whether a name, in lower case, is like those in a container's top folder.
+    #[cfg(feature = "cli")]
     pub fn is_top_level_name(&self, name: &str) -> bool {
         self.all.iter().any(|format| {
             let info = format.info();

@@ -7,10 +7,12 @@ use std::path::Path;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "mount")]
 use crate::text::escaped;
 use crate::warning::{Note, Warning, WarningKind};
 
 /// How many saved paths are remembered. Older ones are in the log.
+#[cfg(feature = "mount")]
 const REMEMBERED_SAVES: usize = 200;
 
 /// What has happened since the source was opened.
@@ -31,6 +33,7 @@ pub struct Journal {
 }
 
 impl Journal {
+    #[cfg(feature = "mount")]
     pub fn record_save(&self, path: &Path) {
         log::info!("{}: saved", escaped(path));
         let mut events = self.events.lock();
@@ -54,6 +57,7 @@ impl Journal {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub fn events(&self) -> Events {
         self.events.lock().clone()
     }

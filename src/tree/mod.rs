@@ -4,6 +4,7 @@
 //! in through the traits in [`format`] and [`view`].
 
 pub mod base;
+#[cfg(feature = "cli")]
 pub mod blueprint;
 pub mod cache;
 mod container;
@@ -21,15 +22,24 @@ pub mod reference;
 mod source;
 mod source_path;
 pub mod transaction;
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub mod verify;
 pub mod view;
 
-pub use container::{Container, Entry, Version};
+#[cfg(feature = "cli")]
+pub use container::Container;
+pub use container::Entry;
+#[cfg(feature = "mount")]
+pub use container::Version;
+#[cfg(feature = "cli")]
 pub use container_view::ContainerView;
 #[cfg(test)]
 pub use context::SourceContext;
 pub use context::ViewContext;
+#[cfg(feature = "mount")]
 pub use journal::Events;
 pub use options::Options;
-pub use source::{Location, Source};
+#[cfg(feature = "cli")]
+pub use source::Location;
+pub use source::Source;
 pub use source_path::tree_path;

@@ -4,10 +4,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::Error;
+#[cfg(feature = "mount")]
+use crate::error::Result;
 use crate::limits::MIB;
 use crate::media::TextEncoding;
-use crate::store::{exact_path, filesystem, state};
+#[cfg(feature = "mount")]
+use crate::store::filesystem;
+use crate::store::{exact_path, state};
 use crate::warning::Note;
 
 /// How a source is shown and saved.
@@ -77,6 +81,7 @@ impl Default for Options {
 
 impl Options {
     /// Returns the same options with paths that mean the same to any process.
+    #[cfg(feature = "mount")]
     pub(crate) fn with_resolved_paths(&self) -> Result<Self> {
         let overlay = self.overlay.as_deref().map(filesystem::resolved).transpose()?;
         let palette = self.palette.as_deref().map(filesystem::resolved).transpose()?;

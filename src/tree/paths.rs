@@ -2,15 +2,20 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+#[cfg(feature = "cli")]
 use std::sync::Arc;
 
+#[cfg(feature = "cli")]
 use super::container::Container;
 use super::source::{Location, Source};
-use crate::error::{Error, ErrorContext, Result};
+use crate::error::Error;
+#[cfg(feature = "cli")]
+use crate::error::{ErrorContext, Result};
 use crate::store::filesystem::with_slashes;
 use crate::text::escaped;
 
 /// Returns the container that a path lies in, and the rest of the path.
+#[cfg(feature = "cli")]
 pub fn container_of<'a>(source: &Source, path: &'a Path) -> Result<(Arc<Container>, &'a str)> {
     match source.locate(path).at(path)? {
         Location::Inside(container, inner) => Ok((container, inner)),
@@ -19,6 +24,7 @@ pub fn container_of<'a>(source: &Source, path: &'a Path) -> Result<(Arc<Containe
 }
 
 /// Returns the error for a path that leads to nothing.
+#[cfg(feature = "cli")]
 pub fn missing(source: &Source, path: &Path) -> Error {
     why_missing(source, path).at(path)
 }

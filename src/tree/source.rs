@@ -299,11 +299,13 @@ impl Source {
     }
 
     /// Returns whether the source holds any container, even a damaged one.
+    #[cfg(feature = "cli")]
     pub fn has_containers(&self) -> bool {
         self.containers().next().is_some()
     }
 
     /// Fails if there are containers that open, and none of them can be written.
+    #[cfg(feature = "mount")]
     pub fn check_writable(&self) -> Result<()> {
         let mut first_error = None;
         for container in self.containers().flatten() {

@@ -48,6 +48,7 @@ pub trait View: Send + Sync {
     }
 
     /// Decodes everything, tries a few changes on a copy, and says how each fared.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     fn verify(&self) -> Verification {
         Verification::default()
     }
@@ -103,6 +104,7 @@ impl dyn View {
     }
 
     /// Returns what a file that is saved at `path` would become. A read-only format takes none.
+    #[cfg(feature = "cli")]
     pub fn target(&self, path: &str) -> Result<Option<Target>> {
         match self.editable() {
             Some(editable) => editable.target(path),

@@ -13,4 +13,6 @@ mod restoring;
 #[cfg(test)]
 pub mod testing;
 
-pub use formats::{open, open_unchecked};
+pub use formats::open;
+#[cfg(feature = "cli")]
+pub use formats::open_unchecked;

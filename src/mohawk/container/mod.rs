@@ -4,6 +4,7 @@
 pub mod archive;
 pub mod directory;
 pub mod key;
+#[cfg(feature = "cli")]
 pub mod layout;
 mod movies;
 pub mod older_formats;

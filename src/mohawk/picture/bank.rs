@@ -34,6 +34,7 @@ pub struct Bank {
 
 /// Holds all that a bank has besides its images, in the form that a complete tree records.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[cfg(feature = "cli")]
 pub struct BankFields {
     header: [u16; 4],
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -43,12 +44,14 @@ pub struct BankFields {
 }
 
 impl Bank {
+    #[cfg(feature = "cli")]
     pub fn fields(&self) -> BankFields {
         let Self { header, packing, aligned, derived_header, .. } = *self;
         BankFields { header: header.fields(), ring: packing.ring_size(), aligned, derived_header }
     }
 
     /// Returns a bank with these fields and no images.
+    #[cfg(feature = "cli")]
     pub fn empty(fields: &BankFields) -> Result<Self> {
         let BankFields { header, ring, aligned, derived_header } = *fields;
         let header = BitmapHeader::from(header);

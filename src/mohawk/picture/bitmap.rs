@@ -65,11 +65,13 @@ impl BitmapLayout {
     }
 
     /// Returns the header's four fields, and the size of the LZSS ring if there is one.
+    #[cfg(feature = "cli")]
     pub fn fields(&self) -> ([u16; 4], Option<u16>) {
         (self.header.fields(), self.packing.ring_size())
     }
 
     /// Does the reverse of [`Self::fields`], for a picture that is plain or in LZSS.
+    #[cfg(feature = "cli")]
     pub fn from_fields(header: [u16; 4], ring: Option<u16>) -> Result<Self> {
         let header = BitmapHeader::from(header);
         let layout = Self { header, packing: Packing::with_ring_size(header.format, ring)? };
@@ -266,6 +268,7 @@ impl Bitmap {
     }
 
     /// Does the same, and also returns the rows as they are stored, once they are expanded.
+    #[cfg(feature = "cli")]
     pub fn picture_and_rows(&self, shared: &Palette) -> Result<(Picture, Vec<u8>)> {
         let rows = self.body.expand()?;
         Ok((self.unpack(&rows, shared)?.0, rows))

@@ -95,12 +95,14 @@ pub enum Packing {
 }
 
 impl Packing {
+    #[cfg(feature = "cli")]
     pub fn ring_size(self) -> Option<u16> {
         if let Self::Lzss(ring) = self { Some(ring.size() as u16) } else { None }
     }
 
     /// Returns LZSS with a ring of this size, or no packing if there is no ring. Fails unless
     /// `format` says the same, and is that of indices into a shared palette.
+    #[cfg(feature = "cli")]
     pub fn with_ring_size(format: u16, size: Option<u16>) -> Result<Self> {
         let packing = if size.is_some() { LZSS_PACKING } else { 0 };
         let is_expected = format & !PACKED_ROWS == DEPTH_INDEXED | packing;

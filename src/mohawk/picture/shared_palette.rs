@@ -58,6 +58,7 @@ impl Palettes {
     pub const TAGS: [Tag; 2] = [*b"SHPL", *b"tPAL"];
 
     /// Returns a black palette of `len` stored bytes, or `None` if the type holds no palettes.
+    #[cfg(feature = "cli")]
     pub fn blank(tag: Tag, len: u32) -> Option<Blob> {
         // The count of colours ends the header, and each colour takes four bytes.
         let header: u32 = match &tag {

@@ -21,6 +21,7 @@ pub struct PaletteChooser {
 }
 
 impl PaletteChooser {
+    #[cfg(feature = "cli")]
     pub fn new(fixed: Option<Colors>, is_noisy: bool) -> Self {
         Self { fixed, is_noisy, ..Self::default() }
     }

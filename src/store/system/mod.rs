@@ -8,7 +8,7 @@ mod unix;
 mod unix_process;
 #[cfg(windows)]
 mod windows;
-#[cfg(any(windows, test))]
+#[cfg(any(all(windows, feature = "cli"), test))]
 mod windows_names;
 #[cfg(all(windows, feature = "cli"))]
 mod windows_process;
@@ -19,7 +19,7 @@ pub(super) use unix::*;
 pub use unix_process::{on_interruption, tune_process};
 #[cfg(windows)]
 pub(super) use windows::*;
-#[cfg(windows)]
+#[cfg(all(windows, feature = "cli"))]
 pub(super) use windows_names::why_name_is_refused;
 #[cfg(all(windows, feature = "cli"))]
 pub use windows_process::{on_interruption, tune_process};

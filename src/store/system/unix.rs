@@ -1,6 +1,8 @@
 //! Handles files on Linux and macOS.
 
-use std::ffi::{OsStr, OsString};
+#[cfg(feature = "cli")]
+use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, Metadata, Permissions, TryLockError};
 use std::io;
 use std::os::unix::ffi::OsStringExt;
@@ -8,7 +10,9 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, fch
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, AtFlags, CWD, XattrFlags, accessat, fgetxattr, flistxattr, fsetxattr};
-use rustix::process::{getegid, geteuid, getuid};
+#[cfg(feature = "mount")]
+use rustix::process::getuid;
+use rustix::process::{getegid, geteuid};
 use tempfile::{NamedTempFile, TempPath};
 
 /// The environment variable that says where the state folder is.
@@ -32,6 +36,7 @@ pub fn is_absent(error: &io::Error) -> bool {
 }
 
 /// Returns `None`, since every name of the tree can be a file's name here.
+#[cfg(feature = "cli")]
 pub fn why_name_is_refused(_name: &OsStr) -> Option<&'static str> {
     None
 }
@@ -75,11 +80,13 @@ pub fn mode_and_owner(metadata: &Metadata) -> (u16, u32, u32) {
     (metadata.mode() as u16, metadata.uid(), metadata.gid())
 }
 
+#[cfg(feature = "cli")]
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.mode() & 0o100 != 0
 }
 
 /// Lets those who may read a file run it too.
+#[cfg(feature = "cli")]
 pub fn make_executable(path: &Path) -> io::Result<()> {
     let mode = path.metadata()?.mode();
     fs::set_permissions(path, Permissions::from_mode(mode | (mode & 0o444) >> 2))
@@ -91,6 +98,7 @@ pub fn effective_user_and_group() -> (u32, u32) {
 }
 
 /// Returns the user who started this process.
+#[cfg(feature = "mount")]
 pub fn real_user() -> u32 {
     getuid().as_raw()
 }

@@ -124,6 +124,7 @@ pub fn effective_user_and_group() -> (u32, u32) {
 }
 
 /// Returns that same user.
+#[cfg(feature = "mount")]
 pub fn real_user() -> u32 {
     0
 }
@@ -283,10 +284,12 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Returns false, since here a file's name says whether it can be run.
+#[cfg(feature = "cli")]
 pub fn is_executable(_metadata: &Metadata) -> bool {
     false
 }
 
+#[cfg(feature = "cli")]
 pub fn make_executable(_path: &Path) -> io::Result<()> {
     Ok(())
 }

@@ -16,6 +16,7 @@ use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
 use crate::store::OpenFile;
 use crate::store::filesystem::{self, if_exists, sync_folder};
+#[cfg(feature = "mount")]
 use crate::store::state::StateDir;
 use crate::stored_format;
 use crate::tree::options::Options;
@@ -44,6 +45,7 @@ pub struct LogOrigin {
 }
 
 impl LogHeader {
+    #[cfg(feature = "mount")]
     pub fn new(options: Options, place: LogOrigin) -> Self {
         let paths = [&place.source, &place.container, &place.mount_point];
         let is_text = paths.iter().all(|path| path.to_str().is_some());
@@ -126,6 +128,7 @@ fn json_line(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 impl Log {
+    #[cfg(feature = "mount")]
     pub fn create(state_dir: &StateDir, header: &LogHeader) -> Result<Self> {
         let header = json_line(header)?;
         let path = state_dir.new_file(FOLDER, Path::new("saves.log"))?;
@@ -180,6 +183,7 @@ impl Log {
     }
 
     /// Appends a save, durably, and returns its content as a range of the log.
+    #[cfg(feature = "mount")]
     pub fn add_save(&mut self, save: &LoggedSave) -> Result<Blob> {
         let LoggedSave { path, content, served } = save;
         let crc32 = content.crc32()?;

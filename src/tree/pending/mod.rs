@@ -5,13 +5,19 @@
 //! has been accepted already is in a log too, which [`recovery`] reads after a crash.
 
 mod group;
+#[cfg(feature = "mount")]
 mod list;
 mod log;
+#[cfg(feature = "mount")]
 mod logs;
 pub mod recovery;
+#[cfg(feature = "mount")]
 mod saves;
 mod search;
+#[cfg(feature = "mount")]
 mod worker;
 
+#[cfg(feature = "mount")]
 pub use list::{DeferredFile, Request};
+#[cfg(feature = "mount")]
 pub use saves::{INTERRUPT_POLL, Interrupt, PendingSaves, interrupted};

@@ -173,11 +173,13 @@ impl<'a> Transaction<'a> {
     }
 
     /// Adds an error that came up while the edits were gathered. Nothing is written then.
+    #[cfg(feature = "cli")]
     pub fn add_error(&mut self, error: Error) {
         self.failures.push(Failure::at(Path::new(""), error));
     }
 
     /// Returns the paths that the edits change, even if other edits have failed.
+    #[cfg(feature = "cli")]
     pub fn changed_paths(&self) -> Vec<PathBuf> {
         let mut paths: Vec<PathBuf> = self.whole_files.iter().map(|it| it.label.clone()).collect();
         paths.extend(self.plans.iter().flat_map(ContainerPlan::changed_paths));
@@ -201,6 +203,7 @@ impl<'a> Transaction<'a> {
 
     /// Returns what a commit would do. A file that cannot be written is only a warning here, so
     /// that edits can be tried on a disc.
+    #[cfg(feature = "cli")]
     pub fn dry_run(&self) -> Outcome {
         let mut outcome = self.findings();
         if outcome.errors.is_empty() {

@@ -43,10 +43,12 @@ pub struct Commit {
     /// The paths inside it that changed. There are none if the whole file was replaced.
     pub changed: Vec<PathBuf>,
     /// The files and folders of the tree that read differently now.
+    #[cfg_attr(not(feature = "mount"), expect(dead_code))]
     pub stale: Vec<PathBuf>,
     /// Where the version that it discarded is kept.
     pub kept: Option<PathBuf>,
     /// The backup, if this commit made it.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub new_backup: Option<PathBuf>,
 }
 
@@ -82,6 +84,7 @@ impl Outcome {
     }
 
     /// Fails with the first system error, if there is one. It says nothing about any edit.
+    #[cfg(feature = "cli")]
     pub(crate) fn check_readable(&self) -> Result<(), Error> {
         match self.errors.iter().find(|error| error.is_system()) {
             Some(error) => Err(error.clone()),

@@ -17,6 +17,7 @@ pub fn names_other_resources(tag: Tag) -> bool {
 }
 
 /// Returns the labels of what a resource names, and its archive lacks.
+#[cfg(feature = "cli")]
 pub fn absent_labels(resources: &Resources, key: Key) -> Result<BTreeSet<String>> {
     let mut labels = BTreeSet::new();
     let node = ArchiveNode::Resource(key.into()).into();

@@ -3,7 +3,9 @@
 use std::io;
 use std::sync::Arc;
 
+#[cfg(feature = "cli")]
 use super::complete::assemble::RebuiltArchive;
+#[cfg(feature = "cli")]
 use super::complete::{assemble, describe};
 use super::names::{image_in, key_in};
 use super::node::{Address, ArchiveNode};
@@ -18,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::media::Asset;
 use crate::mohawk::{Archive, Palettes};
 use crate::tree::ViewContext;
+#[cfg(feature = "cli")]
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles, Rebuild, Rebuilt};
 use crate::tree::edit::{Cause, ChangeKind, Plan, PlanRequest, Stale, Target};
 use crate::tree::format::{Format, FormatInfo};
@@ -53,11 +56,13 @@ impl Format for ArchiveFormat {
         Ok(Arc::new(ArchiveView::new(Resources::open(file, context)?)))
     }
 
+    #[cfg(feature = "cli")]
     fn rebuilder(&self) -> Option<&dyn Rebuild> {
         Some(self)
     }
 }
 
+#[cfg(feature = "cli")]
 impl Rebuild for ArchiveFormat {
     fn describe(
         &self,

@@ -1,6 +1,7 @@
 //! Shows a Smacker movie as a folder of frames and sounds.
 
 mod compatibility;
+#[cfg(feature = "cli")]
 mod complete;
 mod diff;
 mod editor;

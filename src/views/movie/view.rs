@@ -3,15 +3,18 @@
 use std::io;
 use std::sync::{Arc, OnceLock};
 
+#[cfg(feature = "cli")]
+use super::complete;
 use super::files::MovieFiles;
 use super::node::{FRAMES_FOLDER, MOVIE_FILE, MovieNode};
-use super::{complete, diff, info, plan, preview, revert, verify, whole_file};
+use super::{diff, info, plan, preview, revert, verify, whole_file};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::{Asset, wav_write};
 use crate::smacker::{Header, TRACKS};
 use crate::tree::ViewContext;
+#[cfg(feature = "cli")]
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles, Rebuild, Rebuilt};
 use crate::tree::edit::{Cause, ChangeKind, Plan, PlanRequest, Stale, Target};
 use crate::tree::format::{Format, FormatInfo};
@@ -44,11 +47,13 @@ impl Format for MovieFormat {
         Ok(Arc::new(MovieView::new(MovieFiles::open(file, context)?)))
     }
 
+    #[cfg(feature = "cli")]
     fn rebuilder(&self) -> Option<&dyn Rebuild> {
         Some(self)
     }
 }
 
+#[cfg(feature = "cli")]
 impl Rebuild for MovieFormat {
     fn describe(
         &self,

@@ -2,7 +2,10 @@
 //!
 //! See "Complete trees" in docs/formats.md.
 
+#[cfg(feature = "cli")]
 pub mod assemble;
+#[cfg(feature = "cli")]
 pub mod describe;
+#[cfg(feature = "cli")]
 mod record;
 pub mod stand_ins;
