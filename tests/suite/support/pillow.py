@@ -52,7 +52,9 @@ def reverse_palette(name):
     chunks = PngImagePlugin.PngInfo()
     for tag, body in image.private_chunks:
         chunks.add(tag, body)
-    image.remap_palette([0, *range(255, 0, -1)]).save(name, pnginfo=chunks, transparency=0)
+    image.remap_palette([0, *range(255, 0, -1)]).save(
+        name, pnginfo=chunks, transparency=0
+    )
 
 
 ACTIONS = {
