@@ -95,7 +95,8 @@ fn output_starts_before_the_last_archive_is_opened() {
     assert_output_comes_first("ls game", "write(1,");
     assert_output_comes_first("ls game --json", "write(1,");
     assert_output_comes_first("verify game", "write(1,");
-    sandbox.remove("game/A.MHK");
+    // This is still more files than `extract` converts at once.
+    sandbox.write("game/A.MHK", archive(&[(b"tBMP", 1, bank(4200))]));
     assert_output_comes_first("extract game out", "mkdir(");
 }
 
