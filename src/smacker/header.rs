@@ -248,11 +248,12 @@ impl Header {
         Some(u64::from(self.timing.unsigned_abs()) * unit)
     }
 
-    /// Sets the duration of a frame, rounded to the 10 microseconds that the format counts in.
+    /// Sets the duration of a frame, rounded down to the 10 microseconds that the format counts in.
+    /// Real movies do that, and some players would otherwise play 15 frames a second as 14.
     pub(crate) fn set_frame_duration_us(&mut self, duration: Option<u64>) {
         if duration != self.frame_duration_us() {
             self.timing = match duration {
-                Some(us) => -(((us + 5) / 10).clamp(1, i32::MAX as u64) as i32),
+                Some(us) => -((us / 10).clamp(1, i32::MAX as u64) as i32),
                 None => 0,
             };
         }
