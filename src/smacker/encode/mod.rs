@@ -15,6 +15,7 @@ mod motion;
 mod pending;
 mod tree_section;
 mod trees;
+mod unused_word;
 mod video_palette;
 mod writer;
 

@@ -18,6 +18,8 @@ const FIRST_MARKER: usize = 1 << 16;
 /// The symbol of the spare leaves, which no packet uses.
 const SPARE: usize = FIRST_MARKER + 3;
 const SYMBOLS: usize = SPARE + 1;
+/// A spare leaf holds a word below this, so those always count as used.
+const SPARE_WORDS: usize = 4;
 
 /// The first spare leaf lies about this deep, which makes a movie about 0.1% larger.
 const SPARE_DEPTH: u32 = 8;
@@ -69,6 +71,20 @@ impl SymbolCounts {
         });
     }
 
+    /// Returns whether the four trees would have every word between them.
+    pub fn uses_every_word(&self) -> bool {
+        (SPARE_WORDS..FIRST_MARKER).all(|word| self.0.iter().any(|counts| counts[word] > 0))
+    }
+
+    /// Returns the words that only two-colour blocks use, with the rarest first.
+    pub fn words_of_two_color_blocks(&self) -> Vec<u16> {
+        let count = |stream: Stream, word: usize| self.0[stream as usize][word];
+        let mut words = Vec::from_iter(SPARE_WORDS..FIRST_MARKER);
+        words.retain(|&word| count(Stream::Full, word) + count(Stream::Type, word) == 0);
+        words.sort_by_key(|&word| count(Stream::Colors, word) + count(Stream::Mask, word));
+        words.into_iter().map(|word| word as u16).collect()
+    }
+
     pub fn merge(mut self, other: Self) -> Self {
         let pairs = self.0.iter_mut().flatten().zip(other.0.iter().flatten());
         for (ours, theirs) in pairs {
@@ -98,6 +114,12 @@ impl VideoCoder {
     }
 
     fn with_codes(codes: [HuffmanCode; 4], wasted_bytes: u32) -> Result<Self> {
+        let has_leaf = codes.each_ref().map(|codes| symbols_present(codes.leaves()));
+        if (SPARE_WORDS..FIRST_MARKER).all(|word| has_leaf.iter().any(|tree| tree[word])) {
+            return Err(Error::too_large(
+                "the frames are too noisy: the original player needs one word that no block uses",
+            ));
+        }
         let mut out = BitWriter::default();
         for codes in &codes {
             put_word_tree(codes, &mut out)?;
@@ -271,7 +293,8 @@ fn put_word_tree(codes: &HuffmanCode, out: &mut BitWriter) -> Result<()> {
         ));
     }
     // A spare leaf may hold any word but a marker's.
-    let spare_word = (0..4).find(|word| !markers.contains(word)).expect("there are 3 markers");
+    let spare_word =
+        (0..SPARE_WORDS as u16).find(|word| !markers.contains(word)).expect("there are 3 markers");
     let bytes = |symbol: usize| match symbol {
         SPARE => spare_word.to_le_bytes(),
         FIRST_MARKER.. => markers[symbol - FIRST_MARKER].to_le_bytes(),

@@ -5,6 +5,7 @@ use std::io::SeekFrom;
 use super::audio::TrackData;
 use super::tree_section::TreeSection;
 use super::trees::{SymbolCounts, VideoCoder};
+use super::unused_word::avoid_word;
 use crate::blob::Output;
 use crate::bytes::Put;
 use crate::error::{ParseResult, Result};
@@ -12,6 +13,9 @@ use crate::parallel;
 use crate::smacker::audio::AudioChunk;
 use crate::smacker::header::{HEADER_BYTES, Header, TRACKS};
 use crate::smacker::movie::{HAS_PALETTE, Movie, Packet, TABLE_BYTES_PER_PACKET, audio_bit};
+
+/// So many words are tried, if one must be freed from the trees.
+const AVOIDED_WORD_ATTEMPTS: usize = 3;
 
 /// The number of pixels whose packets may be in memory at once.
 const BATCH_PIXELS: usize = 8 << 20;
@@ -22,17 +26,51 @@ pub type PacketSource<'a, T> = &'a (dyn Fn(usize) -> Result<T> + Sync);
 /// Writes a movie whose video is given as words. Each packet is asked for twice: once to count its
 /// words for the trees, and once to code it.
 pub fn write_with_new_trees(
-    mut header: Header,
+    header: Header,
     packets: PacketSource<(Packet, Vec<u16>)>,
     new_tracks: &[TrackData],
     out: &mut dyn Output,
 ) -> Result<()> {
-    let count = header.packets();
+    let read = |number, avoided: Option<u16>| -> Result<(Packet, Vec<u16>)> {
+        let (packet, mut words) = packets(number)?;
+        if let Some(word) = avoided {
+            avoid_word(&header, &mut words, word);
+        }
+        Ok((packet, words))
+    };
+    let mut avoided = None;
+    let mut totals = count_symbols(&header, packets)?;
+    if totals.uses_every_word() {
+        // Recoding a block can bring the word back in its other tree, but seldom does.
+        for word in totals.words_of_two_color_blocks().into_iter().take(AVOIDED_WORD_ATTEMPTS) {
+            avoided = Some(word);
+            totals = count_symbols(&header, &|number| read(number, avoided))?;
+            if !totals.uses_every_word() {
+                break;
+            }
+        }
+    }
+    let coder = VideoCoder::new(totals)?;
+    let mut new_header = header.clone();
+    new_header.set_tree_memory(coder.memory());
+
+    let coded = |number| {
+        let (packet, words) = read(number, avoided)?;
+        Ok(Packet { video: coder.encode(&header, &words).into(), ..packet })
+    };
+    write(new_header, coder.tree_section(), &coded, new_tracks, out)
+}
+
+/// Counts the symbols of all the packets, on all cores.
+fn count_symbols(
+    header: &Header,
+    packets: PacketSource<(Packet, Vec<u16>)>,
+) -> Result<SymbolCounts> {
     let threads = parallel::cores().min(8);
     let counted = parallel::map(threads, |thread| -> Result<SymbolCounts> {
         let mut counts = SymbolCounts::new();
-        for number in (thread..count).step_by(threads) {
-            counts.count(&header, &packets(number)?.1);
+        for number in (thread..header.packets()).step_by(threads) {
+            counts.count(header, &packets(number)?.1);
         }
         Ok(counts)
     });
@@ -40,14 +78,7 @@ pub fn write_with_new_trees(
     for counts in counted {
         totals = totals.merge(counts?);
     }
-    let coder = VideoCoder::new(totals)?;
-    header.set_tree_memory(coder.memory());
-
-    let coded = |number| {
-        let (packet, words) = packets(number)?;
-        Ok(Packet { video: coder.encode(&header, &words).into(), ..packet })
-    };
-    write(header.clone(), coder.tree_section(), &coded, new_tracks, out)
+    Ok(totals)
 }
 
 /// Writes a movie whose video is coded already. `new_tracks` replace the packets' own chunks.
