@@ -121,7 +121,8 @@ impl Encoder {
     ///
     /// It may be called before or after the frames are added. The sound starts with the first
     /// frame, and is neither cut nor padded to the length of the movie. Up to three bytes of
-    /// silence bring it to a multiple of 4 bytes, which the original player relies on.
+    /// silence bring it to a multiple of 4 bytes, which the original player relies on. Some players
+    /// fail on a sound that outlasts the pictures by more than a second, so cut such a sound first.
     ///
     /// # Errors
     ///

@@ -87,6 +87,13 @@ impl Frame {
             || colors(self).eq(colors(other))
     }
 
+    /// Returns whether both frames have one palette, and some pixel has another index in it.
+    pub fn has_other_indices(&self, other: &Self, header: &Header) -> bool {
+        self.colors == other.colors
+            && self.canvas != other.canvas
+            && self.picture(header).pixels != other.picture(header).pixels
+    }
+
     pub fn palette(&self) -> Palette {
         Palette::opaque(self.colors.to_vec())
     }

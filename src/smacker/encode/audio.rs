@@ -46,6 +46,24 @@ impl TrackData {
         Self { number, track, samples, ends, keeps_ring_chunk: false }
     }
 
+    /// Returns the same samples, divided afresh for the speed that `header` states.
+    pub fn divided_for(&self, header: &Header) -> Result<Self> {
+        let mut new = Self::interleaved(header, self.number, self.track, self.samples.clone());
+        // The track keeps its length, even if that is no multiple of the alignment.
+        for end in &mut new.ends {
+            *end = self.samples.len().min(*end);
+        }
+        // DevilutionX sizes its buffer by the first chunk, and writes past it for a longer one.
+        let chunk_len = |packet: usize| new.packet_samples(packet).len();
+        ensure!(
+            header.frames == 0 || chunk_len(header.frames - 1) <= chunk_len(0),
+            invalid,
+            "at that speed the sound would outlast the pictures by over two seconds, which \
+             crashes some players; make the movie again with `relicfs encode-movie --fps`"
+        );
+        Ok(Self { samples: self.samples.clone(), keeps_ring_chunk: self.keeps_ring_chunk, ..new })
+    }
+
     /// Returns the samples that one packet carries.
     pub(super) fn packet_samples(&self, packet: usize) -> Blob {
         let start = if packet == 0 { 0 } else { self.ends[packet - 1] };

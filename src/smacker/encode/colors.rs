@@ -46,7 +46,7 @@ impl IndexedFrame {
     }
 
     /// Returns the PNG's own indices and palette, if a movie can hold that palette exactly.
-    fn from_png_palette(saved: &DecodedPng) -> Option<Self> {
+    pub fn from_png_palette(saved: &DecodedPng) -> Option<Self> {
         let indexed = saved.indexed.as_ref()?;
         let colors: Colors = indexed.colors[..].try_into().ok()?;
         if colors.iter().any(|&color| round_to_6_bits(color) != color) {

@@ -94,7 +94,11 @@ fn differing_parts(
     let mut ours = FrameCursor::new(current.movie().clone())?;
     let mut theirs = FrameCursor::new(original.movie().clone())?;
     for number in 0..current.movie().frames() {
-        if !ours.frame(number)?.looks_like(theirs.frame(number)?, header) {
+        let frame = ours.frame(number)?;
+        let original_frame = theirs.frame(number)?;
+        if !frame.looks_like(original_frame, header)
+            || frame.has_other_indices(original_frame, header)
+        {
             differences.push((MovieNode::Frame(number), ChangeKind::Changed));
         }
         if differences.len() > max_frames {

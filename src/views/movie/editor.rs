@@ -7,7 +7,7 @@ use super::player::Player;
 use crate::blob::{Blob, Output};
 use crate::error::Result;
 use crate::smacker::encode::{Editor, TrackData};
-use crate::smacker::{Frame, Header};
+use crate::smacker::{Frame, Header, TRACKS};
 use crate::store::{NewContent, Spool};
 
 /// A movie that is being edited.
@@ -39,6 +39,23 @@ impl MovieEditor {
 
     pub fn replace_track(&mut self, track: TrackData) {
         self.editor.set_track(track);
+    }
+
+    /// Divides every track among the frames again, as the new header's speed needs.
+    pub fn divide_sound_afresh(&mut self, files: &MovieFiles) -> Result<()> {
+        for number in 0..TRACKS {
+            let header = &self.editor.header;
+            if header.track(number).is_none() {
+                continue;
+            }
+            let divided = match (self.editor.new_track(number), files.soundtrack(number)?) {
+                (Some(new), _) => new.divided_for(header)?,
+                (None, Some(old)) => old.to_track_data()?.divided_for(header)?,
+                (None, None) => continue,
+            };
+            self.editor.set_track(divided);
+        }
+        Ok(())
     }
 
     pub fn remove_track(&mut self, number: usize) {

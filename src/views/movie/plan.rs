@@ -5,7 +5,7 @@ use super::editor::MovieEditor;
 use super::files::MovieFiles;
 use super::info;
 use super::node::MovieNode;
-use super::restoring::Restoration;
+use super::restoring::{Restoration, SavedFrame};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::limits;
@@ -37,7 +37,15 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
         && plan.errors.iter().all(|(file, _)| *file != save.target)
     {
         let original = restoration.original().map(|original| &**original.movie());
-        let checked = info::check_fixed_fields(files, &save.content, editor.header(), original);
+        let mut checked = info::check_fixed_fields(files, &save.content, editor.header(), original);
+        let has_new_speed =
+            editor.header().frame_duration_us() != files.header().frame_duration_us();
+        if checked.is_ok()
+            && has_new_speed
+            && restoration.whole_file(files, plan.changed.len())?.is_none()
+        {
+            checked = editor.divide_sound_afresh(files);
+        }
         if let Err(error) = checked {
             plan.errors.push((save.target.clone(), error));
         }
@@ -80,11 +88,10 @@ fn apply(
         MovieNode::Frame(number) if number < files.movie().frames() => {
             // The edit needs the frame before too. Asking for that first saves a second seek.
             files.player().frame(number.saturating_sub(1))?;
-            let Some(frame) = new_frame(files, number, &save.content, warnings)? else {
+            let Some(new) = new_frame(files, number, &save.content, warnings)? else {
                 return Ok(false);
             };
-            editor
-                .replace_frame(number, restoration.choose_frame(files.header(), number, frame)?)?;
+            editor.replace_frame(number, restoration.choose_frame(files.header(), number, new)?)?;
         }
         MovieNode::Track(number) if files.path(MovieNode::Track(number)) == save.target.path => {
             let wav = ParsedWav::read(&save.content)?;
@@ -138,16 +145,32 @@ fn new_frame(
     number: usize,
     file: &Blob,
     warnings: &mut Warnings,
-) -> Result<Option<Frame>> {
+) -> Result<Option<SavedFrame>> {
     let saved = read_frame(files, file)?;
     let header = files.header();
     let old = files.player().frame(number)?;
     let old = IndexedFrame { indices: old.picture(header).pixels, colors: old.colors };
     color_error::check_alpha(&saved, false, warnings);
+    let keeps_palette = files.context().options().keep_palette;
+    let own = IndexedFrame::from_png_palette(&saved).filter(|own| own.colors == old.colors);
+    if let Some(own) = &own
+        && own.indices != old.indices
+    {
+        // A game that draws the movie in its own palette may show two entries of one colour apart.
+        if keeps_palette {
+            let frame = Frame::from_indices(header, &own.indices, own.colors);
+            return Ok(Some(SavedFrame { frame, has_chosen_indices: true }));
+        }
+        if own.rgb().eq(old.rgb()) {
+            let warning = "it differs only in indices of the same colour, so it was not saved; \
+                           use --keep-palette if the game draws the movie in its own palette";
+            warnings.warn(WarningKind::Palette, warning);
+        }
+    }
     if old.error(&saved).pixels == 0 {
         return Ok(None);
     }
-    let (new, which_colors) = if files.context().options().keep_palette {
+    let (new, which_colors) = if keeps_palette {
         (IndexedFrame::in_palette_of(&old, &saved), "outside the palette")
     } else {
         (IndexedFrame::replacing(&old, &saved), "that the frame's palette cannot hold")
@@ -156,7 +179,8 @@ fn new_frame(
     if new.rgb().eq(old.rgb()) {
         return Ok(None);
     }
-    Ok(Some(Frame::from_indices(header, &new.indices, new.colors)))
+    let frame = Frame::from_indices(header, &new.indices, new.colors);
+    Ok(Some(SavedFrame { frame, has_chosen_indices: false }))
 }
 
 /// Returns the track to store, or `None` if the old one has these samples already. `header` is as

@@ -19,6 +19,13 @@ pub struct Restoration {
     restored: BTreeSet<MovieNode>,
 }
 
+/// A frame that has been made from a saved PNG.
+pub struct SavedFrame {
+    pub frame: Frame,
+    /// Whether its indices are the PNG's own, and are to be stored as they are.
+    pub has_chosen_indices: bool,
+}
+
 impl Restoration {
     pub fn new(current: &MovieFiles, original: Option<&Blob>) -> Result<Self> {
         let Some(file) = original else { return Ok(Self::default()) };
@@ -30,9 +37,15 @@ impl Restoration {
         self.original.as_ref()
     }
 
-    /// Returns the frame to store. If the `new` one looks like the original's, that is the original's,
+    /// Returns the frame to store. If the saved one looks like the original's, that is the original's,
     /// with its indices and its palette.
-    pub fn choose_frame(&mut self, header: &Header, number: usize, new: Frame) -> Result<Frame> {
+    pub fn choose_frame(
+        &mut self,
+        header: &Header,
+        number: usize,
+        saved: SavedFrame,
+    ) -> Result<Frame> {
+        let new = saved.frame;
         let Some(original) = &self.original else { return Ok(new) };
         let size = |header: &Header| (header.width, header.height);
         if size(original.header()) == size(header)
@@ -40,6 +53,7 @@ impl Restoration {
             && let Some(old) = original.player().frame(number).ok_unless_system()?
             && old.damage.is_none()
             && old.looks_like(&new, header)
+            && !(saved.has_chosen_indices && old.has_other_indices(&new, header))
         {
             self.restored.insert(MovieNode::Frame(number));
             return Ok(Frame::clone(&old));

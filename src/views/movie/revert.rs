@@ -27,6 +27,7 @@ pub fn plan_revert(current: &MovieFiles, original: &MovieFiles, paths: &[&str]) 
         return Ok(Plan::writing(changed, original.movie().file.clone()));
     }
 
+    let restores_track = undone.iter().any(|node| matches!(node, MovieNode::Track(_)));
     let mut editor = MovieEditor::new(current);
     for node in undone {
         match node {
@@ -48,6 +49,12 @@ pub fn plan_revert(current: &MovieFiles, original: &MovieFiles, paths: &[&str]) 
                 editor.header().set_frame_duration_us(original.header().frame_duration_us());
             }
         }
+    }
+    // A track that comes back is divided for the original's speed, and the others for today's.
+    let speed = editor.header().frame_duration_us();
+    let is_old_speed = speed == original.header().frame_duration_us();
+    if speed != current.header().frame_duration_us() || restores_track && !is_old_speed {
+        editor.divide_sound_afresh(current)?;
     }
     Ok(Plan::writing(changed, editor.finish()?))
 }

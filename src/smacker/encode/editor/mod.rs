@@ -66,7 +66,13 @@ impl Editor {
     /// Adds a track, or replaces the one with the same number.
     pub fn set_track(&mut self, data: TrackData) {
         self.header.set_track(data.number, data.track);
+        self.new_tracks.retain(|track| track.number != data.number);
         self.new_tracks.push(data);
+    }
+
+    /// Returns the track of this number that has been set, if one has.
+    pub fn new_track(&self, number: usize) -> Option<&TrackData> {
+        self.new_tracks.iter().find(|track| track.number == number)
     }
 
     pub fn remove_track(&mut self, number: usize) {
