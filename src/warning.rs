@@ -48,6 +48,8 @@ pub enum WarningKind {
     MovieForm,
     /// The game, or some player, may fail on what was stored.
     Compatibility,
+    /// The edit can end or freeze Riven or Myst. The amount counts the fields that would do that.
+    StopsGame,
     /// A file now names something that the game lacks.
     MissingReference,
     /// Something was taken away that other files use. The amount counts those.
@@ -92,6 +94,7 @@ impl WarningKind {
                 | Self::StrayPaint
                 | Self::StaleFile
                 | Self::DamagedSound
+                | Self::StopsGame
         )
     }
 
@@ -126,6 +129,9 @@ pub struct Warning {
     /// How large the difference is, in the unit that the kind names. It is 0 where there is none.
     #[serde(default)]
     pub amount: u64,
+    /// The ids of the problems in the game that it reports. It holds until all of those are mended.
+    #[serde(skip)]
+    pub(crate) problems: Vec<u64>,
 }
 
 /// A warning that has no path yet. Converters make these, since they do not know their file's name.
@@ -136,11 +142,12 @@ pub struct Note {
     problem: String,
     /// What was done about the problem. A refusal leaves this out, since nothing was done.
     remedy: Option<String>,
+    problems: Vec<u64>,
 }
 
 impl Note {
     pub fn new(kind: WarningKind, problem: impl Display) -> Self {
-        Self { kind, amount: 0, problem: problem.to_string(), remedy: None }
+        Self { kind, amount: 0, problem: problem.to_string(), remedy: None, problems: Vec::new() }
     }
 
     pub fn with_amount(self, amount: usize) -> Self {
@@ -149,6 +156,11 @@ impl Note {
 
     pub fn with_remedy(self, remedy: impl Display) -> Self {
         Self { remedy: Some(remedy.to_string()), ..self }
+    }
+
+    /// Ties it to these problems of the game, so that it can be withdrawn once they are mended.
+    pub fn with_problems(self, problems: Vec<u64>) -> Self {
+        Self { problems, ..self }
     }
 
     pub fn message(&self) -> String {
@@ -161,7 +173,13 @@ impl Note {
     /// Returns the warning about the file at `path`.
     pub fn at(&self, path: &Path) -> Warning {
         let Self { kind, amount, .. } = *self;
-        Warning { path: escaped(path), message: self.message(), kind, amount }
+        Warning {
+            path: escaped(path),
+            message: self.message(),
+            kind,
+            amount,
+            problems: self.problems.clone(),
+        }
     }
 
     /// Returns the error that takes this note's place under `--strict`, if there is one.

@@ -34,7 +34,7 @@ pub struct KeepPaletteArgs {
 
 #[derive(Args)]
 pub struct StrictArgs {
-    /// Refuse a file that would lose colours or paint, or undo a later edit, instead of warning
+    /// Refuse a file that would lose colours or paint, stop the game, or undo a later edit, instead of warning
     #[arg(long)]
     pub strict: bool,
 }

@@ -11,8 +11,9 @@ use super::problem::Problem;
 use super::source::SourceArgs;
 use crate::error::{ErrorKind, Result};
 use crate::text::{counted, escaped};
-use crate::tree::Options;
+use crate::tree::problem::{self, Problems};
 use crate::tree::verify::{Condition, Finding, Trial};
+use crate::tree::{Options, game_check};
 
 /// Test reading and saving on your own copy of a game, without changing it
 ///
@@ -22,6 +23,9 @@ use crate::tree::verify::{Condition, Finding, Trial};
 ///
 /// Each archive also has resources grown, shrunk, added and removed, and each movie has a frame
 /// edited. That happens in a copy, which must pass the same check as a real save.
+///
+/// The records of Riven are also checked for what would stop the game. Those problems that the
+/// original has too are listed, and do not count.
 ///
 /// Exits 1 on any problem, and names each by its path.
 #[derive(clap::Args)]
@@ -43,6 +47,8 @@ struct VerifyReport {
     types: BTreeMap<String, Tally>,
     rewrites: Rewrites,
     problems: Vec<Problem>,
+    /// These would stop the game, but no edit has brought them in.
+    original_problems: Vec<Problem>,
     /// This counts the problems that have been printed, and so have left the list.
     #[serde(skip)]
     printed: usize,
@@ -107,8 +113,22 @@ impl VerifyReport {
         }
     }
 
+    fn add_game_problems(&mut self, Problems { new, mut old }: Problems) {
+        let listed = |problem: &problem::Problem| Problem {
+            path: Some(escaped(&problem.path)),
+            message: problem.note().message(),
+        };
+        // An archive that is opened without its stack lacks much, and that is no fault.
+        old.retain(|problem| !problem.may_be_elsewhere);
+        self.original_problems.extend(old.iter().map(listed));
+        self.problems.extend(new.iter().map(listed));
+    }
+
     /// Prints the problems that have been found so far, and forgets them.
     fn print_problems(&mut self) -> Result<()> {
+        for Problem { path, message } in self.original_problems.drain(..) {
+            say(format_args!("{}: as in the original, {message}", path.unwrap_or_default()))?;
+        }
         for Problem { path, message } in self.problems.drain(..) {
             match path {
                 Some(path) => say(format_args!("{path}: {message}"))?,
@@ -172,9 +192,16 @@ impl VerifyArgs {
                 report.print_problems()?;
             }
         }
+        match game_check::problems_since_original(&source) {
+            Ok(problems) => report.add_game_problems(problems),
+            // A container that cannot be read has been reported already.
+            Err(_) if report.printed + report.problems.len() > 0 => {}
+            Err(error) => report.problems.push(Problem::from(&error)),
+        }
         if self.json {
             say_json(&report)?;
         } else {
+            report.print_problems()?;
             report.print_totals()?;
         }
         Ok(Exit::failed_if(report.printed + report.problems.len() > 0))

@@ -36,7 +36,7 @@ fn shared_palette() -> Palette {
 fn save(codec: &dyn Codec, file: &Blob, old: Option<&Blob>) -> Result<Blob> {
     let shared = &shared_palette().into();
     let warnings = &mut Warnings::default();
-    codec.encode(file, &mut SaveContext { old, peers: &[], shared, warnings })
+    codec.encode(file, &mut SaveContext::new(old, shared, warnings))
 }
 
 /// Checks that a resource's file has the announced size, and that saving it changes nothing.

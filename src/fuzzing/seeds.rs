@@ -86,7 +86,9 @@ fn resource_seeds(tags: &[Tag], mut resources: Vec<(Tag, Blob)>, data: &Path) ->
 fn encode(codec: &dyn Codec, file: &Blob, peers: &[Blob]) -> Blob {
     let shared = &Palette::greys().into();
     let warnings = &mut Warnings::default();
-    codec.encode(file, &mut SaveContext { old: None, peers, shared, warnings }).unwrap()
+    codec
+        .encode(file, &mut SaveContext { peers, ..SaveContext::new(None, shared, warnings) })
+        .unwrap()
 }
 
 fn big_endian(words: &[u16]) -> Vec<u8> {

@@ -2,10 +2,12 @@
 
 use std::ops::Deref;
 
+use super::game_kind::GameKind;
 use super::picture::bank::Bank;
+use super::record::reference::FieldReferences;
 use super::round_trip::RoundTrip;
 use crate::blob::Blob;
-use crate::error::{Error, Result};
+use crate::error::{Error, ParseResult, Result};
 use crate::media::file_info::FileInfo;
 use crate::media::matching::MatchTarget;
 use crate::media::picture::Palette;
@@ -39,6 +41,36 @@ pub trait Codec: Sync {
     /// are shown alike may then differ in meaning.
     fn has_hidden_fields(&self) -> bool {
         false
+    }
+
+    /// Returns whether [`Self::references`] can find any in this type.
+    fn has_references(&self) -> bool {
+        false
+    }
+
+    /// Lists what a record's fields refer to. A damaged one refers to nothing.
+    fn references(&self, _stored: &Blob) -> Result<FieldReferences> {
+        Ok(FieldReferences::default())
+    }
+
+    /// Makes a resource exactly `len` bytes long, in a way that its game passes over. Returns `None`
+    /// if it does not fit, or if the padding would change what it shows.
+    fn padded(&self, stored: &Blob, len: u64) -> Result<Option<Blob>> {
+        // Zeros at the end may be the padding of an earlier save.
+        let excess = stored.after(len);
+        if !excess.same_as(&Blob::repeating(0, excess.len()))? {
+            return Ok(None);
+        }
+        let zeros = Blob::repeating(0, len.saturating_sub(stored.len()));
+        let padded = Blob::join([stored.slice(0..len), zeros]);
+        let shown = |stored: &Blob| self.decode(stored, &Palette::default()).ok_unless_system();
+        if let Some(before) = shown(stored)?
+            && let Some(after) = shown(&padded)?
+            && before.served().same_as(&after.served())?
+        {
+            return Ok(Some(padded));
+        }
+        Ok(None)
     }
 
     /// Returns what a save takes from the old resource, without any of its content.
@@ -100,7 +132,16 @@ pub struct SaveContext<'a> {
     pub peers: &'a [Blob],
     /// A picture that has no palette of its own is matched to these colours.
     pub shared: &'a MatchTarget,
+    /// A new resource that has no peers takes this game's form.
+    pub game: GameKind,
     pub warnings: &'a mut Warnings,
+}
+
+impl<'a> SaveContext<'a> {
+    /// Returns the context of a save that has no peers, in no particular game.
+    pub fn new(old: Option<&'a Blob>, shared: &'a MatchTarget, warnings: &'a mut Warnings) -> Self {
+        Self { old, peers: &[], shared, game: GameKind::Other, warnings }
+    }
 }
 
 /// A resource that is shown as its stored bytes has this extension.

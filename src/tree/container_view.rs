@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::context::ViewContext;
 use super::format::Format;
 use super::node::NodeId;
+use super::problem::Problem;
 use super::reference::Absent;
 use super::view::View;
 use crate::blob::Blob;
-use crate::error::Result;
+use crate::error::{ErrorContext, Result};
 
 /// One version of a container. It need not be on the disk.
 #[derive(Clone)]
@@ -42,4 +43,17 @@ impl ContainerView {
         let Some(node) = self.node_of_absent(user, absent) else { return Ok(None) };
         Ok(Some(self.context.path_of(&self.view.path_of_referenced(node)?)))
     }
+}
+
+/// Lists the problems of those containers of a game whose names start with one of the prefixes.
+pub fn problems_in(game: &[&ContainerView], prefixes: &[String]) -> Result<Vec<Problem>> {
+    let views: Vec<&dyn View> = game.iter().map(|container| &*container.view).collect();
+    let mut problems = Vec::new();
+    for container in game {
+        let name = container.context.file_name().to_string_lossy().to_lowercase();
+        if prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+            problems.extend(container.view.problems(&views).at(container.context.label())?);
+        }
+    }
+    Ok(problems)
 }

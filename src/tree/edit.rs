@@ -50,7 +50,10 @@ pub enum PlanRequest<'a> {
         save: &'a Save,
         original: Option<&'a Blob>,
     },
-    Remove(&'a [NodeRef]),
+    Remove {
+        nodes: &'a [NodeRef],
+        original: Option<&'a Blob>,
+    },
     /// Put back what lies at or under these paths, and nothing else.
     Restore {
         paths: &'a [&'a str],

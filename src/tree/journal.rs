@@ -57,6 +57,14 @@ impl Journal {
         }
     }
 
+    /// Withdraws warnings that no longer hold. The log keeps them.
+    #[cfg(feature = "mount")]
+    pub fn forget(&self, warnings: &[Warning]) {
+        let forgotten: HashSet<&Warning> = warnings.iter().collect();
+        self.known_warnings.lock().retain(|warning| !forgotten.contains(warning));
+        self.events.lock().warnings.retain(|warning| !forgotten.contains(warning));
+    }
+
     #[cfg(feature = "cli")]
     pub fn events(&self) -> Events {
         self.events.lock().clone()

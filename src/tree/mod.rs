@@ -13,11 +13,14 @@ mod context;
 pub mod diff;
 pub mod edit;
 pub mod format;
+#[cfg(feature = "cli")]
+pub mod game_check;
 mod journal;
 pub mod node;
 mod options;
 pub mod paths;
 pub mod pending;
+pub mod problem;
 pub mod reference;
 mod source;
 mod source_path;

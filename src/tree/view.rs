@@ -2,10 +2,12 @@
 //!
 //! Paths here are relative to the container, with `/` between their parts.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::edit::{Cause, ChangeKind, Plan, PlanRequest, Stale, Target};
 use super::node::{Node, NodeId, NodeRef};
+use super::problem::Problem;
 use super::reference::{Reference, Wanted};
 use super::verify::Verification;
 use crate::blob::Blob;
@@ -16,7 +18,7 @@ use crate::media::Asset;
 /// methods.
 ///
 /// What a view shows never changes: a commit makes a new view, and readers of the old one go on.
-pub trait View: Send + Sync {
+pub trait View: Any + Send + Sync {
     /// Finds a name in a folder. It reads headers, and decodes no pixel or sample.
     fn lookup(&self, folder: NodeId, name: &str) -> Result<Option<Node>>;
 
@@ -45,6 +47,18 @@ pub trait View: Send + Sync {
     /// Returns the path of such a node.
     fn path_of_referenced(&self, _node: NodeId) -> Result<String> {
         Err(Error::not_found())
+    }
+
+    /// Returns how the lower-case names of the containers start in which an edit of these files can
+    /// bring in a problem. It is `None` if the container's game is not checked.
+    fn checked_prefix(&self, _changed: &[NodeRef]) -> Option<String> {
+        None
+    }
+
+    /// Lists what its files hold that would stop the game's engine. `game` has the views of all the
+    /// game's containers, this one too.
+    fn problems(&self, _game: &[&dyn View]) -> Result<Vec<Problem>> {
+        Ok(Vec::new())
     }
 
     /// Decodes everything, tries a few changes on a copy, and says how each fared.

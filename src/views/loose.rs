@@ -98,7 +98,7 @@ impl LooseView {
         let shared = &Palette::default().into();
         let codec = if is_raw { RAW } else { self.codec };
         let save = ResourceSave { codec, saved, current: old, original };
-        let stored = save.encode(&mut SaveContext { old, peers: &[], shared, warnings })?;
+        let stored = save.encode(&mut SaveContext::new(old, shared, warnings))?;
         // Stored bytes are saved unchecked, but this file must still open afterwards.
         Self::new(stored.clone(), &self.context).map_err(Error::in_saved_file)?;
         Ok(stored)
@@ -159,7 +159,7 @@ impl Editable for LooseView {
             PlanRequest::Check { save, original } => {
                 self.plan_saves(std::slice::from_ref(save), original)
             }
-            PlanRequest::Remove(_) => {
+            PlanRequest::Remove { .. } => {
                 Err(Error::invalid("it is all that this file holds, so delete the file instead"))
             }
             PlanRequest::Restore { original, .. } => {

@@ -69,7 +69,7 @@ impl ResourceSave<'_> {
             return Ok(false);
         }
         let warnings = &mut Warnings::default();
-        let mut context = SaveContext { old: Some(original), peers: &[], shared, warnings };
+        let mut context = SaveContext::new(Some(original), shared, warnings);
         let stored = self.codec.encode(self.saved, &mut context)?;
         Ok(warnings.notes.is_empty() && stored.same_as(original)?)
     }

@@ -14,6 +14,13 @@ use crate::media::picture::Rgb;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Int<const MIN: i64, const MAX: i64>(pub i64);
 
+impl<const MIN: i64, const MAX: i64> Int<MIN, MAX> {
+    /// Returns its low 16 bits, which is how an engine reads an id or an index.
+    pub fn word(self) -> u16 {
+        self.0 as u16
+    }
+}
+
 impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Int<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_i64(Self(0))

@@ -202,7 +202,7 @@ impl ResourceBuilder<'_> {
     fn encode(&self, file: &Blob, old: Option<&Blob>, padding: &Hex) -> Result<(Blob, Warnings)> {
         let mut warnings = Warnings::default();
         let shared = &self.palette.clone().into();
-        let mut context = SaveContext { old, peers: &[], shared, warnings: &mut warnings };
+        let mut context = SaveContext::new(old, shared, &mut warnings);
         let stored = self.codec.encode(file, &mut context)?;
         Ok((Blob::join([stored, padding.0.clone().into()]), warnings))
     }

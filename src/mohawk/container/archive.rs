@@ -252,6 +252,11 @@ impl Archive {
         !self.is_zoombinis && !self.tags().all(occurs_in_zoombinis)
     }
 
+    /// Returns whether its header is followed by the unused bytes that [`Self::empty`] has.
+    pub(crate) fn has_filler(&self) -> Result<bool> {
+        Ok(*self.file.read(HEADER_BYTES, ZOOMBINIS_FILLER.len())? == ZOOMBINIS_FILLER)
+    }
+
     /// Returns the whole file.
     pub(super) fn file(&self) -> &Blob {
         &self.file

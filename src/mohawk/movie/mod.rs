@@ -1,5 +1,6 @@
 //! Converts `tMOV` movies. `container` patches their chunk offsets, which depend on where they lie.
 
+mod cinepak;
 pub mod codec;
-mod tracks;
+pub mod tracks;
 mod warnings;

@@ -5,7 +5,9 @@
 use super::bank::Bank;
 use super::bitmap::{Bitmap, BitmapLayout, ColorMode, one_bit_palette};
 use super::lzss::Ring;
-use super::packing::{DEPTH_INDEXED, LZSS_PACKING, PACKED_ROWS, Packing};
+use super::packing::{
+    DEPTH_INDEXED, LZSS_PACKING, OWN_PALETTE, PACKED_ROWS, Packing, RIVEN_PACKING,
+};
 use crate::blob::Blob;
 use crate::error::{ParseResult, Result, ensure};
 use crate::media::file_info::FileInfo;
@@ -15,15 +17,14 @@ use crate::media::picture::{Palette, Picture, PictureInfo};
 use crate::media::png_read::DecodedPng;
 use crate::media::{Asset, Warnings, own_colors};
 use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template};
+use crate::mohawk::game_kind::GameKind;
 use crate::mohawk::most_common::most_common;
+use crate::mohawk::riven::VIEW_HEIGHT;
 use crate::mohawk::round_trip::RoundTrip;
 use crate::warning::{Note, WarningKind};
 
 /// This codec converts one image of a bank.
 pub const SPRITE: BitmapCodec = BitmapCodec::Sprite;
-
-/// Riven does not clip a picture to the height of its screen, and would write past that.
-const RIVEN_SCREEN_HEIGHT: usize = 392;
 
 /// Warns if a picture's size has changed, since nothing else in the game follows it.
 pub fn warn_of_new_size(old: &Picture, new: &Picture, is_sprite: bool, warnings: &mut Warnings) {
@@ -73,24 +74,31 @@ impl BitmapCodec {
         if self.is_sprite() { palette.with_transparency() } else { palette }
     }
 
-    /// Chooses the layout of a new picture: the most common among `peers`, or else that of
-    /// Zoombinis.
-    fn layout_for_new(&self, peers: &[Blob]) -> Result<BitmapLayout> {
+    /// Chooses the layout of a new picture: the most common among `peers`, or else its game's.
+    fn layout_for_new(&self, peers: &[Blob], game: GameKind) -> Result<BitmapLayout> {
+        let is_riven = game == GameKind::Riven && !self.is_sprite();
+        let is_usable = |mode: ColorMode| match mode {
+            ColorMode::OneBit => false,
+            ColorMode::SharedPalette => !is_riven,
+            ColorMode::OwnPalette | ColorMode::TrueColor => true,
+        };
         let mut formats = Vec::new();
         for peer in peers {
             if (self.is_sprite() || !Bank::has_signature(peer)?)
                 && let Some(bitmap) = Bitmap::read(peer).ok_unless_system()?
-                && bitmap.layout().color_mode() != ColorMode::OneBit
+                && is_usable(bitmap.layout().color_mode())
             {
                 formats.push(bitmap.layout().format());
             }
         }
-        let zoombinis_format = if self.is_sprite() {
+        let usual = if is_riven {
+            (DEPTH_INDEXED | OWN_PALETTE | RIVEN_PACKING, Packing::Riven)
+        } else if self.is_sprite() {
             (DEPTH_INDEXED | PACKED_ROWS, Packing::Plain)
         } else {
             (DEPTH_INDEXED | PACKED_ROWS | LZSS_PACKING, Packing::Lzss(Ring::DEFAULT))
         };
-        let (format, packing) = most_common(formats).unwrap_or(zoombinis_format);
+        let (format, packing) = most_common(formats).unwrap_or(usual);
         Ok(BitmapLayout::new(format, packing))
     }
 
@@ -159,15 +167,16 @@ impl Codec for BitmapCodec {
         let old = saving.old.map(Bitmap::read).transpose()?;
         let layout = match &old {
             Some(old) => old.layout(),
-            None => self.layout_for_new(saving.peers)?,
+            None => self.layout_for_new(saving.peers, saving.game)?,
         };
-        let max_height = RIVEN_SCREEN_HEIGHT.max(layout.picture_info().height);
-        if layout.format().1 == Packing::Riven && saved.height > max_height {
-            let problem =
-                format!("it is taller than Riven's screen of {RIVEN_SCREEN_HEIGHT} pixels");
+        let max_height = VIEW_HEIGHT.max(layout.picture_info().height);
+        // Riven does not cut a picture at the bottom of its view, and would write past that.
+        let is_riven = saving.game == GameKind::Riven || layout.format().1 == Packing::Riven;
+        if is_riven && saved.height > max_height {
+            let problem = format!("it is taller than Riven's screen of {VIEW_HEIGHT} pixels");
             let note = Note::new(WarningKind::TallerThanScreen, problem)
                 .with_remedy("the game may crash if it draws all of it, so make it shorter");
-            saving.warnings.push(note.with_amount(saved.height - RIVEN_SCREEN_HEIGHT));
+            saving.warnings.push(note.with_amount(saved.height - VIEW_HEIGHT));
         }
         let layout = layout.resized(saved.width, saved.height)?;
         // A picture whose pixels are damaged can still be saved over.

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
+use super::reference::FieldReferences;
 use super::text::TextEncoder;
 use super::{Record, checked, hazard, read, to_bytes};
 use crate::blob::Blob;
-use crate::error::{Result, ensure};
+use crate::error::{ParseResult, Result, ensure};
 use crate::limits;
 use crate::media::file_info::FileInfo;
 use crate::media::picture::Palette;
@@ -111,6 +112,18 @@ impl<R: Record + 'static> Codec for Json<R> {
     fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
         let ours = self.store(&self.text(stored)?, Some(stored), &mut Warnings::default())?;
         RoundTrip::of(&ours, stored)
+    }
+
+    fn has_references(&self) -> bool {
+        R::HAS_REFERENCES
+    }
+
+    fn references(&self, stored: &Blob) -> Result<FieldReferences> {
+        let mut references = FieldReferences::default();
+        if let Some((record, _)) = read::<R>(stored).ok_unless_system()? {
+            record.add_references(&mut references);
+        }
+        Ok(references)
     }
 
     fn template(&self, stored: &Blob) -> Result<Template> {

@@ -8,6 +8,7 @@
 pub mod codec;
 mod field;
 pub mod hazard;
+pub mod reference;
 pub mod text;
 
 use serde::Serialize;
@@ -16,6 +17,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use self::field::fields;
 pub use self::field::{Byte, Field, LittleWord, Long, Rest, Signed, Word};
 use self::hazard::Hazard;
+use self::reference::FieldReferences;
 use self::text::Text;
 use crate::blob::Blob;
 use crate::bytes::Reader;
@@ -33,6 +35,17 @@ pub trait Record: Field + Serialize + DeserializeOwned {
 
     /// This says whether an edit cannot be encoded rightly without the version before it.
     const NEEDS_OLD_VERSION: bool = false;
+
+    /// This says whether the type implements [`Self::add_references`].
+    const HAS_REFERENCES: bool = false;
+
+    /// Adds what its fields refer to. `refs`, `rm` and the checks of an edit all go by this.
+    fn add_references(&self, _references: &mut FieldReferences) {}
+
+    /// Returns the numbers by which other records choose its entries, if it is a list.
+    fn entry_numbers(&self) -> Vec<u16> {
+        Vec::new()
+    }
 
     /// Returns the record's strings, in their order.
     fn texts(&mut self) -> Vec<&mut Text> {

@@ -3,6 +3,7 @@
 //! See "Riven" in docs/formats.md.
 
 use crate::media::json::List;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
 use crate::mohawk::record::{Record, Word, fields};
 
 fields! {
@@ -20,4 +21,17 @@ fields! {
     }
 }
 
-impl Record for Switches {}
+impl Record for Switches {
+    const HAS_REFERENCES: bool = true;
+
+    fn add_references(&self, references: &mut FieldReferences) {
+        for (n, entry) in self.switches.iter().enumerate() {
+            let hotspot = Referenced::Entry { list: *b"HSPT", number: entry.hotspot.word() };
+            references.add(format_args!("switches[{n}].hotspot"), hotspot);
+        }
+    }
+
+    fn entry_numbers(&self) -> Vec<u16> {
+        self.switches.iter().map(|entry| entry.index.word()).collect()
+    }
+}

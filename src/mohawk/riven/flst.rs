@@ -3,6 +3,7 @@
 //! See "Riven" in docs/formats.md.
 
 use crate::media::json::List;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
 use crate::mohawk::record::{Record, Word, fields};
 
 fields! {
@@ -19,4 +20,17 @@ fields! {
     }
 }
 
-impl Record for Effects {}
+impl Record for Effects {
+    const HAS_REFERENCES: bool = true;
+
+    fn add_references(&self, references: &mut FieldReferences) {
+        for (n, entry) in self.effects.iter().enumerate() {
+            let effect = Referenced::resource(b"SFXE", entry.effect.word());
+            references.add(format_args!("effects[{n}].effect"), effect);
+        }
+    }
+
+    fn entry_numbers(&self) -> Vec<u16> {
+        self.effects.iter().map(|entry| entry.index.word()).collect()
+    }
+}

@@ -2,9 +2,11 @@
 //!
 //! See "Riven" in docs/formats.md.
 
+use super::name;
 use super::script::{self, Handler};
 use crate::media::json::List;
 use crate::mohawk::record::hazard::Hazard;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
 use crate::mohawk::record::{Record, Signed, Word, fields};
 
 fields! {
@@ -35,6 +37,26 @@ fields! {
 }
 
 impl Record for Hotspots {
+    const HAS_REFERENCES: bool = true;
+
+    fn add_references(&self, references: &mut FieldReferences) {
+        for (n, hotspot) in self.hotspots.iter().enumerate() {
+            if hotspot.name.0 >= 0 {
+                let name = Referenced::Name { list: name::HOTSPOTS, number: hotspot.name.word() };
+                references.add(format_args!("hotspots[{n}].name"), name);
+            }
+            script::add_references(
+                &format!("hotspots[{n}].handlers"),
+                &hotspot.handlers,
+                references,
+            );
+        }
+    }
+
+    fn entry_numbers(&self) -> Vec<u16> {
+        self.hotspots.iter().map(|hotspot| hotspot.id.word()).collect()
+    }
+
     fn hazards(&self) -> Vec<Hazard> {
         script::hazards(self.hotspots.iter().flat_map(|hotspot| hotspot.handlers.iter()))
     }

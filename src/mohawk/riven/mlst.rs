@@ -2,7 +2,10 @@
 //!
 //! See "Riven" in docs/formats.md.
 
+use std::collections::HashMap;
+
 use crate::media::json::List;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
 use crate::mohawk::record::{Record, Word, fields};
 
 fields! {
@@ -32,4 +35,28 @@ fields! {
     }
 }
 
-impl Record for Movies {}
+impl Movies {
+    /// Returns the channel of each entry, by its index. Of two with one index, the first counts.
+    pub fn channels(&self) -> HashMap<u16, u16> {
+        self.movies.iter().rev().map(|entry| (entry.index.word(), entry.channel.word())).collect()
+    }
+}
+
+impl Record for Movies {
+    const HAS_REFERENCES: bool = true;
+
+    fn add_references(&self, references: &mut FieldReferences) {
+        for (n, entry) in self.movies.iter().enumerate() {
+            let movie = Referenced::Movie {
+                id: entry.movie.word(),
+                left: entry.left.word(),
+                top: entry.top.word(),
+            };
+            references.add(format_args!("movies[{n}].movie"), movie);
+        }
+    }
+
+    fn entry_numbers(&self) -> Vec<u16> {
+        self.movies.iter().map(|entry| entry.index.word()).collect()
+    }
+}

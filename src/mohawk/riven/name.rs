@@ -12,6 +12,14 @@ use crate::mohawk::record::hazard::Hazard;
 use crate::mohawk::record::text::Text;
 use crate::mohawk::record::{Field, FieldError, Record, Word};
 
+// These are the ids of a stack's lists.
+pub const CARDS: u16 = 1;
+pub const HOTSPOTS: u16 = 2;
+pub const EXTERNAL_COMMANDS: u16 = 3;
+pub const VARIABLES: u16 = 4;
+pub const STACKS: u16 = 5;
+pub const LISTS: [u16; 5] = [CARDS, HOTSPOTS, EXTERNAL_COMMANDS, VARIABLES, STACKS];
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Names {
@@ -28,6 +36,11 @@ type CaseFold = fn(&[u8]) -> Vec<u8>;
 const CASE_FOLDS: [CaseFold; 2] = [<[u8]>::to_ascii_lowercase, <[u8]>::to_ascii_uppercase];
 
 impl Names {
+    /// Returns the name that other records refer to by this number.
+    pub fn get(&self, number: u16) -> Option<&[u8]> {
+        Some(&self.names.get(usize::from(number))?.bytes)
+    }
+
     /// Returns the names' numbers in alphabetical order.
     fn sorted(&self, fold: CaseFold) -> List<Word> {
         let mut order: Vec<usize> = (0..self.names.len()).collect();

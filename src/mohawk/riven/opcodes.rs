@@ -11,7 +11,12 @@ use crate::bytes::{Put, Reader};
 use crate::error::Result;
 use crate::mohawk::record::Field;
 
+pub const CARD_LOAD: u16 = 6;
+
+pub const AMBIENCE_INLINE: u16 = 3;
 pub const SWITCH: u16 = 8;
+pub const USE_PICTURE: u16 = 39;
+pub const USE_AMBIENCE: u16 = 40;
 
 #[rustfmt::skip]
 const EVENTS: &[(u16, &str)] = &[
@@ -44,6 +49,10 @@ pub struct Named<const IS_EVENT: bool>(u16);
 
 impl<const IS_EVENT: bool> Named<IS_EVENT> {
     const NAMES: &[(u16, &str)] = if IS_EVENT { EVENTS } else { OPCODES };
+
+    pub fn new(number: u16) -> Self {
+        Self(number)
+    }
 
     pub fn number(&self) -> u16 {
         self.0

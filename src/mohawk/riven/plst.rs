@@ -3,6 +3,7 @@
 //! See "Riven" in docs/formats.md.
 
 use crate::media::json::List;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
 use crate::mohawk::record::{Record, Word, fields};
 
 fields! {
@@ -22,4 +23,21 @@ fields! {
     }
 }
 
-impl Record for Pictures {}
+impl Record for Pictures {
+    const HAS_REFERENCES: bool = true;
+
+    fn add_references(&self, references: &mut FieldReferences) {
+        for (n, entry) in self.pictures.iter().enumerate() {
+            let picture = Referenced::Picture {
+                id: entry.picture.word(),
+                left: entry.left.word(),
+                top: entry.top.word(),
+            };
+            references.add(format_args!("pictures[{n}].picture"), picture);
+        }
+    }
+
+    fn entry_numbers(&self) -> Vec<u16> {
+        self.pictures.iter().map(|entry| entry.index.word()).collect()
+    }
+}

@@ -10,4 +10,20 @@ fields! {
     }
 }
 
+impl Codes {
+    pub fn count(&self) -> usize {
+        self.codes.0.len()
+    }
+
+    pub fn contains(&self, code: u32) -> bool {
+        self.card_with(code).is_some()
+    }
+
+    /// Returns the id of the card that has a code. The engine takes the last of several.
+    pub fn card_with(&self, code: u32) -> Option<u16> {
+        let place = self.codes.0.iter().rposition(|listed| listed.0 == i64::from(code))?;
+        Some(place as u16)
+    }
+}
+
 impl Record for Codes {}

@@ -4,16 +4,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::arguments;
-use super::opcodes::{Event, Opcode, SWITCH};
+use super::opcodes::{CARD_LOAD, Event, Opcode, SWITCH};
+use super::{arguments, name};
 use crate::bytes::{Put, Reader};
 use crate::error::{Result, ensure};
 use crate::media::json::List;
 use crate::mohawk::record::hazard::Hazard;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
 use crate::mohawk::record::{Field, Word, fields};
 
 /// Switches can nest this deep, because each takes four of the 128 levels that saved JSON may have.
 const MAX_DEPTH: usize = 28;
+
+/// A switch runs the case with this value if no other matches.
+const DEFAULT_CASE: u16 = 0xffff;
 
 fields! {
     /// Lists the commands that run when an event occurs.
@@ -43,6 +47,52 @@ fn add_hazards(commands: &[Command], hazards: &mut Vec<Hazard>) {
             }
         }
     }
+}
+
+/// Adds what the handlers in the JSON field `field` refer to.
+pub fn add_references(field: &str, handlers: &[Handler], references: &mut FieldReferences) {
+    for (n, handler) in handlers.iter().enumerate() {
+        add_block_references(&format!("{field}[{n}]"), &handler.commands, references);
+    }
+}
+
+fn add_block_references(parent: &str, commands: &[Command], references: &mut FieldReferences) {
+    for (n, command) in commands.iter().enumerate() {
+        let field = format!("{parent}.commands[{n}]");
+        match command {
+            Command::Plain { command, args } => {
+                for (place, referenced) in arguments::references(command, args) {
+                    references.add(format_args!("{field}.args[{place}]"), referenced);
+                }
+            }
+            Command::Switch { variable, cases, .. } => {
+                let variable = Referenced::Name { list: name::VARIABLES, number: variable.word() };
+                references.add(format_args!("{field}.variable"), variable);
+                for (place, case) in cases.iter().enumerate() {
+                    let field = format!("{field}.cases[{place}]");
+                    add_block_references(&field, &case.commands, references);
+                }
+            }
+        }
+    }
+}
+
+/// Returns whether every way through a card's `card_load` handler runs one of these opcodes.
+pub fn loading_always_runs(handlers: &[Handler], opcodes: &[u16]) -> bool {
+    match handlers.iter().find(|handler| handler.event.number() == CARD_LOAD) {
+        Some(handler) => always_runs(&handler.commands, opcodes),
+        None => false,
+    }
+}
+
+fn always_runs(commands: &[Command], opcodes: &[u16]) -> bool {
+    commands.iter().any(|command| match command {
+        Command::Plain { command, .. } => opcodes.contains(&command.number()),
+        Command::Switch { cases, .. } => {
+            let has_default = cases.iter().any(|case| case.value.word() == DEFAULT_CASE);
+            has_default && cases.iter().all(|case| always_runs(&case.commands, opcodes))
+        }
+    })
 }
 
 /// A command is an opcode with its arguments, or a switch on a variable's value.

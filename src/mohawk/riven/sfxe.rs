@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{VIEW_HEIGHT, VIEW_WIDTH};
 use crate::bytes::{Put, Reader};
 use crate::error::{Error, Result, ensure};
 use crate::media::json::{Int, List};
@@ -127,6 +128,35 @@ impl Field for Ripples {
             frame.write(&mut frames);
         }
         out.extend(frames);
+    }
+}
+
+impl Ripples {
+    /// Returns each field that would stop the engine, with what is wrong with it.
+    pub fn problems(&self) -> Vec<(String, &'static str)> {
+        let mut problems = Vec::new();
+        if self.area.frames_per_second.0 == 0 {
+            problems.push(("area.frames_per_second".into(), "is 0, and the engine divides by it"));
+        }
+        if self.frames.is_empty() {
+            problems.push(("frames".into(), "is empty"));
+        }
+        let is_in_view =
+            |x: i64, y: i64, len: i64| x + len <= VIEW_WIDTH as i64 && y < VIEW_HEIGHT as i64;
+        for (n, frame) in self.frames.iter().enumerate() {
+            for (row, copies) in frame.rows.iter().enumerate() {
+                let to_y = self.area.top.0 + row as i64;
+                for [to_x, from_x, from_y, len] in copies {
+                    if !is_in_view(to_x.0, to_y, len.0) || !is_in_view(from_x.0, from_y.0, len.0) {
+                        let field = format!("frames[{n}].rows[{row}]");
+                        problems.push((field, "copies pixels past the edge of the view"));
+                        // One is enough, since an effect has thousands of copies.
+                        return problems;
+                    }
+                }
+            }
+        }
+        problems
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::bytes::{Put, Reader};
 use crate::error::Result;
 use crate::media::json::List;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
 use crate::mohawk::record::{Field, Record, Signed, Word, fields};
 
 fields! {
@@ -15,7 +16,22 @@ fields! {
     }
 }
 
-impl Record for Ambiences {}
+impl Record for Ambiences {
+    const HAS_REFERENCES: bool = true;
+
+    fn add_references(&self, references: &mut FieldReferences) {
+        for (n, entry) in self.ambiences.iter().enumerate() {
+            for (place, part) in entry.sounds.iter().enumerate() {
+                let sound = Referenced::resource(b"tWAV", part.sound.word());
+                references.add(format_args!("ambiences[{n}].sounds[{place}].sound"), sound);
+            }
+        }
+    }
+
+    fn entry_numbers(&self) -> Vec<u16> {
+        self.ambiences.iter().map(|entry| entry.index.word()).collect()
+    }
+}
 
 /// An ambience is one mix of sounds.
 #[derive(Serialize, Deserialize)]

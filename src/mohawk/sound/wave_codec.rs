@@ -12,10 +12,13 @@ use crate::media::sound::{Loop, SampleFormat, Sound};
 use crate::media::wav_read::ParsedWav;
 use crate::media::{Asset, Warnings, wav_write};
 use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template};
+use crate::mohawk::game_kind::GameKind;
 use crate::mohawk::most_common::most_common;
 use crate::mohawk::round_trip::RoundTrip;
 
-/// A new sound gets this format if the archive has no others to go by.
+/// Riven's sounds have this rate.
+const RIVEN_RATE: u32 = 22_050;
+/// A new sound of any other game gets this format if the archive has no others to go by.
 const ZOOMBINIS_FORMAT: SampleFormat = SampleFormat { rate: 11_025, bits: 8, channels: 1 };
 
 /// Converts the sounds of one variant.
@@ -38,10 +41,11 @@ impl SoundCodec {
         MohawkWave::read(stored, self.0).map(StoredSound::Mohawk)
     }
 
-    /// Returns a sound with no samples, in the format that is most common among `peers`.
-    fn empty_like(&self, peers: &[Blob]) -> Result<StoredSound> {
+    /// Returns a sound with no samples for `wav` to be saved over. It has the format that is most
+    /// common among the peers, or else its game's.
+    fn empty_for(&self, wav: &ParsedWav, saving: &SaveContext) -> Result<StoredSound> {
         let mut formats = Vec::new();
-        for peer in peers {
+        for peer in saving.peers {
             match self.read(peer).ok_unless_system()? {
                 Some(StoredSound::Riff(wav)) => formats.push((None, wav.nearest_storable_format())),
                 Some(StoredSound::Mohawk(wave)) => {
@@ -53,7 +57,14 @@ impl SoundCodec {
                 None => {}
             }
         }
-        Ok(match most_common(formats).unwrap_or((Some(AudioEncoding::Raw), ZOOMBINIS_FORMAT)) {
+        let channels = wav.nearest_storable_format().channels;
+        let usual = match saving.game {
+            GameKind::Riven => {
+                (Some(AudioEncoding::Adpcm), SampleFormat { rate: RIVEN_RATE, bits: 16, channels })
+            }
+            GameKind::Other => (Some(AudioEncoding::Raw), ZOOMBINIS_FORMAT),
+        };
+        Ok(match most_common(formats).unwrap_or(usual) {
             (Some(encoding), format) => {
                 StoredSound::Mohawk(MohawkWave::empty(self.0, encoding, format))
             }
@@ -151,7 +162,7 @@ impl Codec for SoundCodec {
         }
         let old = match saving.old {
             Some(old) => self.read(old)?,
-            None => self.empty_like(saving.peers)?,
+            None => self.empty_for(&wav, saving)?,
         };
         let old_sound = old.sound()?;
         let mut sound = wav.to_sound(&old_sound, saving.warnings)?;

@@ -7,11 +7,14 @@ use super::kept::{KeptDraft, is_in_trash};
 use crate::mount::status::{KeptFile, Leftovers, MountStatus, MountedSource};
 use crate::store::exact_path::ExactPath;
 use crate::text::escaped;
+use crate::tree::game_check;
 use crate::tree::paths::why_not_saved;
 
 impl Workspace {
     pub fn status(&self) -> MountStatus {
         let source_context = self.source.context();
+        // If the game cannot be read just now, the warnings stay.
+        let _ = game_check::forget_mended_problems(&self.source);
         MountStatus {
             source: escaped(self.source.volume().root()),
             pid: std::process::id(),

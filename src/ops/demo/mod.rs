@@ -29,10 +29,7 @@ fn archive() -> Result<Blob> {
     let palette = art::palette();
     let shared = &palette.clone().into();
     let encode = |codec: &dyn Codec, file: Blob| {
-        codec.encode(
-            &file,
-            &mut SaveContext { old: None, peers: &[], shared, warnings: &mut Warnings::default() },
-        )
+        codec.encode(&file, &mut SaveContext::new(None, shared, &mut Warnings::default()))
     };
     let png = |picture: Picture| Blob::from(png_write::stored(&picture));
     let mut bank = Bank::like(&[])?;

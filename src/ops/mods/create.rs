@@ -17,10 +17,10 @@ use crate::ops::extract::warn_of_hidden_changes;
 use crate::ops::listing::{ListedFile, list};
 use crate::store::filesystem::{self, folder_of};
 use crate::store::{Spool, TempFile};
-use crate::tree::Source;
 use crate::tree::diff::{Difference, diff_each};
 use crate::tree::edit::ChangeKind;
 use crate::tree::paths::container_of;
+use crate::tree::{Source, game_check};
 use crate::warning::{Note, WarningKind};
 
 /// What the author says about a mod. What is `None` stays as the mod has it.
@@ -52,6 +52,9 @@ pub fn create(source: &Source, path: &Path, details: Details) -> Result<Created>
     }
 
     let (mut manifest, mut files) = collect_edits(source)?;
+    for problem in game_check::problems_since_original(source)?.new {
+        source.context().journal().add(problem.note().at(&problem.path));
+    }
     let mut withdrawn = Vec::new();
     if let Some(old) = old_manifest {
         for path in old.saved_paths() {

@@ -1,13 +1,17 @@
 //! Runs the checks that need all the containers of a transaction together.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
+
 use super::container_plan::ContainerPlan;
 use super::outcome::Failure;
+use super::problems::{self, PlacedNote};
 use super::references::{self, EditedContainer, ReferenceCheck};
 use crate::tree::source::Source;
-use crate::warning::Warning;
+use crate::warning::{Warning, WarningKind};
 
-/// Adds the warnings about references to the `plans`, and returns those for the containers that are
-/// `replaced` whole. With `only`, just the plan at that place is checked.
+/// Adds the warnings about references and about what would stop the game to the `plans`, and returns
+/// those for the containers that are `replaced` whole. With `only`, just the plan at that place is checked.
 pub fn check_references(
     plans: &mut [ContainerPlan],
     replaced: Vec<EditedContainer>,
@@ -15,7 +19,10 @@ pub fn check_references(
     only: Option<usize>,
 ) -> Vec<Warning> {
     let needs_check = |planned: &ContainerPlan| {
-        planned.is_converted() && (planned.plan.may_add_references || planned.plan.may_remove_files)
+        let plan = &planned.plan;
+        let is_checked =
+            plan.content.is_some() && planned.before.view.checked_prefix(&[]).is_some();
+        planned.is_converted() && (is_checked || plan.may_add_references || plan.may_remove_files)
     };
     if replaced.is_empty() && !plans.iter().any(needs_check) {
         return Vec::new();
@@ -39,19 +46,45 @@ pub fn check_references(
     edited.extend(replaced);
 
     let check = ReferenceCheck::new(&edited, source);
-    let notes_of = |container: &EditedContainer| {
+    let mut notes = Vec::new();
+    // A plan that has failed in part would seem to lack the files that it could not convert.
+    if plans.iter().all(ContainerPlan::is_converted) {
+        notes = problem_notes(&edited, &check);
+    }
+    let stopping: HashSet<PathBuf> = notes.iter().map(|placed| placed.path.clone()).collect();
+    for (place, container) in edited.iter().enumerate() {
+        if plans.get(place).is_some_and(|planned| !needs_check(planned)) {
+            continue;
+        }
         let label = container.before.context.label().to_owned();
-        check
-            .warnings(container)
-            .unwrap_or_else(|error| vec![(label, references::unchecked(error))])
-    };
-    for (place, planned) in plans.iter_mut().enumerate() {
-        if needs_check(planned) && only.is_none_or(|only| only == place) {
-            for (path, note) in notes_of(&edited[place]) {
-                planned.add_note(path, note);
+        let found = check.warnings(container);
+        for (path, note) in
+            found.unwrap_or_else(|error| vec![(label, references::unchecked(error))])
+        {
+            // A warning that the game would stop names the users already.
+            if note.kind != WarningKind::StillUsed || !stopping.contains(&path) {
+                notes.push(PlacedNote { place, path, note });
             }
         }
     }
-    let notes = edited[plans.len()..].iter().flat_map(notes_of);
-    notes.map(|(path, note)| note.at(&path)).collect()
+
+    let mut warnings = Vec::new();
+    for PlacedNote { place, path, note } in notes {
+        match plans.get_mut(place) {
+            Some(planned) if only.is_none_or(|only| only == place) => planned.add_note(path, note),
+            Some(_) => {}
+            None => warnings.push(note.at(&path)),
+        }
+    }
+    warnings
+}
+
+/// Returns the warnings for what the edits bring in that would stop the game.
+fn problem_notes(edited: &[EditedContainer], check: &ReferenceCheck) -> Vec<PlacedNote> {
+    let is_checked = |container| problems::checked_prefix(container).is_some();
+    let Some(place) = edited.iter().position(is_checked) else { return Vec::new() };
+    problems::new_problems(edited, check.others()).unwrap_or_else(|error| {
+        let path = edited[place].before.context.label().to_owned();
+        vec![PlacedNote { place, path, note: references::unchecked(error) }]
+    })
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::edit::{Action, ResolvedEdit};
 use super::keeping::{self, EditTracker};
 use super::outcome::Failure;
+use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::store::{self, EditHistory, EditedFile, Spool};
 use crate::text::escaped;
@@ -85,7 +86,7 @@ impl ContainerPlan {
 
         let removals = with_action(|action| matches!(action, Action::Remove));
         if !removals.is_empty() {
-            let mut step = self.plan_removals(&removals, on_disk)?;
+            let mut step = self.plan_removals(&removals, original.as_ref(), on_disk)?;
             tracker.check_removals(&mut step)?;
             self.add_step(step, &[]);
         }
@@ -128,7 +129,12 @@ impl ContainerPlan {
         Ok(Plan { discards_edits: step.content.is_some(), ..step })
     }
 
-    fn plan_removals(&mut self, edits: &[&ResolvedEdit], on_disk: Option<OnDisk>) -> Result<Plan> {
+    fn plan_removals(
+        &mut self,
+        edits: &[&ResolvedEdit],
+        original: Option<&Blob>,
+        on_disk: Option<OnDisk>,
+    ) -> Result<Plan> {
         let current = self.checked_after()?;
         let mut nodes = Vec::new();
         for edit in edits {
@@ -138,7 +144,7 @@ impl ContainerPlan {
             }
         }
         let Some(first) = nodes.first() else { return Ok(Plan::default()) };
-        match current.view.editor()?.plan(PlanRequest::Remove(&nodes)) {
+        match current.view.editor()?.plan(PlanRequest::Remove { nodes: &nodes, original }) {
             Err(error) if !error.is_system() => Ok(Plan::refusing(first.clone(), error)),
             planned => planned,
         }

@@ -12,6 +12,7 @@ mod in_memory;
 mod keeping;
 mod on_disk;
 mod outcome;
+mod problems;
 #[cfg(feature = "mount")]
 mod quick_check;
 mod references;

@@ -54,8 +54,12 @@ impl<'a> ReferenceCheck<'a> {
 
     /// Goes through every container of the game, as the edits leave it.
     fn game(&self) -> impl Iterator<Item = &ContainerView> {
-        let others = self.others.get_or_init(|| self.open_others());
-        self.edited.iter().map(|edited| &edited.after).chain(others)
+        self.edited.iter().map(|edited| &edited.after).chain(self.others())
+    }
+
+    /// Returns the game's containers that are not edited.
+    pub fn others(&self) -> &[ContainerView] {
+        self.others.get_or_init(|| self.open_others())
     }
 
     /// Opens the containers that are not edited. One that fails must not stop an edit of another, so

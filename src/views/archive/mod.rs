@@ -7,6 +7,7 @@ mod diff;
 mod names;
 mod node;
 mod previews;
+mod problems;
 mod references;
 mod resources;
 mod save;

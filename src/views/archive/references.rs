@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::node::{Address, ArchiveNode};
 use super::resources::{Resources, Shown};
 use crate::error::Result;
-use crate::mohawk::{Key, ScriptReferences, Tag, codec_for, holds_banks, riven_references};
+use crate::mohawk::{Key, ScriptReferences, Tag, codec_for, holds_banks, stack_letter};
 use crate::text::counted;
 use crate::tree::node::NodeId;
 use crate::tree::reference::{Absent, Reference, Used, Wanted};
@@ -13,7 +13,7 @@ use crate::warning::{Note, WarningKind};
 
 /// Returns whether resources of a type hold the numbers of others.
 pub fn names_other_resources(tag: Tag) -> bool {
-    is_script(tag) || riven_references::REFERRING_TAGS.contains(&tag)
+    is_script(tag) || codec_for(tag).has_references()
 }
 
 /// Returns the labels of what a resource names, and its archive lacks.
@@ -33,7 +33,7 @@ fn is_script(tag: Tag) -> bool {
     matches!(&tag, b"SCRB" | b"SCRS")
 }
 
-/// Lists the wanted references. A type of record that names other resources is added here.
+/// Lists the wanted references.
 pub fn references(resources: &Resources, wanted: Wanted) -> Result<Vec<Reference>> {
     let users: BTreeSet<Key> = match wanted {
         Wanted::Of(nodes) => {
@@ -46,8 +46,8 @@ pub fn references(resources: &Resources, wanted: Wanted) -> Result<Vec<Reference
     for key in users {
         let all_used = if is_script(key.tag) {
             used_by_script(resources, key, wanted)?
-        } else if riven_references::REFERRING_TAGS.contains(&key.tag) {
-            used_by_card(resources, key)?
+        } else if codec_for(key.tag).has_references() {
+            used_by_record(resources, key)?
         } else if holds_banks(key.tag) && wanted == Wanted::All {
             used_by_picture(resources, key)?
         } else {
@@ -134,14 +134,14 @@ fn image_of(resources: &Resources, bank: Key, number: usize) -> Result<Used> {
     }))
 }
 
-/// Returns what one of Riven's records names.
-///
-/// Riven spreads each area over archives with one prefix, such as `b_Data.MHK` and `b_Sounds.MHK`.
-fn used_by_card(resources: &Resources, record: Key) -> Result<Vec<Used>> {
-    let name = resources.context().file_name().to_string_lossy().to_lowercase();
-    let name_prefix = name.split_once('_').map(|(area, _)| format!("{area}_"));
+/// Returns the resources that a record's fields name. A missing one gets no warning here, since
+/// `problems.rs` reports it with its field.
+fn used_by_record(resources: &Resources, record: Key) -> Result<Vec<Used>> {
+    // Riven spreads a stack over the archives that have one first letter.
+    let name_prefix = stack_letter(&resources.lowercase_name()).map(String::from);
     let stored = resources.archive().stored(record)?.unwrap_or_default();
-    let named = riven_references::named_by(codec_for(record.tag), &stored)?;
+    let references = codec_for(record.tag).references(&stored)?;
+    let named: BTreeSet<Key> = references.0.iter().filter_map(|field| field.to.key()).collect();
     named.into_iter().map(|key| first_of(resources, &[key], name_prefix.clone(), None)).collect()
 }
 

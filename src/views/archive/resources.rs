@@ -17,8 +17,8 @@ use crate::media::Asset;
 use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::picture::{Palette, Picture};
 use crate::mohawk::{
-    Archive, Bank, Codec, CodecWithEncoding, HotSpots, Inspection, Key, PaletteRange, Palettes,
-    QUICKTIME_EXTENSION, RAW, RAW_EXTENSION, SPRITE, codec_for,
+    Archive, Bank, Codec, CodecWithEncoding, GameKind, HotSpots, Inspection, Key, PaletteRange,
+    Palettes, QUICKTIME_EXTENSION, RAW, RAW_EXTENSION, SPRITE, Tag, codec_for,
 };
 use crate::tree::ViewContext;
 use crate::tree::cache::{CacheMap, Reservation, digest_of};
@@ -119,6 +119,15 @@ impl Resources {
 
     pub fn context(&self) -> &ViewContext {
         &self.context
+    }
+
+    pub fn lowercase_name(&self) -> String {
+        self.context.file_name().to_string_lossy().to_lowercase()
+    }
+
+    /// Returns which game the archive belongs to, once resources of these types have been added.
+    pub fn game_kind(&self, new_tags: &[Tag]) -> GameKind {
+        GameKind::of(&self.lowercase_name(), &self.archive, new_tags)
     }
 
     pub fn folders(&self) -> &TypeFolders {

@@ -1,5 +1,6 @@
 //! Implements the tree's traits for an archive.
 
+use std::any::Any;
 use std::io;
 use std::sync::Arc;
 
@@ -12,9 +13,10 @@ use super::node::{Address, ArchiveNode};
 use super::previews::files::Previews;
 use super::previews::overview::{OVERVIEW_FILE, Overview};
 use super::resources::Resources;
+use super::save::detection::DetectedArchive;
 use super::save::{plan, removal, revert, target};
 use super::sheets::files::Sheets;
-use super::{diff, references, stale, verify};
+use super::{diff, problems, references, stale, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
@@ -25,6 +27,7 @@ use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles, Rebuild, Rebuil
 use crate::tree::edit::{Cause, ChangeKind, Plan, PlanRequest, Stale, Target};
 use crate::tree::format::{Format, FormatInfo};
 use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
+use crate::tree::problem::Problem;
 use crate::tree::reference::{Reference, Wanted};
 use crate::tree::verify::Verification;
 use crate::tree::view::{Editable, PictureDetails, ReadPurpose, View};
@@ -129,6 +132,13 @@ impl ArchiveView {
 
     fn open_original(&self, file: &Blob) -> Result<Resources> {
         Resources::open(file.clone(), self.resources.context())
+    }
+
+    fn with_detection_warning(&self, mut plan: Plan, original: Option<&Blob>) -> Result<Plan> {
+        if let Some(detected) = DetectedArchive::of(&self.resources, original)? {
+            detected.check(&self.resources, &mut plan)?;
+        }
+        Ok(plan)
     }
 
     /// Plans to put back what lies at or under the paths, which may be those of sheets.
@@ -281,6 +291,20 @@ impl View for ArchiveView {
         self.resources.path(ArchiveNode::from(node).address().ok_or_else(Error::not_found)?)
     }
 
+    fn checked_prefix(&self, changed: &[NodeRef]) -> Option<String> {
+        problems::checked_prefix(&self.resources, changed)
+    }
+
+    fn problems(&self, game: &[&dyn View]) -> Result<Vec<Problem>> {
+        let mut archives = Vec::new();
+        for &view in game {
+            if let Some(archive) = (view as &dyn Any).downcast_ref::<Self>() {
+                archives.push(&*archive.resources);
+            }
+        }
+        problems::problems(&self.resources, &archives)
+    }
+
     fn verify(&self) -> Verification {
         let findings = verify::decode_all(&self.resources);
         let trials = verify::try_rewrites(&self.resources);
@@ -302,7 +326,16 @@ impl Editable for ArchiveView {
             }
             // The same import may bring the sheet's bank.
             Some(node) => Ok(Some(Target::import_only(node))),
-            None => target::target(&self.resources, path),
+            None => {
+                let Some(mut target) = target::target(&self.resources, path)? else {
+                    return Ok(None);
+                };
+                // Only a whole transaction shows whether a save stops the game, so a save that
+                // may be refused for that cannot wait.
+                let is_strict = self.resources.context().options().strict;
+                target.affects_others |= is_strict && self.checked_prefix(&[]).is_some();
+                Ok(Some(target))
+            }
         }
     }
 
@@ -314,12 +347,15 @@ impl Editable for ArchiveView {
         let Self { resources, sheets, earlier_palettes, .. } = self;
         match request {
             PlanRequest::Save { saves, original } => {
-                plan::plan_saves(resources, sheets, earlier_palettes, saves, original)
+                let plan = plan::plan_saves(resources, sheets, earlier_palettes, saves, original)?;
+                self.with_detection_warning(plan, original)
             }
             PlanRequest::Check { save, original } => {
                 plan::check_save(resources, earlier_palettes, save, original)
             }
-            PlanRequest::Remove(nodes) => removal::plan_removal(resources, nodes),
+            PlanRequest::Remove { nodes, original } => {
+                self.with_detection_warning(removal::plan_removal(resources, nodes)?, original)
+            }
             PlanRequest::Restore { paths, original } => self.plan_revert(original, paths),
         }
     }

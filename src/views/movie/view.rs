@@ -260,7 +260,7 @@ impl Editable for MovieView {
                 whole_file::plan_saves(&self.files, saves, original)
             }
             PlanRequest::Check { save, .. } => Ok(plan::check_save(&self.files, save)),
-            PlanRequest::Remove(_) => Err(Error::invalid(
+            PlanRequest::Remove { .. } => Err(Error::invalid(
                 "only an archive's resources can be removed, not parts of a movie",
             )),
             PlanRequest::Restore { paths, original } => {

@@ -57,6 +57,7 @@ impl Assembly {
         }
         if !built.as_ref().is_some_and(|built| built.is_original) {
             self.stand_ins.resources.insert(job.key, job.record.absent.clone());
+            self.stand_ins.old_problems.insert(job.key, job.record.absent.clone());
         }
         let Some(BuiltResource { bytes, is_original, .. }) = built else {
             // A palette must still read as one, so that its removal can name the pictures in it.
@@ -144,6 +145,7 @@ pub fn assemble(
         assembly.add(job, built);
     }
 
+    assembly.stand_ins.unedited_file = Some(Blob::join(assembly.parts.iter().cloned()));
     let resources = Resources::open(assembly.file()?, context)?.with_stand_ins(assembly.stand_ins);
     let deleted =
         deleted.into_iter().map(|address| resources.path(address)).collect::<Result<_>>()?;

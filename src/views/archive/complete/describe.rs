@@ -1,6 +1,6 @@
 //! Describes an archive as a list of its parts, for a complete tree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::{ArchiveRecord, PartRecord, ResourceContent, ResourceRecord, latin_1_text};
 use crate::blob::Blob;
@@ -12,8 +12,8 @@ use crate::mohawk::{
 use crate::parallel;
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
 use crate::views::archive::node::Address;
-use crate::views::archive::references;
 use crate::views::archive::resources::Resources;
+use crate::views::archive::{problems, references};
 
 /// Longer gaps are kept as hidden files, and not as hex digits.
 const LONGEST_INLINE_BYTES: u64 = 256;
@@ -34,6 +34,10 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Con
         _ => Ok(None),
     });
 
+    let mut old_problems: BTreeMap<Key, Vec<String>> = BTreeMap::new();
+    for (key, label) in problems::labels(resources)? {
+        old_problems.entry(key).or_default().push(label);
+    }
     let mut records = Vec::new();
     let mut palettes = Vec::new();
     for (part, blueprint) in parts.into_iter().zip(blueprints) {
@@ -60,6 +64,7 @@ pub fn describe(resources: &Resources, files: &mut ExtractedFiles) -> Result<Con
                             palette = Some(find_or_add(&mut palettes, RecordedPalette::of(&own)));
                         }
                         absent = references::absent_labels(resources, key)?;
+                        absent.extend(old_problems.remove(&key).unwrap_or_default());
                         ResourceContent::Encoded(blueprint)
                     }
                     None => ResourceContent::Stored(files.store(bytes)?),

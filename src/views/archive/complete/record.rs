@@ -47,7 +47,8 @@ pub struct ResourceRecord {
     /// The place of a picture's palette among the recorded ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub palette: Option<usize>,
-    /// What an encoded resource names, and its archive lacks. An edit is not blamed for those.
+    /// What an encoded resource names and its archive lacks, and what else in it would stop the game.
+    /// An edit is not blamed for those.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub absent: BTreeSet<String>,
     #[serde(flatten)]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::blob::Blob;
 use crate::media::picture::Palette;
 use crate::mohawk::{Key, Palettes};
 
@@ -13,6 +14,11 @@ pub struct StandIns {
     /// The resources that are stand-ins, each with the labels of what its old content named and its
     /// archive lacked.
     pub resources: BTreeMap<Key, BTreeSet<String>>,
+    /// The same labels, which are kept once a stand-in has been saved over. They include those of
+    /// the problems that its old content had.
+    pub old_problems: BTreeMap<Key, BTreeSet<String>>,
+    /// The archive in its old layout, with zeros in the places of the stand-ins.
+    pub unedited_file: Option<Blob>,
     /// The palette that each picture was extracted in, by the picture's id.
     pub palettes: BTreeMap<u16, Arc<Palette>>,
 }

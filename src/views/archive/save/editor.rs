@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::detection::DetectedArchive;
 use super::new_archive::NewArchive;
 use super::restoring;
 use super::target::codec_for_save;
@@ -10,7 +11,7 @@ use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::matching::MatchTarget;
 use crate::media::{Asset, Warnings};
-use crate::mohawk::{Bank, Change, Key, Palettes, SaveContext, Template};
+use crate::mohawk::{Bank, Change, Codec, GameKind, Key, Palettes, SaveContext, Template};
 use crate::store::NewContent;
 use crate::tree::edit::{Save, disagreement};
 use crate::views::archive::node::{Address, ArchiveNode};
@@ -32,6 +33,9 @@ pub struct ArchiveEditor<'a> {
     resources: &'a Resources,
     /// The archive before its first edit, if that has been kept and opens.
     original: Option<Resources>,
+    game: GameKind,
+    /// This is there if the edition is recognised by this archive, whose layout should then stay.
+    detected: Option<DetectedArchive>,
     /// The palettes that a saved picture may have been made in, apart from today's.
     past_palettes: Vec<Arc<Palettes>>,
     /// The palettes as this commit leaves them.
@@ -43,11 +47,16 @@ pub struct ArchiveEditor<'a> {
 }
 
 impl<'a> ArchiveEditor<'a> {
+    /// Starts a commit. The types of its `saves` help to tell the archive's game.
     pub fn new(
         resources: &'a Resources,
         earlier: &[Arc<Palettes>],
+        saves: &[Save],
         original: Option<&Blob>,
     ) -> Result<Self> {
+        let addresses = saves.iter().filter_map(|save| ArchiveNode::from(save.target.id).address());
+        let game = resources.game_kind(&Vec::from_iter(addresses.map(|address| address.key.tag)));
+        let detected = DetectedArchive::of(resources, original)?;
         let mut past_palettes = earlier.to_vec();
         let original = match original {
             Some(file) => Resources::open(file.clone(), resources.context()).ok_unless_system()?,
@@ -59,6 +68,8 @@ impl<'a> ArchiveEditor<'a> {
         Ok(Self {
             resources,
             original,
+            game,
+            detected,
             past_palettes,
             new_palettes: resources.palettes()?.clone(),
             new_resources: BTreeMap::new(),
@@ -172,9 +183,12 @@ impl<'a> ArchiveEditor<'a> {
         {
             // A record's old content is not known, so it is converted as a new one.
             let shared = &self.palette_to_match(address.key)?;
-            let mut context = SaveContext { old: None, peers: &[], shared, warnings };
+            let mut context = SaveContext::new(None, shared, warnings);
             let stored = resources.with_encoding(codec).encode(&save.content, &mut context)?;
-            return Ok(Some((address, Blob::join([stored, padding]))));
+            return Ok(Some((
+                address,
+                self.padded(address, codec, Blob::join([stored, padding]))?,
+            )));
         }
         let old = match self.base_version(save, node)? {
             Some(base) => base.stored(address)?,
@@ -184,7 +198,8 @@ impl<'a> ArchiveEditor<'a> {
         let shared = &self.palette_to_match(address.key)?;
         let codec = &*resources.with_encoding(codec);
         let saved = &save.content;
-        let mut context = SaveContext { old: old.as_ref(), peers: &peers, shared, warnings };
+        let mut context =
+            SaveContext { old: old.as_ref(), peers: &peers, shared, game: self.game, warnings };
         let stored = if is_raw {
             let verbatim = codec.encode(saved, &mut context)?;
             resources.archive().stored_from_verbatim(address.key, verbatim)?
@@ -192,7 +207,8 @@ impl<'a> ArchiveEditor<'a> {
             let original = self.original_stored(address)?;
             let current = current.as_ref();
             let original = original.as_ref();
-            ResourceSave { codec, saved, current, original }.encode(&mut context)?
+            let stored = ResourceSave { codec, saved, current, original }.encode(&mut context)?;
+            self.padded(address, codec, stored)?
         };
         if let Some(current) = current
             && current.same_as(&stored)?
@@ -200,6 +216,16 @@ impl<'a> ArchiveEditor<'a> {
             return Ok(None);
         }
         Ok(Some((address, stored)))
+    }
+
+    /// Pads a resource to the length of its old place, in an archive whose layout should stay.
+    fn padded(&self, address: Address, codec: &dyn Codec, stored: Blob) -> Result<Blob> {
+        match &self.detected {
+            Some(detected) if address.image.is_none() => {
+                detected.padded(address.key, codec, stored)
+            }
+            _ => Ok(stored),
+        }
     }
 
     /// Returns the original's stored bytes of a resource or an image, if it has them whole.

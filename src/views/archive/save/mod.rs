@@ -1,5 +1,6 @@
 //! Plans an archive's next version, after saves, removals or a revert.
 
+pub mod detection;
 pub mod editor;
 mod new_archive;
 pub mod plan;

@@ -43,7 +43,7 @@ pub fn plan_saves(
     others.sort_by_key(|(address, _)| *address);
 
     // Palettes and hot spots come before the pictures that need them, and images in their order.
-    let mut editor = ArchiveEditor::new(resources, earlier_palettes, original)?;
+    let mut editor = ArchiveEditor::new(resources, earlier_palettes, saves, original)?;
     let mut plan = Plan::default();
     for (_, save) in others {
         plan.convert(&save.target, |warnings| editor.apply(save, warnings));
@@ -79,7 +79,8 @@ pub fn check_save(
     save: &Save,
     original: Option<&Blob>,
 ) -> Result<Plan> {
-    let editor = ArchiveEditor::new(resources, earlier_palettes, original)?;
+    let editor =
+        ArchiveEditor::new(resources, earlier_palettes, std::slice::from_ref(save), original)?;
     let mut plan = Plan::default();
     plan.convert(&save.target, |warnings| Ok(editor.convert(save, warnings)?.is_some()));
     Ok(plan)
