@@ -11,7 +11,7 @@ use super::source::settle_waiting_saves;
 use crate::error::Result;
 use crate::ops::{self, Destination, MovieRequest, Rows};
 
-/// Make a Smacker movie from PNGs, from another Smacker movie, or from any video
+/// Make a Smacker movie from PNGs or from any video, or a QuickTime movie for Riven
 ///
 /// A video needs FFmpeg. Indexed PNGs keep their indices, and a Smacker movie keeps its pixels and
 /// its form. Other pictures are reduced to 256 colours for each scene.
@@ -29,7 +29,7 @@ pub struct EncodeMovieArgs {
     /// Take the size, rate, rows, looping and form of sound from the movie that is being replaced
     ///
     /// OLD is a Smacker file, or its folder on a mount. The picture keeps its shape, and black bars
-    /// fill the rest.
+    /// fill the rest. If OLD is a QuickTime movie, such as one of Riven's, then OUT is one too.
     #[arg(long, value_name = "OLD")]
     like: Option<PathBuf>,
 
@@ -94,7 +94,7 @@ impl EncodeMovieArgs {
     }
 }
 
-/// Finds out where the movie goes. A mount's `movie.smk` is saved in that mount's source, so that
+/// Finds out where the movie goes. A movie on a mount is saved in that mount's source, so that
 /// its warnings are printed here.
 fn destination_of(out: &Path) -> Result<Destination> {
     #[cfg(feature = "mount")]

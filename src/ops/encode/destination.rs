@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{ErrorContext, ParseResult, Result};
 use crate::media::Warnings;
+use crate::mohawk::QUICKTIME_EXTENSION;
 use crate::store::{self, FileLocation, Lock, NewContent, Safeguards, Spool, TempFile};
 use crate::store::{filesystem, mounts, state};
 use crate::text::escaped;
 use crate::tree::base::Base;
+use crate::tree::paths::container_of;
 use crate::tree::transaction::{Edit, Outcome, Transaction};
 use crate::tree::{Location, Options, Source};
 use crate::views;
@@ -18,7 +20,7 @@ pub const MOVIE_FILE: &str = "movie.smk";
 
 /// Where a new movie goes.
 pub enum Destination {
-    /// It is saved as the `movie.smk` that has this path in a source.
+    /// It is saved as the `movie.smk` or the `tMOV` that has this path in a source.
     Movie(Box<Source>, PathBuf),
     /// It becomes this file, which does not exist yet or is no movie.
     File(PathBuf),
@@ -41,7 +43,10 @@ impl Destination {
     /// Returns the destination for a path in a source, if that stands for a whole movie.
     pub fn in_source(source: Source, path: &Path) -> Result<Option<Self>> {
         let Location::Inside(container, inner) = source.locate(path)? else { return Ok(None) };
-        if !container.version()?.format_info().is_whole_file(inner) {
+        let version = container.version()?;
+        let is_in_archive = path.extension().is_some_and(|it| it == QUICKTIME_EXTENSION)
+            && version.view.target(inner)?.is_some();
+        if !is_in_archive && !version.format_info().is_whole_file(inner) {
             return Ok(None);
         }
         Ok(Some(Self::Movie(Box::new(source), path.to_owned())))
@@ -50,7 +55,10 @@ impl Destination {
     /// Fails if the movie is sure not to be written, so that this shows before the work is done.
     pub(super) fn check_writable(&self) -> Result<()> {
         match self {
-            Self::Movie(source, path) => source.check_can_commit(path.parent().unwrap_or(path)),
+            Self::Movie(source, path) => {
+                let (container, _) = container_of(source, path)?;
+                source.check_can_commit(container.context().path())
+            }
             Self::File(path) => {
                 TempFile::beside(path)?;
                 Ok(())

@@ -1,8 +1,8 @@
-//! Has the `ffmpeg` on the PATH decode a video, and reads its frames through a pipe.
+//! Runs the `ffmpeg` on the PATH, to decode a video into a pipe or to write a movie.
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::store::Spool;
 use crate::text::escaped;
 
 /// This picks the first video stream that is not cover art.
-const VIDEO_STREAM: &str = "0:V:0";
+pub const VIDEO_STREAM: &str = "0:V:0";
 
 /// What FFmpeg has found in a video.
 pub struct VideoInput {
@@ -41,16 +41,50 @@ pub struct VideoFrames {
     size: (usize, usize),
 }
 
+/// An input of FFmpeg: the options that apply to it, and its path.
+type InputFile<'a> = (&'a [String], &'a Path);
+
+/// Returns FFmpeg's name for a file. The prefix keeps a name such as `-y` or `http:a` from meaning
+/// anything else.
+fn file_url(path: &Path) -> OsString {
+    let mut url = OsString::from("file:");
+    url.push(path);
+    url
+}
+
+/// Has FFmpeg write a new file, with `options` that are split at spaces. `progress` is told how many
+/// frames are done.
+pub fn write_file(
+    inputs: &[InputFile],
+    options: &str,
+    out: &Path,
+    progress: impl Fn(usize),
+) -> Result<()> {
+    let mut words = Vec::from_iter(options.split(' '));
+    words.extend(["-progress", "pipe:1"]);
+    let mut process = Process::start_with_output(inputs, &words, file_url(out))?;
+    for line in BufReader::new(&mut process.output).lines() {
+        if let Some(frames) = value(&line?, "frame=").and_then(|frames| frames.parse().ok()) {
+            progress(frames);
+        }
+    }
+    process.finish_with_warning()
+}
+
 impl Process {
     /// Starts decoding `path`. The words `before` apply to the input, and those `after` to the output.
     fn start(before: &[String], path: &Path, after: &[&str]) -> Result<Self> {
-        // The prefix keeps a name such as `-y` or `http:a` from meaning anything but a file.
-        let mut input = OsString::from("file:");
-        input.push(path);
+        Self::start_with_output(&[(before, path)], after, "pipe:1".into())
+    }
+
+    fn start_with_output(inputs: &[InputFile], options: &[&str], output: OsString) -> Result<Self> {
         let messages = Arc::new(tempfile::tempfile()?);
         let mut command = Command::new("ffmpeg");
-        command.args(["-nostdin", "-v", "error"]).args(before).arg("-i").arg(input);
-        command.args(after).arg("pipe:1");
+        command.args(["-nostdin", "-v", "error"]);
+        for (input_options, path) in inputs {
+            command.args(*input_options).arg("-i").arg(file_url(path));
+        }
+        command.args(options).arg(output);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(messages.try_clone()?);
         let mut child = command.spawn().map_err(|error| {
             if error.kind() != io::ErrorKind::NotFound {
@@ -74,6 +108,13 @@ impl Process {
         }
         let cause = complaint.unwrap_or(status.to_string());
         Err(Error::invalid(format_args!("FFmpeg cannot read it as a video: {cause}")))
+    }
+
+    fn finish_with_warning(&mut self) -> Result<()> {
+        if let Some(complaint) = self.finish()? {
+            log::warn!("the video may be damaged, since FFmpeg said: {complaint}");
+        }
+        Ok(())
     }
 }
 
@@ -99,7 +140,7 @@ fn value<'a>(report: &'a str, field: &str) -> Option<&'a str> {
 }
 
 /// Returns FFmpeg's options for `--start` and `--end`.
-fn trim_options(request: &MovieRequest) -> Vec<String> {
+pub fn trim_options(request: &MovieRequest) -> Vec<String> {
     let mut options = Vec::new();
     if request.start_us > 0 {
         options.extend(["-ss".into(), format!("{}us", request.start_us)]);
@@ -174,9 +215,7 @@ impl VideoFrames {
         match self.process.output.read_exact(rgba.as_flattened_mut()) {
             Ok(()) => Ok(Some(DecodedPng { width, height, rgba, indexed: None })),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                if let Some(complaint) = self.process.finish()? {
-                    log::warn!("the video may be damaged, since FFmpeg said: {complaint}");
-                }
+                self.process.finish_with_warning()?;
                 Ok(None)
             }
             Err(error) => Err(error.into()),

@@ -8,6 +8,7 @@ mod movie_file;
 mod new_movie;
 mod pictures;
 mod pngs;
+mod quicktime;
 mod request;
 mod sound;
 

@@ -8,6 +8,7 @@ use super::form::MovieForm;
 use super::input::Input;
 use super::movie_file::SmackerInput;
 use super::pictures::{InputPictures, frame_duration_us};
+use super::quicktime;
 use super::request::MovieRequest;
 use super::sound::{self, NewTrack};
 use crate::blob::{Blob, Output};
@@ -16,6 +17,7 @@ use crate::limits::{self, MIB};
 use crate::media::Warnings;
 use crate::media::color_error::ColorError;
 use crate::media::png_read::DecodedPng;
+use crate::mohawk::{MovieHeaders, QUICKTIME_EXTENSION};
 use crate::smacker::encode::{MovieBuilder, PaletteChooser};
 use crate::smacker::{Colors, Frame};
 use crate::store::state::{self, StateDir};
@@ -55,6 +57,41 @@ pub fn encode_movie(
     let is_in_order = request.end_us.is_none_or(|end_us| end_us > request.start_us);
     ensure!(is_in_order, invalid, "--end must be later than --start");
     let mut notes = Warnings::default();
+    let mut outcome = match quicktime_like(request)? {
+        Some(old) => {
+            destination.check_writable()?;
+            let movie = quicktime::encode(request, &old, &mut notes, |done| progress(done, None))?;
+            destination.write(&movie)?
+        }
+        None => {
+            if out.extension().is_some_and(|it| it.eq_ignore_ascii_case(QUICKTIME_EXTENSION)) {
+                let warning = "this is a Smacker movie; for a QuickTime one, add --like OLD.mov";
+                notes.warn(WarningKind::MovieForm, warning);
+            }
+            destination.write(&encode_smacker(request, out, destination, &mut notes, progress)?)?
+        }
+    };
+    outcome.warnings.splice(..0, notes.notes.iter().map(|note| note.at(out)));
+    Ok(outcome)
+}
+
+/// Returns the movie that the new one is to be like, if that is a QuickTime movie.
+fn quicktime_like(request: &MovieRequest) -> Result<Option<MovieHeaders>> {
+    let Some(path) = &request.like else { return Ok(None) };
+    if path.metadata().at(path)?.is_dir() {
+        return Ok(None);
+    }
+    let headers = MovieHeaders::read(&store::blob_of(path).at(path)?).at(path)?;
+    Ok(if headers.tracks.is_empty() { None } else { Some(headers) })
+}
+
+fn encode_smacker(
+    request: &MovieRequest,
+    out: &Path,
+    destination: &Destination,
+    notes: &mut Warnings,
+    progress: impl Fn(usize, Option<usize>),
+) -> Result<EncodedMovie> {
     let input = Input::open(&request.input)?;
     if let Input::Smacker(movie) = &input
         && let Err(error) = movie.check_whole()
@@ -69,11 +106,11 @@ pub fn encode_movie(
         let path = &if is_folder { path.join(MOVIE_FILE) } else { path.clone() };
         let movie = store::blob_of(path).and_then(SmackerInput::open).at(path)?;
         if request.keep_palette {
-            palette = Some(first_palette(&movie, &mut notes).at(path)?);
+            palette = Some(first_palette(&movie, notes).at(path)?);
         }
         like = Some(movie.header().clone());
     }
-    let form = MovieForm::choose(request, &input, like.as_ref(), &mut notes);
+    let form = MovieForm::choose(request, &input, like.as_ref(), notes);
     destination.check_writable()?;
 
     let state_dir = StateDir::new(&state::home(), out);
@@ -88,23 +125,20 @@ pub fn encode_movie(
         color_error: ColorError::default(),
         is_from_video,
     };
-    let tracks = sound::tracks(request, &input, like.as_ref(), &state_dir, &mut notes)?;
+    let tracks = sound::tracks(request, &input, like.as_ref(), &state_dir, notes)?;
     let shortest_us = shortest_duration_us(request, &input, &tracks);
     let mut pictures = InputPictures::start(request, input, &form)?;
     movie.add_all(&mut pictures, progress)?;
     let ring = if request.is_trimmed() { None } else { pictures.ring_picture()? };
-    movie.end_frames(shortest_us, ring, &mut notes)?;
+    movie.end_frames(shortest_us, ring, notes)?;
 
     let pictures_us = movie.frames as u64 * frame_duration_us(&form.header);
     for new in tracks {
-        let samples = new
-            .convert(pictures_us, &mut notes)
-            .at(request.audio.as_ref().unwrap_or(&request.input))?;
+        let samples =
+            new.convert(pictures_us, notes).at(request.audio.as_ref().unwrap_or(&request.input))?;
         movie.builder.add_track(new.number, new.track, samples);
     }
-    let mut outcome = destination.write(&EncodedMovie(movie.builder))?;
-    outcome.warnings.splice(..0, notes.notes.iter().map(|note| note.at(out)));
-    Ok(outcome)
+    Ok(EncodedMovie(movie.builder))
 }
 
 fn first_palette(movie: &SmackerInput, notes: &mut Warnings) -> Result<Colors> {
