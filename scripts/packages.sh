@@ -6,7 +6,8 @@
 TEST_PACKAGES=(
     bchunk binutils desktop-file-utils dpkg-dev exfat-fuse exfatprogs ffmpeg fish fonts-dejavu-core
     fuse3 gcc genisoimage git imagemagick libc6-dev libglib2.0-bin man-db ntfs-3g optipng python3
-    python3-pil rsync scummvm-tools shared-mime-info sox strace unzip vim xorriso zip zsh
+    python3-pil rsync scummvm scummvm-tools shared-mime-info sox strace unzip vim xdotool xorriso xvfb
+    zip zsh
 )
 # These build relicfs.exe, and run it.
 # shellcheck disable=SC2034

@@ -2,6 +2,7 @@
 //! `scripts/test` installs those.
 
 mod commands;
+mod engines;
 mod formats;
 mod mount;
 mod rules;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::support::Sandbox;
+use crate::support::archives::archive;
 use crate::support::movies::HEADER_BYTES;
 use crate::support::tools::pillow;
 
@@ -259,4 +260,69 @@ fn even_noise_is_encoded() {
     sandbox.sh(&format!("ffmpeg -v error {input} -compression_level 0 noise/%d.png"));
     sandbox.relicfs("encode-movie noise noise.smk");
     assert_eq!(sandbox.frame_digests("noise.smk").len(), 12);
+}
+
+/// Makes `old.mov`, of 64x48 at 10 frames a second, which is drawn at half its size.
+fn with_old_quicktime_movie(sound: &str) -> Sandbox {
+    let sandbox = Sandbox::empty();
+    let inputs = "-f lavfi -i color=s=64x48:r=10:d=0.2 -f lavfi -i sine=d=0.2";
+    sandbox.sh(&format!("ffmpeg -v error {inputs} -c:v cinepak {sound} old.mov"));
+    let mut movie = sandbox.read("old.mov");
+    let matrix = movie.windows(4).position(|kind| kind == b"tkhd").unwrap() + 44;
+    for at in [matrix, matrix + 16] {
+        movie[at..at + 4].copy_from_slice(&0x8000u32.to_be_bytes());
+    }
+    sandbox.write("old.mov", movie);
+    sandbox
+}
+
+#[test]
+fn a_quicktime_movie_takes_the_old_ones_form_and_the_videos_whole_length() {
+    for (old_sound, new_sound) in [
+        ("-c:a pcm_u8 -ar 11025", "-f lavfi -i sine=d=3"),
+        ("-c:a adpcm_ima_qt -ar 22050 -ac 2", ""),
+        ("-an", ""),
+    ] {
+        let sandbox = with_old_quicktime_movie(old_sound);
+        // Nothing changes in this video, which is also wider than the old movie.
+        sandbox.sh(&format!(
+            "ffmpeg -v error -f lavfi -i color=red:s=128x48:r=25:d=2 {new_sound} in.mp4"
+        ));
+        sandbox.relicfs("encode-movie in.mp4 new.mov --like old.mov").assert_silent();
+
+        let form = |movie: &str| {
+            let entries = "stream=codec_name,width,height,r_frame_rate,sample_rate,channels:stream_side_data=displaymatrix";
+            sandbox.sh(&format!("ffprobe -v error -show_entries {entries} {movie}")).stdout()
+        };
+        assert_eq!(form("new.mov"), form("old.mov"));
+        assert_eq!(sandbox.video_stream("new.mov")["time_base"], "1/600");
+        assert_eq!(sandbox.frame_digests("new.mov").len(), 20);
+        let length =
+            sandbox.sh("ffprobe -v error -show_entries format=duration -of csv=p=0 new.mov");
+        assert!((length.stdout().parse::<f64>().unwrap() - 2.0).abs() < 0.01, "{length}");
+
+        sandbox.write("game/a.mhk", archive(&[]));
+        sandbox.import("a.mhk/tMOV/1.mov", "old.mov");
+        sandbox.remove("game/a.mhk.orig");
+        sandbox
+            .import("a.mhk/tMOV/1.mov", "new.mov")
+            .assert_does_not_say("movie's")
+            .assert_does_not_say("encode-movie");
+    }
+}
+
+#[test]
+fn what_only_a_smacker_movie_has_is_refused_for_a_quicktime_one() {
+    let sandbox = with_old_quicktime_movie("-an");
+    sandbox
+        .relicfs_fails("encode-movie old.mov new.mov --like old.mov --loop")
+        .assert_says("only for Smacker");
+    sandbox.relicfs("encode-movie old.mov new.mov").assert_says("add --like OLD.mov");
+}
+
+#[test]
+fn the_time_of_a_frame_is_rounded_down() {
+    let sandbox = Sandbox::new();
+    sandbox.relicfs("encode-movie edits/sprite-rgba.png new.smk --fps 15");
+    assert_eq!(sandbox.read("new.smk")[16..20], (-6666i32).to_le_bytes());
 }

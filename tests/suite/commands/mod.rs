@@ -7,6 +7,7 @@ mod discs;
 mod encode_movie;
 mod extract;
 mod failed_calls;
+mod game_checks;
 mod import;
 mod kept_edits;
 mod limits;

@@ -83,6 +83,13 @@ impl Sandbox {
         self.try_write(name, bytes).assert_code(0);
     }
 
+    /// Does the same with no child process, which is quicker. The file must not be on a mount.
+    #[track_caller]
+    pub fn write_directly(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        self.make_folder_of(name);
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
     /// Reads a JSON file, lets `edit` change it, and writes it back.
     #[track_caller]
     pub fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {

@@ -1,0 +1,5 @@
+//! Has ScummVM play made-up games that relicfs has built and edited.
+
+mod random_edits;
+mod riven;
+mod scummvm;
