@@ -33,7 +33,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Starts a movie whose frames are each shown for `frame_duration`, rounded to 10 microseconds.
+    /// Starts a movie whose frames are each shown for `frame_duration`, rounded down to 10 microseconds.
     ///
     /// Both sides should be multiples of 4, since some players, FFmpeg among them, garble other
     /// sizes.

@@ -153,7 +153,7 @@ fn the_header_and_the_indices_are_kept() {
     let mut decoder = Decoder::from_bytes(encoder.finish().unwrap()).unwrap();
     let header = decoder.header();
     assert_eq!((header.version, header.width, header.height, header.frames), (2, 5, 3, 1));
-    assert_eq!((header.rows(), header.frame_duration_us()), (Rows::Repeated, Some(66_670)));
+    assert_eq!((header.rows(), header.frame_duration_us()), (Rows::Repeated, Some(66_660)));
     let mut decoded = [0; 15];
     decoder.next_frame(&mut decoded).unwrap();
     assert_eq!(decoded[..], indices);

@@ -238,7 +238,9 @@ impl NewMovie {
             let message = format!("the colours of {frames} did not fit the format");
             notes.push(self.color_error.note(message));
         }
-        let needed = shortest_us.div_ceil(frame_duration_us(self.builder.header()));
+        // A frame's time is rounded down, and the millisecond that this may leave needs no frame.
+        let needed =
+            shortest_us.saturating_sub(1000).div_ceil(frame_duration_us(self.builder.header()));
         check_length(needed)?;
         while (self.frames as u64) < needed {
             self.add(last.clone())?;

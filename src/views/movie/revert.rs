@@ -4,9 +4,10 @@ use super::diff::diff;
 use super::editor::MovieEditor;
 use super::files::MovieFiles;
 use super::node::{MOVIE_FILE, MovieNode};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, ParseResult, Result, ensure};
 use crate::smacker::Frame;
 use crate::tree::edit::Plan;
+use crate::warning::{Note, WarningKind};
 
 /// Plans to put back what lies at or under the paths. With the last edit, every byte comes back.
 pub fn plan_revert(current: &MovieFiles, original: &MovieFiles, paths: &[&str]) -> Result<Plan> {
@@ -50,11 +51,19 @@ pub fn plan_revert(current: &MovieFiles, original: &MovieFiles, paths: &[&str]) 
             }
         }
     }
+    let mut warnings = Vec::new();
     // A track that comes back is divided for the original's speed, and the others for today's.
     let speed = editor.header().frame_duration_us();
     let is_old_speed = speed == original.header().frame_duration_us();
     if speed != current.header().frame_duration_us() || restores_track && !is_old_speed {
-        editor.divide_sound_afresh(current)?;
+        // An undo is never refused, so a sound that is now too long stays divided as it is.
+        if editor.divide_sound_afresh(current).ok_unless_system()?.is_none() {
+            let problem =
+                "the sound now outlasts the pictures, so the original player drops parts of it";
+            let note =
+                Note::new(WarningKind::SoundLength, problem).with_remedy("revert the sound too");
+            warnings.push((current.node_ref(MovieNode::Info), note));
+        }
     }
-    Ok(Plan::writing(changed, editor.finish()?))
+    Ok(Plan { warnings, ..Plan::writing(changed, editor.finish()?) })
 }

@@ -137,7 +137,7 @@ fn the_last_picture_is_held_for_a_longer_sound() {
 
     let picture = "edits/backdrop-rgb.png";
     sandbox.relicfs(&format!("encode-movie {picture} still.smk --audio long.wav --like old.smk"));
-    assert_eq!(info(&sandbox, "still.smk")["frames"], 61);
+    assert_eq!(info(&sandbox, "still.smk")["frames"], 60);
     assert!(sandbox.psnr("still.smk", picture, "scale=320:120") > 28.0);
 }
 

@@ -152,14 +152,15 @@ fn a_silent_movie_gains_a_track_with_a_true_size_hint() {
 }
 
 #[test]
-fn speed_and_rows_change_only_the_header() {
+fn speed_and_rows_change_no_frame_and_no_sample() {
     let sandbox = with_movie("1.zrb");
     let info = sandbox.read_text("mnt/info.json");
     sandbox.write("mnt/info.json", info.replace("33330", "50000").replace("black", "plain"));
 
     assert_eq!(sandbox.video_stream("m.smk")["r_frame_rate"], "20/1");
     assert!(!sandbox.read("mnt/frames/00000.png").windows(4).any(|tag| tag == b"pHYs"));
-    assert!(sandbox.read("m.smk")[FIXED_FIELDS..] == sandbox.read("old.smk")[FIXED_FIELDS..]);
+    sandbox.assert_same_frames("m.smk", "old.smk");
+    sandbox.assert_sounds_alike("m.smk", "old.smk");
     assert_eq!(sandbox.relicfs("diff m.smk").lines(), ["info.json"]);
 }
 
