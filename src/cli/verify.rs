@@ -14,6 +14,7 @@ use crate::text::{counted, escaped};
 use crate::tree::problem::{self, Problems};
 use crate::tree::verify::{Condition, Finding, Trial};
 use crate::tree::{Options, game_check};
+use crate::warning::WarningKind;
 
 /// Test reading and saving on your own copy of a game, without changing it
 ///
@@ -24,7 +25,7 @@ use crate::tree::{Options, game_check};
 /// Each archive also has resources grown, shrunk, added and removed, and each movie has a frame
 /// edited. That happens in a copy, which must pass the same check as a real save.
 ///
-/// The records of Riven are also checked for what would stop the game. Those problems that the
+/// The records of Riven and Myst are also checked for what would stop the game. Those problems that the
 /// original has too are listed, and do not count.
 ///
 /// Exits 1 on any problem, and names each by its path.
@@ -113,13 +114,14 @@ impl VerifyReport {
         }
     }
 
-    fn add_game_problems(&mut self, Problems { new, mut old }: Problems) {
+    fn add_game_problems(&mut self, Problems { mut new, mut old }: Problems) {
         let listed = |problem: &problem::Problem| Problem {
             path: Some(escaped(&problem.path)),
             message: problem.note().message(),
         };
         // An archive that is opened without its stack lacks much, and that is no fault.
-        old.retain(|problem| !problem.may_be_elsewhere);
+        old.retain(|problem| problem.kind == WarningKind::StopsGame && !problem.may_be_elsewhere);
+        new.retain(|problem| problem.kind == WarningKind::StopsGame);
         self.original_problems.extend(old.iter().map(listed));
         self.problems.extend(new.iter().map(listed));
     }

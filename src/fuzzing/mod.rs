@@ -16,5 +16,5 @@ mod tags;
 pub use archive::archive;
 pub use disc::disc;
 pub use manifest::manifest;
-pub use resource::{picture, record, saved_midi, saved_wav, sound};
+pub use resource::{areas, picture, record, saved_midi, saved_wav, sound};
 pub use smacker::smacker;

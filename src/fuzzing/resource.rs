@@ -23,6 +23,11 @@ pub fn record(input: &[u8]) {
     check_tagged_resource(&tags::RECORDS, input);
 }
 
+/// Checks Myst's list of areas, which may be nested.
+pub fn areas(input: &[u8]) {
+    check_resource(codec_for(*b"RLST"), &input.to_vec().into());
+}
+
 fn check_tagged_resource(tags: &[Tag], input: &[u8]) {
     let Some((&choice, stored)) = input.split_first() else { return };
     check_resource(codec_for(tags[usize::from(choice) % tags.len()]), &stored.to_vec().into());

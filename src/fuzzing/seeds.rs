@@ -32,6 +32,7 @@ fn for_target(target: &str, data: &Path) -> Vec<Vec<u8>> {
         "picture" => return resource_seeds(&tags::PICTURES, stored_pictures(), data),
         "sound" => return resource_seeds(&tags::SOUNDS, stored_sounds().to_vec(), data),
         "record" => return resource_seeds(&tags::RECORDS, stored_records(), data),
+        "areas" => return (0..14).map(nested_areas).collect(),
         "disc" => return disc::seeds(),
         "manifest" => return manifest::seeds(),
         "archive" => {
@@ -223,6 +224,12 @@ fn stored_records() -> Vec<(Tag, Blob)> {
         }
     }
     records
+}
+
+/// Makes an `RLST` whose one area is a switch, which holds a switch, which holds an area of this kind.
+fn nested_areas(kind: u16) -> Vec<u8> {
+    let words = [&[1, 7, 3, 0, 0, 9, 9, 2, 5, 1, 7, 5, 1, kind][..], &[0; 30]].concat();
+    words.into_iter().flat_map(u16::to_le_bytes).collect()
 }
 
 /// Makes an archive with a QuickTime movie, whose chunk offsets count from the archive's start.

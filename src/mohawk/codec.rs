@@ -19,6 +19,16 @@ pub trait Codec: Sync {
     /// Returns the extension under which a new resource of this type is saved.
     fn extension(&self) -> &'static str;
 
+    /// Returns whether a new resource can be saved with this extension.
+    fn takes_extension(&self, extension: &str) -> bool {
+        extension == self.extension()
+    }
+
+    /// Returns whether a converted resource can still be opened and saved as `.bin`, unlisted.
+    fn keeps_bin_path(&self) -> bool {
+        false
+    }
+
     /// Works out from the headers how a resource is listed. One that fails is shown as `.bin`.
     fn inspect(&self, stored: &Blob) -> Result<Inspection>;
 
@@ -56,21 +66,7 @@ pub trait Codec: Sync {
     /// Makes a resource exactly `len` bytes long, in a way that its game passes over. Returns `None`
     /// if it does not fit, or if the padding would change what it shows.
     fn padded(&self, stored: &Blob, len: u64) -> Result<Option<Blob>> {
-        // Zeros at the end may be the padding of an earlier save.
-        let excess = stored.after(len);
-        if !excess.same_as(&Blob::repeating(0, excess.len()))? {
-            return Ok(None);
-        }
-        let zeros = Blob::repeating(0, len.saturating_sub(stored.len()));
-        let padded = Blob::join([stored.slice(0..len), zeros]);
-        let shown = |stored: &Blob| self.decode(stored, &Palette::default()).ok_unless_system();
-        if let Some(before) = shown(stored)?
-            && let Some(after) = shown(&padded)?
-            && before.served().same_as(&after.served())?
-        {
-            return Ok(Some(padded));
-        }
-        Ok(None)
+        padded_with_zeros(self, stored, len)
     }
 
     /// Returns what a save takes from the old resource, without any of its content.
@@ -82,6 +78,29 @@ pub trait Codec: Sync {
     fn with_encoding(&self, _encoding: TextEncoding) -> Option<Box<dyn Codec>> {
         None
     }
+}
+
+/// Does what [`Codec::padded`] does, by adding zeros at the end or taking some away.
+pub fn padded_with_zeros(
+    codec: &(impl Codec + ?Sized),
+    stored: &Blob,
+    len: u64,
+) -> Result<Option<Blob>> {
+    // Zeros at the end may be the padding of an earlier save.
+    let excess = stored.after(len);
+    if !excess.same_as(&Blob::repeating(0, excess.len()))? {
+        return Ok(None);
+    }
+    let zeros = Blob::repeating(0, len.saturating_sub(stored.len()));
+    let padded = Blob::join([stored.slice(0..len), zeros]);
+    let shown = |stored: &Blob| codec.decode(stored, &Palette::default()).ok_unless_system();
+    if let Some(before) = shown(stored)?
+        && let Some(after) = shown(&padded)?
+        && before.served().same_as(&after.served())?
+    {
+        return Ok(Some(padded));
+    }
+    Ok(None)
 }
 
 /// Stands for a codec whose text, if it has any, is in a chosen encoding.
@@ -127,8 +146,8 @@ pub enum Template {
 pub struct SaveContext<'a> {
     /// This is the resource being replaced, or `None` for a new one.
     pub old: Option<&'a Blob>,
-    /// These are the other resources of its type, or images of its bank. A new resource takes their
-    /// most common format.
+    /// These are the other resources of its type, with the nearest ids first, or the images of its
+    /// bank. A new resource takes their most common format.
     pub peers: &'a [Blob],
     /// A picture that has no palette of its own is matched to these colours.
     pub shared: &'a MatchTarget,

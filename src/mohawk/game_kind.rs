@@ -7,10 +7,20 @@ use super::container::key::Tag;
 const RIVEN_TAGS: [&Tag; 9] =
     [b"BLST", b"CARD", b"FLST", b"HSPT", b"MLST", b"PLST", b"RMAP", b"SFXE", b"SLST"];
 
+/// Only Myst has these types, and only its Masterpiece Edition has the second list.
+const MYST_TAGS: [&Tag; 5] = [b"CLRC", b"MSND", b"RLST", b"VIEW", b"WDIB"];
+const MASTERPIECE_TAGS: [&Tag; 2] = [b"MJMP", b"PICT"];
+const LIVING_BOOKS_TAGS: [&Tag; 2] = [b"BCOD", b"BITL"];
+
 /// The game that an archive belongs to, as far as that decides how a file is stored.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum GameKind {
     Riven,
+    /// The original Myst.
+    Myst,
+    /// The Masterpiece Edition of Myst.
+    Masterpiece,
+    LivingBooks,
     /// Any other game. New resources take the forms of Zoombinis.
     Other,
 }
@@ -26,7 +36,22 @@ impl GameKind {
         };
         let has_riven_name =
             stack_letter(file_name).is_some() || file_name.eq_ignore_ascii_case("extras.mhk");
-        if has_riven_name || has_any(&RIVEN_TAGS) { Self::Riven } else { Self::Other }
+        if has_riven_name || has_any(&RIVEN_TAGS) {
+            Self::Riven
+        } else if has_any(&LIVING_BOOKS_TAGS) {
+            Self::LivingBooks
+        } else if has_any(&MASTERPIECE_TAGS) {
+            Self::Masterpiece
+        } else if has_any(&MYST_TAGS) {
+            Self::Myst
+        } else {
+            Self::Other
+        }
+    }
+
+    /// Returns whether edits of the game are checked for what would stop its engine.
+    pub fn is_checked(self) -> bool {
+        matches!(self, Self::Riven | Self::Myst | Self::Masterpiece)
     }
 }
 

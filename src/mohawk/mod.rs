@@ -58,7 +58,6 @@ pub(crate) use blueprint::{
 pub(crate) use codec::{
     Codec, CodecWithEncoding, Inspection, RAW_EXTENSION, SaveContext, Template,
 };
-#[cfg(feature = "cli")]
 pub(crate) use container::archive::Attributes;
 #[cfg(feature = "cli")]
 pub(crate) use container::layout::{ArchivePart, Placement, usual_directory};
@@ -68,11 +67,13 @@ pub(crate) use game_kind::{GameKind, stack_letter};
 pub(crate) use movie::codec::QUICKTIME_EXTENSION;
 #[cfg(feature = "cli")]
 pub(crate) use movie::tracks::{MovieHeaders, QuickTimeTrack, TrackKind};
+pub(crate) use myst::check::problems as myst_problems;
 pub(crate) use picture::bank::Bank;
-pub(crate) use picture::bitmap_codec::SPRITE;
+pub(crate) use picture::bitmap_codec::{CLEAR_PICTURE, SPRITE};
 pub(crate) use picture::palette::PaletteRange;
 pub(crate) use picture::shared_palette::Palettes;
 pub(crate) use problem::{ArchiveSet, RecordProblem};
+pub(crate) use record::reference::Referenced;
 pub(crate) use riven::check::problems as riven_problems;
 pub(crate) use round_trip::RoundTrip;
 pub(crate) use types::{RAW, codec_for, codec_for_loose, holds_banks, known_tags};

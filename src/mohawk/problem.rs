@@ -7,9 +7,11 @@ use super::container::key::Key;
 use super::record::{self, Record};
 use crate::blob::Blob;
 use crate::error::{ParseResult, Result};
+use crate::warning::WarningKind;
 
-/// Something in a game's data that would stop its engine.
+/// Something in a game's data that would stop its engine, or that would look or sound wrong.
 pub struct RecordProblem {
+    pub kind: WarningKind,
     /// The resource that has the problem, or `None` if the archive as a whole has it.
     pub record: Option<Key>,
     /// The field's place in the record's JSON. It is empty if the whole record is meant.
@@ -39,6 +41,7 @@ impl Place<'_> {
 
     pub fn problem(self, message: impl Display, causes: &[Key]) -> RecordProblem {
         RecordProblem {
+            kind: WarningKind::StopsGame,
             record: self.record,
             field: self.field.to_owned(),
             message: message.to_string(),

@@ -7,8 +7,9 @@ use super::cache::digest_of;
 use super::node::NodeId;
 use crate::warning::{Note, WarningKind};
 
-/// Something in a game's data that would stop its engine.
+/// Something in a game's data that would stop its engine, or that would look or sound wrong.
 pub struct Problem {
+    pub kind: WarningKind,
     /// The path in the tree of the file that has it, or of its container.
     pub path: PathBuf,
     /// The field of that file's JSON. It is empty if the whole file is meant.
@@ -43,16 +44,20 @@ impl Problem {
         Self::note_of_all(self.sentence(), &[self])
     }
 
-    /// Returns one warning for several problems. It holds until all of them are mended.
+    /// Returns one warning for several problems of one kind. It holds until all of them are mended.
     pub fn note_of_all(sentence: String, problems: &[&Self]) -> Note {
+        let kind = problems[0].kind;
+        let ids = problems.iter().map(|problem| problem.id()).collect();
+        let note = Note::new(kind, sentence).with_problems(ids);
+        if kind != WarningKind::StopsGame {
+            return note;
+        }
         let result = if problems.iter().all(|problem| problem.may_be_elsewhere) {
             "that can stop the game, unless an archive that is not in this source has it"
         } else {
             "that can stop the game"
         };
-        let ids = problems.iter().map(|problem| problem.id()).collect();
-        let note = Note::new(WarningKind::StopsGame, sentence).with_remedy(result);
-        note.with_amount(problems.len()).with_problems(ids)
+        note.with_remedy(result).with_amount(problems.len())
     }
 }
 

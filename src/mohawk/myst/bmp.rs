@@ -5,7 +5,7 @@
 use crate::bytes::Reader;
 use crate::error::{Result, ensure};
 use crate::limits;
-use crate::media::picture::{Palette, Picture, PictureInfo};
+use crate::media::picture::{Palette, Picture, PictureInfo, Rgb};
 use crate::mohawk::picture::bitmap::swap_red_and_blue;
 
 pub const HEADER_BYTES: usize = 54;
@@ -77,8 +77,19 @@ impl BmpLayout {
         self.picture_info
     }
 
-    fn palette_end(&self) -> usize {
+    /// Returns the colours of the palette, from the start of the file that this layout was read from.
+    pub fn colors(&self, head: &[u8]) -> Vec<Rgb> {
+        let entries = head.get(self.palette_at..self.palette_end()).unwrap_or_default();
+        entries.as_chunks().0.iter().map(|&[blue, green, red, _]| [red, green, blue]).collect()
+    }
+
+    pub fn palette_end(&self) -> usize {
         self.palette_at + 4 * self.entries
+    }
+
+    /// Returns whether the pixels come right after the palette.
+    pub fn has_no_gap(&self) -> bool {
+        self.pixels_at == self.palette_end()
     }
 
     fn pixels_end(&self) -> usize {
@@ -93,10 +104,8 @@ impl BmpLayout {
             rows.reverse();
         }
         let mut pixels = rows.concat();
-        let entries = file[self.palette_at..self.palette_end()].as_chunks().0.iter();
-        let colors = entries.map(|&[blue, green, red, _]| [red, green, blue]).collect();
         let palette = if self.picture_info.entries.is_some() {
-            let palette = Palette::padded(colors);
+            let palette = Palette::padded(self.colors(file));
             palette.check_defined(&pixels)?;
             Some(palette)
         } else {
@@ -106,7 +115,8 @@ impl BmpLayout {
         Ok(Picture::new(self.picture_info.width, self.picture_info.height, pixels, palette))
     }
 
-    /// Returns `file` with another picture of the same depth. Its other bytes stay as they were.
+    /// Returns `file` with another picture of the same depth. Its other bytes stay as they were, but
+    /// its rows always run upwards, since ScummVM refuses the other order.
     pub fn encode_with(&self, file: &[u8], picture: &Picture) -> Vec<u8> {
         let mut out = file[..self.palette_end()].to_vec();
         if let Some(palette) = &picture.palette {
@@ -123,11 +133,8 @@ impl BmpLayout {
         out.extend(&file[self.palette_end()..self.pixels_at]);
 
         let pixels_at = out.len();
-        let mut rows: Vec<_> = picture.rows().collect();
-        if !self.is_top_down {
-            rows.reverse();
-        }
-        for row in rows {
+        let rows: Vec<_> = picture.rows().collect();
+        for row in rows.into_iter().rev() {
             let start = out.len();
             out.extend(row);
             if picture.palette.is_none() {
@@ -138,7 +145,6 @@ impl BmpLayout {
         let pixel_bytes = out.len() - pixels_at;
         out.extend(&file[self.pixels_end()..]);
 
-        let height = if self.is_top_down { picture.height.wrapping_neg() } else { picture.height };
         if out.len() != file.len() || pixels_at != self.pixels_at {
             let file_len = out.len();
             set(&mut out, FILE_LEN, file_len);
@@ -146,8 +152,15 @@ impl BmpLayout {
             set(&mut out, PIXEL_BYTES, pixel_bytes);
         }
         set(&mut out, WIDTH, picture.width);
-        set(&mut out, HEIGHT, height);
+        set(&mut out, HEIGHT, picture.height);
         out
+    }
+}
+
+/// Adds `shift` to the offset of the pixels that the header at the start of `file` states.
+pub fn shift_pixel_offset(file: &mut [u8], shift: isize) {
+    if let Ok(offset) = Reader::at(file, PIXELS_AT).u32_le() {
+        set(file, PIXELS_AT, (offset as usize).wrapping_add_signed(shift));
     }
 }
 

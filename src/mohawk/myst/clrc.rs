@@ -2,12 +2,13 @@
 //!
 //! See "Myst" in docs/formats.md.
 
-use crate::mohawk::record::{LittleWord, Record, fields};
+use super::fields::Word;
+use crate::mohawk::record::{Record, fields};
 
 fields! {
     pub struct HotSpot {
-        x: LittleWord,
-        y: LittleWord,
+        x: Word,
+        y: Word,
     }
 }
 

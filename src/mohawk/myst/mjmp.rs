@@ -2,12 +2,26 @@
 //!
 //! See "Myst" in docs/formats.md.
 
-use crate::mohawk::record::{LittleWord, Record, fields};
+use super::fields::Word;
+use crate::mohawk::record::reference::{FieldReferences, Referenced};
+use crate::mohawk::record::{Record, fields};
 
 fields! {
     pub struct Jump {
-        sound: LittleWord,
+        sound: Word,
     }
 }
 
-impl Record for Jump {}
+impl Jump {
+    pub fn sound(&self) -> u16 {
+        self.sound.get()
+    }
+}
+
+impl Record for Jump {
+    const HAS_REFERENCES: bool = true;
+
+    fn add_references(&self, references: &mut FieldReferences) {
+        references.add("sound", Referenced::resource(b"MSND", self.sound()));
+    }
+}

@@ -3,14 +3,17 @@
 //!
 //! See "Myst" in docs/formats.md.
 
-use super::wdib::WdibCodec;
+use super::jpeg::{SIGNATURE, checked_size};
+use super::wdib::{self, PictureHeader, WdibCodec};
 use crate::blob::Blob;
-use crate::bytes::Reader;
+use crate::bytes::{Put, Reader};
 use crate::error::{Error, Result, ensure};
+use crate::limits;
 use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 use crate::media::picture::Palette;
 use crate::mohawk::codec::{Codec, Inspection, SaveContext};
+use crate::mohawk::picture::bitmap_codec::warn_of_new_size;
 use crate::mohawk::round_trip::RoundTrip;
 
 const FRAME_AT: u64 = 514;
@@ -18,7 +21,7 @@ const OPERATIONS_AT: u64 = 522;
 const MAX_OPERATIONS: usize = 256;
 /// A version 2 picture starts its operations with these bytes.
 const VERSION_2: [u8; 4] = [0, 0x11, 2, 0xff];
-const JPEG_START: u16 = 0xffd8;
+const JPEG_EXTENSION: &str = "jpg";
 
 // These are the codes of the operations that may stand around a JPEG.
 const NO_OPERATION: u16 = 0x0000;
@@ -38,7 +41,7 @@ const END: u16 = 0x00ff;
 const HEADER: u16 = 0x0c00;
 const COMPRESSED_IMAGE: u16 = 0x8200;
 
-/// Shows an Apple picture as a read-only JPEG file, and treats anything else as a `WDIB`.
+/// Shows an Apple picture as a JPEG file, and treats anything else as a `WDIB`.
 pub struct PictCodec;
 
 /// Returns the picture's JPEG, or `None` if the resource is not an Apple picture.
@@ -110,7 +113,7 @@ impl JpegImage {
         ensure!(*codec == *b"jpeg", unsupported, "codec {} is not converted", codec.escape_ascii());
         let jpeg = description.slice(data_at..data_at + len);
         ensure!(
-            jpeg.len() == len && u16_at(&jpeg, 0)? == JPEG_START,
+            jpeg.len() == len && *jpeg.read(0, 2)? == SIGNATURE,
             damaged,
             "its JPEG is not whole"
         );
@@ -118,14 +121,67 @@ impl JpegImage {
     }
 }
 
+/// Reads the size of a `PICT` or a `WDIB`, and any palette.
+pub fn header(stored: &Blob) -> Result<PictureHeader> {
+    if *stored.read(OPERATIONS_AT, 4)? != VERSION_2 {
+        return wdib::header(stored);
+    }
+    let [width, height] = frame_size(stored)?.map(usize::from);
+    Ok(PictureHeader { width, height, screen_colors: None })
+}
+
+/// Returns the least Apple picture that holds a JPEG, whose bytes stay as they are.
+fn wrap_jpeg(jpeg: &[u8], [width, height]: [u16; 2]) -> Vec<u8> {
+    const DESCRIPTION_BYTES: u32 = 86;
+    const IDENTITY_MATRIX: [u32; 9] = [1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30];
+    const NO_COLOR_TABLE: u16 = 0xffff;
+
+    // The image starts with a version, a matrix, and fields for a matte and a mask that it lacks.
+    let mut image = vec![0; 2];
+    for number in IDENTITY_MATRIX {
+        image.put_u32(number);
+    }
+    image.resize(68, 0);
+    let description_at = image.len();
+    image.put_u32(DESCRIPTION_BYTES);
+    image.extend(b"jpeg");
+    image.resize(description_at + 32, 0);
+    image.put_u16(width);
+    image.put_u16(height);
+    image.resize(description_at + 44, 0);
+    image.put_u32(jpeg.len() as u32);
+    image.resize(description_at + 82, 0);
+    image.put_u16(24);
+    image.put_u16(NO_COLOR_TABLE);
+    image.extend(jpeg);
+    image.resize(image.len().next_multiple_of(2), 0);
+
+    let mut out = vec![0; FRAME_AT as usize];
+    for side in [0, 0, height, width] {
+        out.put_u16(side);
+    }
+    out.extend(VERSION_2);
+    out.put_u16(HEADER);
+    out.extend([0; 24]);
+    out.put_u16(COMPRESSED_IMAGE);
+    out.put_u32(image.len() as u32);
+    out.extend(image);
+    out.put_u16(END);
+    out
+}
+
 impl Codec for PictCodec {
     fn extension(&self) -> &'static str {
         WdibCodec.extension()
     }
 
+    fn takes_extension(&self, extension: &str) -> bool {
+        extension == self.extension() || extension == JPEG_EXTENSION
+    }
+
     fn inspect(&self, stored: &Blob) -> Result<Inspection> {
         match jpeg(stored)? {
-            Some(jpeg) => Ok(Inspection::File(FileInfo::new("jpg", jpeg.len()).read_only())),
+            Some(jpeg) => Ok(Inspection::File(FileInfo::new(JPEG_EXTENSION, jpeg.len()))),
             None => WdibCodec.inspect(stored),
         }
     }
@@ -138,7 +194,28 @@ impl Codec for PictCodec {
     }
 
     fn encode(&self, saved: &Blob, saving: &mut SaveContext) -> Result<Blob> {
-        WdibCodec.encode(saved, saving)
+        let old_jpeg = saving.old.map(jpeg).transpose()?;
+        let is_jpeg = match &old_jpeg {
+            Some(old_jpeg) => old_jpeg.is_some(),
+            None => *saved.read(0, SIGNATURE.len())? == SIGNATURE,
+        };
+        if !is_jpeg {
+            return WdibCodec.encode(saved, saving);
+        }
+        if let Some(old) = saving.old
+            && let Some(Some(old_jpeg)) = old_jpeg
+            && old_jpeg.same_as(saved)?
+        {
+            return Ok(old.clone());
+        }
+        limits::check_bytes("the JPEG", saved.len(), limits::EXPANDED_BYTES)?;
+        let file = saved.bytes()?;
+        let size = checked_size(&file).map_err(Error::in_saved_file)?;
+        if let Some(old) = saving.old {
+            let old_size = frame_size(old)?.map(usize::from);
+            warn_of_new_size(old_size, size.map(usize::from), false, saving.warnings);
+        }
+        Ok(wrap_jpeg(&file, size).into())
     }
 
     fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {

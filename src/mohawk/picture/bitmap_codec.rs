@@ -26,9 +26,17 @@ use crate::warning::{Note, WarningKind};
 /// This codec converts one image of a bank.
 pub const SPRITE: BitmapCodec = BitmapCodec::Sprite;
 
+/// This codec converts a `tBMP` of Living Books.
+pub const CLEAR_PICTURE: BitmapCodec = BitmapCodec::ClearPictureOrBank;
+
 /// Warns if a picture's size has changed, since nothing else in the game follows it.
-pub fn warn_of_new_size(old: &Picture, new: &Picture, is_sprite: bool, warnings: &mut Warnings) {
-    if old.width != new.width || old.height != new.height {
+pub fn warn_of_new_size(
+    old: [usize; 2],
+    new: [usize; 2],
+    is_sprite: bool,
+    warnings: &mut Warnings,
+) {
+    if old != new {
         let result = if is_sprite {
             "the sprite's hot spot may need moving"
         } else {
@@ -36,9 +44,9 @@ pub fn warn_of_new_size(old: &Picture, new: &Picture, is_sprite: bool, warnings:
         };
         let message = format!(
             "the size changed from {}x{} to {}x{}, so {result}",
-            old.width, old.height, new.width, new.height
+            old[0], old[1], new[0], new[1]
         );
-        let change = old.width.abs_diff(new.width).max(old.height.abs_diff(new.height));
+        let change = old[0].abs_diff(new[0]).max(old[1].abs_diff(new[1]));
         warnings.push(Note::new(WarningKind::SizeChanged, message).with_amount(change));
     }
 }
@@ -48,6 +56,8 @@ pub fn warn_of_new_size(old: &Picture, new: &Picture, is_sprite: bool, warnings:
 pub enum BitmapCodec {
     /// They are a `tBMP`, which is a single picture unless its bytes show it to be a bank.
     PictureOrBank,
+    /// They are such a `tBMP` in a game that shows index 0 of every picture as clear.
+    ClearPictureOrBank,
     /// They are a `tBMH`, which is always a bank.
     Bank,
     /// They are one image of a bank, in which index 0 is transparent.
@@ -59,19 +69,23 @@ impl BitmapCodec {
         *self == Self::Sprite
     }
 
+    fn has_clear_index(&self) -> bool {
+        matches!(self, Self::Sprite | Self::ClearPictureOrBank)
+    }
+
     /// Describes the PNG file of a single picture, going by its headers alone.
     pub fn file_info(&self, stored: &Blob) -> Result<FileInfo> {
         let layout = Bitmap::read(stored)?.layout();
-        let transparent = self.is_sprite() && layout.color_mode() != ColorMode::TrueColor;
+        let transparent = self.has_clear_index() && layout.color_mode() != ColorMode::TrueColor;
         let is_shared = layout.color_mode() == ColorMode::SharedPalette;
         let picture_info =
             PictureInfo { transparent, has_palette_digest: is_shared, ..layout.picture_info() };
         Ok(FileInfo::picture(picture_info, is_shared))
     }
 
-    /// Makes index 0 transparent if this codec is for sprites.
-    fn with_sprite_transparency(&self, palette: Palette) -> Palette {
-        if self.is_sprite() { palette.with_transparency() } else { palette }
+    /// Makes index 0 transparent if the game shows it so.
+    fn with_clear_index(&self, palette: Palette) -> Palette {
+        if self.has_clear_index() { palette.with_transparency() } else { palette }
     }
 
     /// Chooses the layout of a new picture: the most common among `peers`, or else its game's.
@@ -114,24 +128,41 @@ impl BitmapCodec {
             ColorMode::TrueColor => own_colors::true_color(saved, saving.warnings),
             ColorMode::OwnPalette => {
                 let keep = saving.shared.keep_own_palette;
-                let rules =
-                    PaletteRules { is_sprite: self.is_sprite(), has_reserved_ends: false, keep };
+                let rules = PaletteRules {
+                    is_sprite: self.has_clear_index(),
+                    has_reserved_ends: false,
+                    keep,
+                };
                 own_colors::indexed(saved, old, rules, saving.warnings)
             }
             ColorMode::OneBit => {
-                let target = self.with_sprite_transparency(one_bit_palette()).into();
+                let target = self.with_clear_index(one_bit_palette()).into();
                 let pixels = matching::to_indices(saved, &target, old, saving.warnings);
                 Picture::new(saved.width, saved.height, pixels, Some(one_bit_palette()))
             }
             ColorMode::SharedPalette => {
                 let MatchTarget { palette, .. } = saving.shared;
                 let target = MatchTarget {
-                    palette: self.with_sprite_transparency(palette.clone()),
+                    palette: self.with_clear_index(palette.clone()),
                     ..saving.shared.clone()
                 };
                 let pixels = matching::to_indices(saved, &target, old, saving.warnings);
                 Picture::new(saved.width, saved.height, pixels, Some(palette.clone()))
             }
+        }
+    }
+}
+
+/// Makes index 0 clear in a PNG that has exactly this palette and no transparency. Earlier releases
+/// showed the pictures of Living Books that way, and their extracts must keep their meaning.
+fn clear_index_0_of_older_png(saved: &mut DecodedPng, palette: &Palette) {
+    let Some(indexed) = &saved.indexed else { return };
+    if indexed.transparent || indexed.colors != palette.colors {
+        return;
+    }
+    for (&index, [.., alpha]) in indexed.indices.iter().zip(&mut saved.rgba) {
+        if index == 0 {
+            *alpha = 0;
         }
     }
 }
@@ -153,7 +184,7 @@ impl Codec for BitmapCodec {
 
     fn decode(&self, stored: &Blob, shared: &Palette) -> Result<Asset> {
         let mut picture = Bitmap::read(stored)?.picture(shared)?;
-        picture.palette = picture.palette.map(|palette| self.with_sprite_transparency(palette));
+        picture.palette = picture.palette.map(|palette| self.with_clear_index(palette));
         Ok(Asset::Picture(picture.into()))
     }
 
@@ -163,7 +194,7 @@ impl Codec for BitmapCodec {
             invalid,
             "this type holds banks: make a folder named after the id, and save 0001.png in it"
         );
-        let saved = DecodedPng::read(saved)?;
+        let mut saved = DecodedPng::read(saved)?;
         let old = saving.old.map(Bitmap::read).transpose()?;
         let layout = match &old {
             Some(old) => old.layout(),
@@ -185,6 +216,10 @@ impl Codec for BitmapCodec {
             None => None,
         };
 
+        if *self == Self::ClearPictureOrBank {
+            let own_palette = old.as_ref().and_then(|old| old.palette.as_ref());
+            clear_index_0_of_older_png(&mut saved, own_palette.unwrap_or(&saving.shared.palette));
+        }
         let picture = self.convert(&saved, layout.color_mode(), old.as_ref(), saving);
         if let Some(stored) = saving.old
             && let Some(old) = old
@@ -192,7 +227,12 @@ impl Codec for BitmapCodec {
             if old == picture {
                 return Ok(stored.clone());
             }
-            warn_of_new_size(&old, &picture, self.is_sprite(), saving.warnings);
+            warn_of_new_size(
+                [old.width, old.height],
+                [picture.width, picture.height],
+                self.is_sprite(),
+                saving.warnings,
+            );
         }
 
         let stored = layout.encode(&picture, layout.usual_trailer()).into();
@@ -208,7 +248,7 @@ impl Codec for BitmapCodec {
     }
 
     fn template(&self, _: &Blob) -> Result<Template> {
-        Ok(Template::Picture)
+        Ok(if *self == Self::ClearPictureOrBank { Template::None } else { Template::Picture })
     }
 
     fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {

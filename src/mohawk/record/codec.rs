@@ -6,7 +6,7 @@ use super::reference::FieldReferences;
 use super::text::TextEncoder;
 use super::{Record, checked, hazard, read, to_bytes};
 use crate::blob::Blob;
-use crate::error::{ParseResult, Result, ensure};
+use crate::error::{Error, ParseResult, Result, ensure};
 use crate::limits;
 use crate::media::file_info::FileInfo;
 use crate::media::picture::Palette;
@@ -93,7 +93,14 @@ impl<R: Record + 'static> Codec for Json<R> {
     }
 
     fn inspect(&self, stored: &Blob) -> Result<Inspection> {
-        Ok(Inspection::File(FileInfo::new("json", self.text(stored)?.len())))
+        match self.text(stored) {
+            Ok(text) => Ok(Inspection::File(FileInfo::new("json", text.len()))),
+            // No real record of these types has been seen, and other games may use their tags.
+            Err(error) if R::WAS_SHOWN_AS_BIN && !error.is_system() => Err(Error::unsupported(
+                format_args!("it does not have the layout that is known: {error}"),
+            )),
+            Err(error) => Err(error),
+        }
     }
 
     fn decode(&self, stored: &Blob, _: &Palette) -> Result<Asset> {
@@ -112,6 +119,10 @@ impl<R: Record + 'static> Codec for Json<R> {
     fn reproduce(&self, stored: &Blob) -> Result<RoundTrip> {
         let ours = self.store(&self.text(stored)?, Some(stored), &mut Warnings::default())?;
         RoundTrip::of(&ours, stored)
+    }
+
+    fn keeps_bin_path(&self) -> bool {
+        R::WAS_SHOWN_AS_BIN
     }
 
     fn has_references(&self) -> bool {

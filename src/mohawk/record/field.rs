@@ -37,20 +37,6 @@ macro_rules! integer_fields {
 }
 integer_fields!(Byte: u8, Word: u16, Signed: i16, Long: u32);
 
-/// Holds a `u16` that is stored little-endian.
-#[derive(Serialize, serde::Deserialize)]
-pub struct LittleWord(Word);
-
-impl Field for LittleWord {
-    fn read(reader: &mut Reader) -> Result<Self> {
-        Ok(Self(Int(reader.u16_le()?.into())))
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        out.put_u16_le(self.0.0 as u16);
-    }
-}
-
 /// A string is stored with a zero byte at its end.
 impl Field for Text {
     fn read(reader: &mut Reader) -> Result<Self> {

@@ -8,6 +8,7 @@
 pub mod codec;
 mod field;
 pub mod hazard;
+pub mod named;
 pub mod reference;
 pub mod text;
 
@@ -15,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::field::fields;
-pub use self::field::{Byte, Field, LittleWord, Long, Rest, Signed, Word};
+pub use self::field::{Byte, Field, Long, Rest, Signed, Word};
 use self::hazard::Hazard;
 use self::reference::FieldReferences;
 use self::text::Text;
@@ -35,6 +36,9 @@ pub trait Record: Field + Serialize + DeserializeOwned {
 
     /// This says whether an edit cannot be encoded rightly without the version before it.
     const NEEDS_OLD_VERSION: bool = false;
+
+    /// This says whether a release showed the type as `.bin`. That path then goes on working.
+    const WAS_SHOWN_AS_BIN: bool = false;
 
     /// This says whether the type implements [`Self::add_references`].
     const HAS_REFERENCES: bool = false;

@@ -46,6 +46,35 @@ pub enum Referenced {
     },
     /// One of the engine's kinds of transition.
     Transition(u16),
+    /// A picture of Myst. Without a `placing`, it covers the card, or the game's program places it.
+    MystPicture {
+        id: u16,
+        placing: Option<Placing>,
+    },
+    /// The picture of the card of Myst that the record is loaded with.
+    Background(Placing),
+    MystSound {
+        id: u16,
+        is_background: bool,
+    },
+    /// A picture or a sound that Myst loads ahead.
+    Preloaded {
+        id: u16,
+        is_picture: bool,
+    },
+    /// A pointer of Myst, which is a picture and a `CLRC`.
+    Cursor(u16),
+    /// An area of the card's `RLST`.
+    Area(u16),
+}
+
+/// Says which part of a picture Myst draws, and where.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Placing {
+    /// The part's left edge, and how many of the picture's rows lie below it.
+    pub source: [i32; 2],
+    /// The left, top, right and bottom of the box that it is drawn into.
+    pub area: [i32; 4],
 }
 
 impl Referenced {
@@ -53,23 +82,36 @@ impl Referenced {
         Self::Resource(Key { tag: *tag, id })
     }
 
-    /// Returns the resource that it is, if it is a whole one.
-    pub fn key(self) -> Option<Key> {
-        match self {
-            Self::Resource(key) => Some(key),
-            Self::Picture { id, .. } => Some(Key { tag: *b"tBMP", id }),
-            Self::Movie { id, .. } => Some(Key { tag: *b"tMOV", id }),
-            _ => None,
-        }
+    /// Returns the resources that it may be, if it is a whole one. The game needs one of them.
+    pub fn keys(self) -> Vec<Key> {
+        let (id, tags): (u16, &[&Tag]) = match self {
+            Self::Resource(key) => return vec![key],
+            Self::Picture { id, .. } => (id, &[b"tBMP"]),
+            Self::Movie { id, .. } => (id, &[b"tMOV"]),
+            Self::MystPicture { id, .. }
+            | Self::Cursor(id)
+            | Self::Preloaded { id, is_picture: true } => (id, &[b"WDIB", b"PICT"]),
+            Self::MystSound { id, .. } | Self::Preloaded { id, .. } => (id, &[b"MSND", b"MJMP"]),
+            _ => return Vec::new(),
+        };
+        tags.iter().map(|&&tag| Key { tag, id }).collect()
     }
 }
 
 /// Collects the references of one record.
 #[derive(Default)]
-pub struct FieldReferences(pub Vec<FieldReference>);
+pub struct FieldReferences {
+    pub fields: Vec<FieldReference>,
+    /// These fields cannot refer to anything as they are. Each comes with what is wrong with it.
+    pub flaws: Vec<(String, String)>,
+}
 
 impl FieldReferences {
     pub fn add(&mut self, field: impl Display, to: Referenced) {
-        self.0.push(FieldReference { field: field.to_string(), to });
+        self.fields.push(FieldReference { field: field.to_string(), to });
+    }
+
+    pub fn add_flaw(&mut self, field: impl Display, message: impl Display) {
+        self.flaws.push((field.to_string(), message.to_string()));
     }
 }

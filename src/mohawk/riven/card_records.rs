@@ -56,7 +56,7 @@ impl CardRecords {
         };
         let mut references = FieldReferences::default();
         record.add_references(&mut references);
-        self.references.extend(references.0.into_iter().map(|reference| (key, reference)));
+        self.references.extend(references.fields.into_iter().map(|reference| (key, reference)));
         let mut numbers = record.entry_numbers();
         numbers.sort_unstable();
         self.lists.push((*tag, numbers));

@@ -117,7 +117,7 @@ impl<'a, 'b> StackCheck<'a, 'b> {
         }
         for (key, reference) in &card.references {
             let place = Place { record: Some(*key), field: &reference.field };
-            if let Some(named) = reference.to.key() {
+            for named in reference.to.keys() {
                 self.require(place, named);
             }
             match reference.to {

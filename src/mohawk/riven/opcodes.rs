@@ -1,15 +1,8 @@
-//! Names the events and opcodes of scripts. A number that has no name is shown as it is.
+//! Names the events and opcodes of scripts.
 //!
 //! See "Riven scripts" in docs/formats.md.
 
-use std::fmt;
-
-use serde::de::{self, Unexpected, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-use crate::bytes::{Put, Reader};
-use crate::error::Result;
-use crate::mohawk::record::Field;
+use crate::mohawk::record::named::{NameTable, Named};
 
 pub const CARD_LOAD: u16 = 6;
 
@@ -40,83 +33,18 @@ const OPCODES: &[(u16, &str)] = &[
 ];
 
 /// Says when a handler runs.
-pub type Event = Named<true>;
+pub type Event = Named<EventNames>;
 /// Says what a command does.
-pub type Opcode = Named<false>;
+pub type Opcode = Named<OpcodeNames>;
 
-/// Holds an event's or an opcode's number, which JSON shows by its name.
-pub struct Named<const IS_EVENT: bool>(u16);
+pub struct EventNames;
 
-impl<const IS_EVENT: bool> Named<IS_EVENT> {
-    const NAMES: &[(u16, &str)] = if IS_EVENT { EVENTS } else { OPCODES };
-
-    pub fn new(number: u16) -> Self {
-        Self(number)
-    }
-
-    pub fn number(&self) -> u16 {
-        self.0
-    }
-
-    pub fn name(&self) -> Option<&'static str> {
-        Self::NAMES.iter().find(|(number, _)| *number == self.0).map(|(_, name)| *name)
-    }
+impl NameTable for EventNames {
+    const NAMES: &[(u16, &str)] = EVENTS;
 }
 
-impl<const IS_EVENT: bool> Field for Named<IS_EVENT> {
-    fn read(reader: &mut Reader) -> Result<Self> {
-        reader.u16().map(Self)
-    }
+pub struct OpcodeNames;
 
-    fn write(&self, out: &mut Vec<u8>) {
-        out.put_u16(self.0);
-    }
-}
-
-impl<const IS_EVENT: bool> Serialize for Named<IS_EVENT> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.name() {
-            Some(name) => serializer.serialize_str(name),
-            None => serializer.serialize_u16(self.0),
-        }
-    }
-}
-
-impl<'de, const IS_EVENT: bool> Deserialize<'de> for Named<IS_EVENT> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self(0))
-    }
-}
-
-impl<const IS_EVENT: bool> Visitor<'_> for Named<IS_EVENT> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a whole number from 0 to 65535, or one of:")?;
-        Self::NAMES.iter().try_for_each(|(_, name)| write!(f, " {name}"))
-    }
-
-    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self, E> {
-        match u16::try_from(number) {
-            Ok(number) => Ok(Self(number)),
-            Err(_) => Err(E::invalid_value(Unexpected::Unsigned(number), &self)),
-        }
-    }
-
-    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Self, E> {
-        if f64::from(number as u16) != number {
-            return Err(E::invalid_value(Unexpected::Float(number), &self));
-        }
-        Ok(Self(number as u16))
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
-        for &(number, name) in Self::NAMES {
-            if name.eq_ignore_ascii_case(text) {
-                return Ok(Self(number));
-            }
-        }
-        let start: String = text.chars().take(60).collect();
-        Err(E::invalid_value(Unexpected::Str(&start), &self))
-    }
+impl NameTable for OpcodeNames {
+    const NAMES: &[(u16, &str)] = OPCODES;
 }

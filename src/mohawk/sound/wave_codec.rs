@@ -11,7 +11,7 @@ use crate::media::picture::Palette;
 use crate::media::sound::{Loop, SampleFormat, Sound};
 use crate::media::wav_read::ParsedWav;
 use crate::media::{Asset, Warnings, wav_write};
-use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template};
+use crate::mohawk::codec::{Codec, Inspection, SaveContext, Template, padded_with_zeros};
 use crate::mohawk::game_kind::GameKind;
 use crate::mohawk::most_common::most_common;
 use crate::mohawk::round_trip::RoundTrip;
@@ -57,12 +57,21 @@ impl SoundCodec {
                 None => {}
             }
         }
-        let channels = wav.nearest_storable_format().channels;
+        let own_format = wav.nearest_storable_format();
+        let channels = own_format.channels;
+        // The Masterpiece Edition plays nothing but RIFF.
+        if saving.game == GameKind::Masterpiece {
+            formats.retain(|(encoding, _)| encoding.is_none());
+        }
         let usual = match saving.game {
             GameKind::Riven => {
                 (Some(AudioEncoding::Adpcm), SampleFormat { rate: RIVEN_RATE, bits: 16, channels })
             }
-            GameKind::Other => (Some(AudioEncoding::Raw), ZOOMBINIS_FORMAT),
+            GameKind::Masterpiece => (None, own_format),
+            GameKind::Myst if u16::try_from(own_format.rate).is_ok() => {
+                (Some(AudioEncoding::Raw), own_format)
+            }
+            _ => (Some(AudioEncoding::Raw), ZOOMBINIS_FORMAT),
         };
         Ok(match most_common(formats).unwrap_or(usual) {
             (Some(encoding), format) => {
@@ -189,6 +198,23 @@ impl Codec for SoundCodec {
         };
         self.check_read_back(&stored, &sound)?;
         Ok(stored)
+    }
+
+    fn padded(&self, stored: &Blob, len: u64) -> Result<Option<Blob>> {
+        const CHUNK_HEADER_BYTES: u64 = 8;
+        if !matches!(self.read(stored)?, StoredSound::Riff(_)) {
+            return padded_with_zeros(self, stored, len);
+        }
+        // A WAV is shown as it is stored, so its padding is a chunk that readers pass over.
+        let Some(gap) = len.checked_sub(stored.len() + CHUNK_HEADER_BYTES) else { return Ok(None) };
+        let header =
+            |tag: &[u8; 4], len: u64| Blob::from([*tag, (len as u32).to_le_bytes()].concat());
+        Ok(Some(Blob::join([
+            header(b"RIFF", len - CHUNK_HEADER_BYTES),
+            stored.after(CHUNK_HEADER_BYTES),
+            header(b"JUNK", gap),
+            Blob::repeating(0, gap),
+        ])))
     }
 
     fn template(&self, stored: &Blob) -> Result<Template> {

@@ -51,7 +51,8 @@ pub fn check_references(
     if plans.iter().all(ContainerPlan::is_converted) {
         notes = problem_notes(&edited, &check);
     }
-    let stopping: HashSet<PathBuf> = notes.iter().map(|placed| placed.path.clone()).collect();
+    let stopping = notes.iter().filter(|placed| placed.note.kind == WarningKind::StopsGame);
+    let stopping: HashSet<PathBuf> = stopping.map(|placed| placed.path.clone()).collect();
     for (place, container) in edited.iter().enumerate() {
         if plans.get(place).is_some_and(|planned| !needs_check(planned)) {
             continue;

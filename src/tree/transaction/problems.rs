@@ -66,8 +66,11 @@ pub fn new_problems(
             by_cause.entry(cause).or_default().push(problem);
         }
     }
-    for ((place, path), problems) in by_cause {
-        notes.push(PlacedNote { place, path, note: note_for_cause(&problems) });
+    for ((place, path), mut problems) in by_cause {
+        problems.sort_by_key(|problem| problem.kind as u8);
+        for of_kind in problems.chunk_by(|a, b| a.kind == b.kind) {
+            notes.push(PlacedNote { place, path: path.clone(), note: note_for_cause(of_kind) });
+        }
     }
     Ok(notes)
 }

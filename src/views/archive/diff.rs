@@ -41,7 +41,10 @@ fn files_of(resources: &Resources, key: Key) -> Result<BTreeMap<String, Address>
 pub fn diff(current: &Resources, original: &Resources) -> Result<Vec<DifferingFile>> {
     let mut all = Vec::new();
     for key in BTreeSet::from_iter(current.keys().chain(original.keys())) {
-        if is_same(current.stored(key.into())?, original.stored(key.into())?)? {
+        // A resource that has been given a name is another file, whatever it holds.
+        let has_new_name =
+            current.stem(key) != original.stem(key) && current.stem(key) != key.id.to_string();
+        if !has_new_name && is_same(current.stored(key.into())?, original.stored(key.into())?)? {
             continue;
         }
         let mut found = Vec::new();

@@ -3,7 +3,9 @@
 use super::node::ArchiveNode;
 use super::resources::Resources;
 use crate::error::Result;
-use crate::mohawk::{ArchiveSet, GameKind, Key, RecordProblem, riven_problems, stack_letter};
+use crate::mohawk::{
+    ArchiveSet, GameKind, Key, RecordProblem, myst_problems, riven_problems, stack_letter,
+};
 use crate::tree::node::{NodeId, NodeRef};
 use crate::tree::problem::Problem;
 
@@ -13,7 +15,7 @@ const PATCH_NAMES: [&str; 2] = ["b_data1.mhk", "j_data3.mhk"];
 /// Returns how the names of the archives start in which an edit of these files can bring in a
 /// problem. It is `None` if this archive's game is not checked.
 pub fn checked_prefix(resources: &Resources, changed: &[NodeRef]) -> Option<String> {
-    if resources.game_kind(&[]) == GameKind::Other {
+    if !resources.game_kind(&[]).is_checked() {
         return None;
     }
     let name = resources.lowercase_name();
@@ -52,11 +54,18 @@ fn archive_set<'a>(archives: &[&'a Resources]) -> ArchiveSet<'a> {
     ArchiveSet(archives.iter().map(|resources| resources.archive()).collect())
 }
 
-/// Returns the problems of the archive's own records, and whether it is the only archive of its
-/// stack in `game`.
+/// Returns the problems of the archive's own records, and whether `game` lacks the archives that
+/// the engine opens with it.
 fn record_problems(own: &Resources, game: &[&Resources]) -> Result<(Vec<RecordProblem>, bool)> {
-    if own.game_kind(&[]) == GameKind::Other {
-        return Ok((Vec::new(), true));
+    match own.edition(&[])? {
+        GameKind::Riven => {}
+        edition @ (GameKind::Myst | GameKind::Masterpiece) => {
+            // An archive such as `myst_french.dat` holds only what one language replaces.
+            let name = own.lowercase_name();
+            let problems = myst_problems(own.archive(), &name, edition == GameKind::Myst)?;
+            return Ok((problems, name.contains('_')));
+        }
+        GameKind::LivingBooks | GameKind::Other => return Ok((Vec::new(), true)),
     }
     let letter = stack_letter(&own.lowercase_name());
     let stack = match letter {
@@ -112,6 +121,7 @@ pub fn problems(own: &Resources, game: &[&Resources]) -> Result<Vec<Problem>> {
             is_known_as_old = labels.is_some_and(|it| it.contains(&label_of(own, &problem)));
         }
         problems.push(Problem {
+            kind: problem.kind,
             path,
             may_be_elsewhere: is_alone && problem.missing.is_some(),
             is_known_as_old,

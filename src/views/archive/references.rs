@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::node::{Address, ArchiveNode};
 use super::resources::{Resources, Shown};
 use crate::error::Result;
-use crate::mohawk::{Key, ScriptReferences, Tag, codec_for, holds_banks, stack_letter};
+use crate::mohawk::{Key, Referenced, ScriptReferences, Tag, codec_for, holds_banks, stack_letter};
 use crate::text::counted;
 use crate::tree::node::NodeId;
 use crate::tree::reference::{Absent, Reference, Used, Wanted};
@@ -141,8 +141,20 @@ fn used_by_record(resources: &Resources, record: Key) -> Result<Vec<Used>> {
     let name_prefix = stack_letter(&resources.lowercase_name()).map(String::from);
     let stored = resources.archive().stored(record)?.unwrap_or_default();
     let references = codec_for(record.tag).references(&stored)?;
-    let named: BTreeSet<Key> = references.0.iter().filter_map(|field| field.to.key()).collect();
-    named.into_iter().map(|key| first_of(resources, &[key], name_prefix.clone(), None)).collect()
+    let mut named = BTreeSet::new();
+    for field in references.fields {
+        named.insert(field.to.keys());
+        if let Referenced::Cursor(id) = field.to {
+            named.insert(vec![Key { tag: *b"CLRC", id }]);
+        }
+    }
+    let mut used = Vec::new();
+    for keys in named.iter().filter(|keys| !keys.is_empty()) {
+        // The game takes the last of these that it has.
+        let found = keys.iter().rposition(|&key| resources.contains(key)).unwrap_or(0);
+        used.push(first_of(resources, &keys[found..], name_prefix.clone(), None)?);
+    }
+    Ok(used)
 }
 
 fn used_by_picture(resources: &Resources, picture: Key) -> Result<Vec<Used>> {

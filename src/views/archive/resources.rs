@@ -17,8 +17,8 @@ use crate::media::Asset;
 use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::picture::{Palette, Picture};
 use crate::mohawk::{
-    Archive, Bank, Codec, CodecWithEncoding, GameKind, HotSpots, Inspection, Key, PaletteRange,
-    Palettes, QUICKTIME_EXTENSION, RAW, RAW_EXTENSION, SPRITE, Tag, codec_for,
+    Archive, Bank, CLEAR_PICTURE, Codec, CodecWithEncoding, GameKind, HotSpots, Inspection, Key,
+    PaletteRange, Palettes, QUICKTIME_EXTENSION, RAW, RAW_EXTENSION, SPRITE, Tag, codec_for,
 };
 use crate::tree::ViewContext;
 use crate::tree::cache::{CacheMap, Reservation, digest_of};
@@ -130,6 +130,40 @@ impl Resources {
         GameKind::of(&self.lowercase_name(), &self.archive, new_tags)
     }
 
+    /// Does the same, and also reads what else tells the editions of Myst apart: the form of a sound,
+    /// and whether `HELP.DAT` lies beside the archive.
+    pub fn edition(&self, new_tags: &[Tag]) -> Result<GameKind> {
+        let kind = self.game_kind(new_tags);
+        if kind != GameKind::Myst {
+            return Ok(kind);
+        }
+        let mut is_masterpiece = false;
+        if let Some(sound) = self.archive.keys_of(*b"MSND").next() {
+            is_masterpiece =
+                *self.archive.stored(sound)?.unwrap_or_default().read(0, 4)? == *b"RIFF";
+        }
+        if let Some(folder) = self.context.path().parent() {
+            let names = self.context.source().volume().names(folder)?;
+            is_masterpiece |= names.iter().any(|name| name.eq_ignore_ascii_case("HELP.DAT"));
+        }
+        Ok(if is_masterpiece { GameKind::Masterpiece } else { kind })
+    }
+
+    /// Returns the codec that converts a type in this archive.
+    pub fn codec(&self, tag: Tag) -> &'static dyn Codec {
+        if &tag == b"tBMP" && self.game_kind(&[]) == GameKind::LivingBooks {
+            return &CLEAR_PICTURE;
+        }
+        codec_for(tag)
+    }
+
+    /// Returns the unlisted `.bin` path under which a converted resource can still be used, if its
+    /// type has those.
+    pub fn bin_path(&self, key: Key) -> Option<String> {
+        let has_one = codec_for(key.tag).keeps_bin_path() && self.contains(key);
+        if has_one { Some(format!("{}.{RAW_EXTENSION}", self.path_stem(key.into()))) } else { None }
+    }
+
     pub fn folders(&self) -> &TypeFolders {
         &self.folders
     }
@@ -209,7 +243,7 @@ impl Resources {
 
     fn inspect(&self, key: Key, state: &ResourceState) -> Result<Shown> {
         let stored = self.archive.stored(key)?.unwrap_or_default();
-        let codec = if self.context.options().raw { RAW } else { codec_for(key.tag) };
+        let codec = if self.context.options().raw { RAW } else { self.codec(key.tag) };
         let codec = self.with_encoding(codec);
         let bank = match self.archive.check_whole(key).and_then(|()| codec.inspect(&stored)) {
             Ok(Inspection::File(info)) => return Ok(Shown::File(info)),
@@ -406,6 +440,12 @@ impl Resources {
             let (codec, stored): (&'static dyn Codec, _) = match (info.extension, address.image) {
                 (RAW_EXTENSION, None) => (RAW, self.archive.verbatim(address.key)?),
                 (RAW_EXTENSION, Some(_)) => (RAW, self.stored(address)?),
+                (_, None)
+                    if info.picture_info().is_some_and(|it| it.transparent)
+                        && &address.key.tag == b"tBMP" =>
+                {
+                    (&CLEAR_PICTURE, self.stored(address)?)
+                }
                 (_, None) => (codec_for(address.key.tag), self.stored(address)?),
                 (_, Some(_)) => (&SPRITE, self.stored(address)?),
             };

@@ -35,6 +35,16 @@ pub fn inherit(new: &Resources, old: &Resources, cause: Cause) -> Vec<String> {
             }
         }
     }
+    // A record's two paths go stale together.
+    for path in stale.clone() {
+        if let Some(Address { key, .. }) = new.folders().parse(&path)
+            && let Some(bin_path) = new.bin_path(key).or_else(|| old.bin_path(key))
+        {
+            let listed_path =
+                if new.contains(key) { new.listed_path(key) } else { old.listed_path(key) };
+            stale.push(if path == bin_path { listed_path } else { bin_path });
+        }
+    }
     stale
 }
 

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use super::complete::assemble::RebuiltArchive;
 #[cfg(feature = "cli")]
 use super::complete::{assemble, describe};
+#[cfg(feature = "cli")]
+use super::names::TypeFolders;
 use super::names::{image_in, key_in};
 use super::node::{Address, ArchiveNode};
 use super::previews::files::Previews;
@@ -20,7 +22,10 @@ use super::{diff, problems, references, stale, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
-use crate::mohawk::{Archive, Palettes};
+use crate::media::file_info::FileInfo;
+#[cfg(feature = "cli")]
+use crate::mohawk::known_tags;
+use crate::mohawk::{Archive, Key, Palettes, RAW_EXTENSION};
 use crate::tree::ViewContext;
 #[cfg(feature = "cli")]
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles, Rebuild, Rebuilt};
@@ -90,8 +95,18 @@ impl Rebuild for ArchiveFormat {
         Ok(Rebuilt { deleted, errors, ..Rebuilt::new(file, view) })
     }
 
-    fn start_new(&self, name: &str, _: &mut ExtractedFiles) -> Option<Blob> {
-        name.to_ascii_lowercase().ends_with(".mhk").then(assemble::empty_archive)
+    fn start_new(&self, name: &str, files: &mut ExtractedFiles) -> Option<Blob> {
+        let name = name.to_ascii_lowercase();
+        // Many games have other things named `.DAT`, so such a folder must hold a resource. Myst
+        // needs two of its archives even if they are empty.
+        let is_resource = |path: &String| {
+            let address = TypeFolders::new([].into_iter()).parse(path);
+            address.is_some_and(|address| known_tags().any(|tag| tag == address.key.tag))
+        };
+        let is_archive = name.ends_with(".mhk")
+            || name.ends_with(".dat") && files.visible.keys().any(is_resource)
+            || matches!(&*name, "myst.dat" | "help.dat") && files.visible.is_empty();
+        if is_archive { Some(assemble::empty_archive()) } else { None }
     }
 }
 
@@ -150,6 +165,14 @@ impl ArchiveView {
             let sheet = self.sheet_at(path).or_else(|| original.sheet_at(path));
             let Some(ArchiveNode::Sheet(sheet)) = sheet else {
                 stored_paths.push(path.to_owned());
+                // A record's unlisted `.bin` stands for the file that is listed.
+                for resources in [&self.resources, &original.resources] {
+                    if let Some(Address { key, .. }) = resources.folders().parse(path)
+                        && resources.bin_path(key).is_some_and(|bin_path| bin_path == path)
+                    {
+                        stored_paths.push(resources.path(key.into())?);
+                    }
+                }
                 continue;
             };
             // A sheet stands for all that saving it can change.
@@ -163,6 +186,18 @@ impl ArchiveView {
         }
         let stored_paths = Vec::from_iter(stored_paths.iter().map(String::as_str));
         revert::plan_revert(&self.resources, &original.resources, &stored_paths)
+    }
+
+    /// Returns a converted record as its stored bytes, if it has a `.bin` path with this name.
+    fn unlisted_bin(&self, key: Option<Key>, name: &str) -> Result<Option<Node>> {
+        let Some(key) = key else { return Ok(None) };
+        let Some(path) = self.resources.bin_path(key) else { return Ok(None) };
+        if path.split_once('/').is_none_or(|(_, own_name)| own_name != name) {
+            return Ok(None);
+        }
+        let stored = self.resources.stored(key.into())?.unwrap_or_default();
+        let info = FileInfo::new(RAW_EXTENSION, stored.len());
+        Ok(Some(Node::file(ArchiveNode::StoredBytes(key.into()), info)))
     }
 
     /// Returns the resource or the image at `address`, if it exists and has exactly this name.
@@ -190,7 +225,11 @@ impl View for ArchiveView {
                 {
                     return Ok(Some(Node::file(sheet, self.sheets.describe(sheet)?)));
                 }
-                self.resource_named(key_in(tag, name).map(Address::from), name)
+                let key = key_in(tag, name);
+                match self.resource_named(key.map(Address::from), name)? {
+                    Some(node) => Ok(Some(node)),
+                    None => self.unlisted_bin(key, name),
+                }
             }
             ArchiveNode::Resource(bank) => self.resource_named(image_in(bank.key, name), name),
             ArchiveNode::Previews if name == OVERVIEW_FILE => {
@@ -253,6 +292,9 @@ impl View for ArchiveView {
     fn read(&self, file: NodeId, _: ReadPurpose) -> Result<Asset> {
         match file.into() {
             ArchiveNode::Resource(address) => self.resources.decode(address),
+            ArchiveNode::StoredBytes(address) => {
+                self.resources.stored(address)?.map(Asset::File).ok_or_else(Error::not_found)
+            }
             ArchiveNode::Sheet(sheet) => self.sheets.read_picture(sheet),
             ArchiveNode::SheetData(sheet) => self.sheets.read_json(sheet),
             ArchiveNode::Overview => self.overview.draw().map(Asset::Picture),

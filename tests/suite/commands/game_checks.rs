@@ -1,8 +1,9 @@
-//! Checks how each command reports an edit that would stop Riven.
+//! Checks how each command reports an edit that would stop Riven or Myst.
 
 use serde_json::json;
 
 use crate::support::Sandbox;
+use crate::support::myst::Edition;
 use crate::support::painting::Picture;
 use crate::support::riven::{BUSY, VIEW, command, hotspot, plain_card, record};
 
@@ -93,4 +94,24 @@ fn build_warns_only_of_what_the_edits_of_a_complete_tree_bring_in() {
     });
     sandbox.remove("whole/a_Sounds.MHK/tWAV/2.wav");
     sandbox.relicfs("build whole broken").assert_says("no entry of PLST 3").assert_says("tWAV 2");
+}
+
+#[test]
+fn refs_knows_mysts_records() {
+    let sandbox = Sandbox::with_myst(Edition::Masterpiece);
+    let usage = sandbox.relicfs("refs game INTRO.DAT/PICT/3.png").lines();
+    assert_eq!(usage, ["used by INTRO.DAT/RLST/3.json", "used by INTRO.DAT/VIEW/3.json"]);
+    sandbox
+        .relicfs("refs game INTRO.DAT/VIEW/1.json")
+        .assert_says("uses INTRO.DAT/MSND/1_wind.wav")
+        .assert_says("uses INTRO.DAT/PICT/1.png")
+        .assert_says("uses INTRO.DAT/RLST/1.json");
+}
+
+#[test]
+fn build_copies_a_dat_folder_that_holds_no_resources() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("tree/SAVES.DAT/1.txt", "mine");
+    sandbox.relicfs("build tree game");
+    sandbox.assert_same("tree", "game");
 }

@@ -209,3 +209,8 @@ fn every_link_in_the_manual_leads_somewhere() {
         }
     }
 }
+
+#[test]
+fn a_card_is_added_to_myst_as_described() {
+    run("docs/riven-and-myst.md", "");
+}

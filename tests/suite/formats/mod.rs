@@ -3,6 +3,7 @@
 mod corpus;
 mod damaged_resources;
 mod myst_pictures;
+mod myst_records;
 mod quicktime_movies;
 mod record_samples;
 mod records;

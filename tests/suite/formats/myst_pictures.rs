@@ -36,6 +36,15 @@ fn bmp_in(wdib: &[u8]) -> Vec<u8> {
     bmp
 }
 
+/// Returns the BMP in a `WDIB` that is not compressed. ScummVM counts the offset of its pixels from
+/// the start of the resource, which is 4 bytes before the BMP.
+fn plain_bmp_in(wdib: &[u8]) -> Vec<u8> {
+    let mut bmp = wdib[4..].to_vec();
+    let offset = u32::from_le_bytes(bmp[10..14].try_into().unwrap());
+    bmp[10..14].copy_from_slice(&(offset - 4).to_le_bytes());
+    bmp
+}
+
 /// Mounts `8.bmp` and `24.bmp` in each way that Myst stores them. `WDIB/3` is not compressed, and
 /// `WDIB/4` is cut short.
 fn mount_bitmaps() -> Sandbox {
@@ -78,12 +87,13 @@ fn a_saved_or_added_wdib_holds_a_bmp_that_imagemagick_reads() {
         ("WDIB", 2, 24, true),
         ("WDIB", 3, 8, false),
         ("PICT", 5, 8, true),
-        ("WDIB", 9, 8, true),
+        // An archive that has a `PICT` is of the Masterpiece Edition.
+        ("WDIB", 9, 24, true),
     ] {
         let picture = format!("{bits}.png");
         sandbox.save(&format!("{tag}/{id}.png"), &picture);
         let stored = sandbox.extracted(tag, id);
-        let bmp = if is_compressed { bmp_in(&stored) } else { stored[4..].to_vec() };
+        let bmp = if is_compressed { bmp_in(&stored) } else { plain_bmp_in(&stored) };
         assert_eq!(bmp[BMP_DEPTH_OFFSET], bits);
         sandbox.write("stored.bmp", bmp);
         sandbox.assert_alike("stored.bmp", &picture);
@@ -91,7 +101,7 @@ fn a_saved_or_added_wdib_holds_a_bmp_that_imagemagick_reads() {
 }
 
 #[test]
-fn a_pict_of_one_jpeg_is_that_jpeg_and_cannot_be_saved() {
+fn a_pict_of_one_jpeg_is_that_jpeg() {
     let jpeg = output_of("convert rose: jpg:-");
     let fallback_for_old_macs = hex("0028 00000000 02 6869 00  0098 1234");
     let sandbox = Sandbox::empty();
@@ -101,14 +111,15 @@ fn a_pict_of_one_jpeg_is_that_jpeg_and_cannot_be_saved() {
         (b"PICT", 3, pict(&hex("009a 0000"))),
     ]);
     let modes = sandbox.sh("stat -c '%n %a' mnt/PICT/*").lines();
-    assert_eq!(modes, ["mnt/PICT/1.jpg 444", "mnt/PICT/2.bin 644", "mnt/PICT/3.bin 644"]);
+    assert_eq!(modes, ["mnt/PICT/1.jpg 644", "mnt/PICT/2.bin 644", "mnt/PICT/3.bin 644"]);
     assert_eq!(sandbox.read("mnt/PICT/1.jpg"), jpeg);
     let identified = sandbox.sh("identify -regard-warnings -format '%m %wx%h' mnt/PICT/1.jpg");
     assert_eq!(identified.stdout(), "JPEG 70x46");
 
-    sandbox.sh("convert logo: mnt/new.jpg");
-    sandbox.sh_fails("mv -f mnt/new.jpg mnt/PICT/1.jpg");
-    sandbox.relicfs("status mnt").assert_says("mount with --raw");
+    sandbox.sh("convert logo: new.jpg");
+    sandbox.save("PICT/1.jpg", "new.jpg");
+    sandbox.assert_same("mnt/PICT/1.jpg", "new.jpg");
+    sandbox.relicfs("status mnt").assert_says("the size changed from 70x46 to 640x480");
 }
 
 #[test]

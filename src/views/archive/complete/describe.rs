@@ -7,7 +7,7 @@ use crate::blob::Blob;
 use crate::error::Result;
 use crate::mohawk::{
     ArchivePart, Blueprint, Hex, Key, Patch, Placement, QUICKTIME_EXTENSION, RAW, RAW_EXTENSION,
-    RecordedPalette, ResourceBuilder, codec_for, usual_directory,
+    RecordedPalette, ResourceBuilder, usual_directory,
 };
 use crate::parallel;
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles};
@@ -105,7 +105,7 @@ fn blueprint_of(
     stored: &Blob,
     files: &ExtractedFiles,
 ) -> Result<Option<(Blueprint, Vec<String>)>> {
-    let mut codec = codec_for(key.tag);
+    let mut codec = resources.codec(key.tag);
     let mut bank = None;
     // A movie's bytes depend on its place in the archive.
     if codec.extension() == QUICKTIME_EXTENSION {

@@ -1,17 +1,19 @@
 //! Converts saved files to stored bytes, and gathers those into a new version of an archive.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::detection::DetectedArchive;
 use super::new_archive::NewArchive;
 use super::restoring;
-use super::target::codec_for_save;
+use super::target::{codec_for_save, name_of_new};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::matching::MatchTarget;
 use crate::media::{Asset, Warnings};
-use crate::mohawk::{Bank, Change, Codec, GameKind, Key, Palettes, SaveContext, Template};
+use crate::mohawk::{
+    Attributes, Bank, Change, Codec, GameKind, Inspection, Key, Palettes, SaveContext, Template,
+};
 use crate::store::NewContent;
 use crate::tree::edit::{Save, disagreement};
 use crate::views::archive::node::{Address, ArchiveNode};
@@ -42,6 +44,8 @@ pub struct ArchiveEditor<'a> {
     new_palettes: Palettes,
     new_resources: BTreeMap<Key, Blob>,
     new_banks: BTreeMap<Key, Bank>,
+    /// The names and flags of the new resources whose files give them a name.
+    new_attributes: BTreeMap<Key, Attributes>,
     /// What each saved file has put at its address, with that file's path.
     saved: BTreeMap<Address, (String, Blob)>,
 }
@@ -55,7 +59,7 @@ impl<'a> ArchiveEditor<'a> {
         original: Option<&Blob>,
     ) -> Result<Self> {
         let addresses = saves.iter().filter_map(|save| ArchiveNode::from(save.target.id).address());
-        let game = resources.game_kind(&Vec::from_iter(addresses.map(|address| address.key.tag)));
+        let game = resources.edition(&Vec::from_iter(addresses.map(|address| address.key.tag)))?;
         let detected = DetectedArchive::of(resources, original)?;
         let mut past_palettes = earlier.to_vec();
         let original = match original {
@@ -74,6 +78,7 @@ impl<'a> ArchiveEditor<'a> {
             new_palettes: resources.palettes()?.clone(),
             new_resources: BTreeMap::new(),
             new_banks: BTreeMap::new(),
+            new_attributes: BTreeMap::new(),
             saved: BTreeMap::new(),
         })
     }
@@ -112,6 +117,9 @@ impl<'a> ArchiveEditor<'a> {
         self.check_agreement(address, &stored, path)?;
         self.saved.insert(address, (path.to_owned(), stored.clone()));
         self.new_palettes.set(key, &stored)?;
+        if let Some(name) = name_of_new(self.resources, key, path) {
+            self.name_new_resource(key, name, path)?;
+        }
         match image {
             // The bank's own bytes have been saved, and hold this image.
             Some(_) if self.new_resources.contains_key(&key) => {}
@@ -132,6 +140,25 @@ impl<'a> ArchiveEditor<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Gives a new resource the name that its file has. One that comes back under the name that the
+    /// original shows gets the original's own, which may have other characters.
+    fn name_new_resource(&mut self, key: Key, name: &str, path: &str) -> Result<()> {
+        let mut attributes = self.resources.archive().attributes_for_new(key.tag);
+        attributes.name = Some(name.into());
+        if let Some(original) = &self.original
+            && original.stem(key) == format!("{}_{name}", key.id)
+            && let Some(old) = original.archive().attributes(key)
+        {
+            attributes = old;
+        }
+        match self.new_attributes.insert(key, attributes.clone()) {
+            Some(other) if other != attributes => {
+                Err(Error::invalid(format_args!("{path} and another file give {key} two names")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Fails if another saved file has given other content to an address, to its bank, or to one of
@@ -208,6 +235,9 @@ impl<'a> ArchiveEditor<'a> {
             let current = current.as_ref();
             let original = original.as_ref();
             let stored = ResourceSave { codec, saved, current, original }.encode(&mut context)?;
+            if current.is_none() && address.image.is_none() {
+                check_extension(codec, &stored, &save.target.path)?;
+            }
             self.padded(address, codec, stored)?
         };
         if let Some(current) = current
@@ -275,10 +305,19 @@ impl<'a> ArchiveEditor<'a> {
                 None => Ok(self.bank_to_edit(key)?.images),
             };
         }
-        let archive = self.resources.archive();
+        let mut keys = BTreeSet::from_iter(self.resources.archive().keys_of(key.tag));
+        // A picture of Myst may take the palette of one that the same commit adds.
+        if &key.tag == b"WDIB" {
+            keys.extend(self.new_resources.keys().filter(|new| new.tag == key.tag));
+        }
+        let mut keys = Vec::from_iter(keys);
+        keys.sort_by_key(|peer| peer.id.abs_diff(key.id));
         let mut peers = Vec::new();
-        for peer in archive.keys_of(key.tag) {
-            peers.extend(archive.stored(peer)?);
+        for peer in keys {
+            match self.new_resources.get(&peer) {
+                Some(new) if &key.tag == b"WDIB" => peers.push(new.clone()),
+                _ => peers.extend(self.resources.archive().stored(peer)?),
+            }
         }
         Ok(peers)
     }
@@ -313,16 +352,34 @@ impl<'a> ArchiveEditor<'a> {
                     }
                 }
             }
+            let has_old_name = |(key, new): (&Key, &Attributes)| {
+                original.archive().attributes(*key).as_ref() == Some(new)
+            };
             if self.new_banks.is_empty()
+                && self.new_attributes.iter().all(has_old_name)
                 && restoring::leaves_no_edit(self.resources, original, &self.new_resources)?
             {
                 return Ok(Box::new(original.file().clone()));
             }
         }
         self.new_resources.extend(self.new_banks.keys().map(|&key| (key, Blob::default())));
-        let changes = self.new_resources.into_iter().map(|(key, stored)| Change::put(key, stored));
-        Ok(Box::new(NewArchive::new(self.resources.archive(), changes.collect(), self.new_banks)?))
+        let mut changes = Vec::new();
+        for (key, stored) in self.new_resources {
+            let attributes = self.new_attributes.remove(&key);
+            changes.push(Change { key, content: Some(stored), attributes });
+        }
+        Ok(Box::new(NewArchive::new(self.resources.archive(), changes, self.new_banks)?))
     }
+}
+
+/// Fails if a new resource would be shown with another extension than its file has, as a JPEG that
+/// is named like a PNG would.
+fn check_extension(codec: &dyn Codec, stored: &Blob, path: &str) -> Result<()> {
+    if let Some(Inspection::File(info)) = codec.inspect(stored).ok_unless_system()? {
+        let extension = info.extension;
+        ensure!(path.ends_with(extension), invalid, "it holds a .{extension} file, so name it so");
+    }
+    Ok(())
 }
 
 /// Returns whether the stored bytes of a bank hold `image` at this index, but for padding.

@@ -1,10 +1,12 @@
 //! Turns saved files into a plan for an archive, converting them in the order that they need.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::editor::ArchiveEditor;
 use crate::blob::Blob;
+use crate::bytes::Reader;
 use crate::error::Result;
 use crate::mohawk::{Palettes, holds_banks};
 use crate::tree::edit::{Plan, Save};
@@ -41,6 +43,13 @@ pub fn plan_saves(
         }
     }
     others.sort_by_key(|(address, _)| *address);
+    // In Myst, a card comes before the smaller pictures that may take its palette.
+    others.sort_by_cached_key(|(address, save)| match address {
+        Some(Address { key, .. }) if &key.tag == b"WDIB" => {
+            Some(Reverse(area_of_png(&save.content)))
+        }
+        _ => None,
+    });
 
     // Palettes and hot spots come before the pictures that need them, and images in their order.
     let mut editor = ArchiveEditor::new(resources, earlier_palettes, saves, original)?;
@@ -70,6 +79,14 @@ pub fn plan_saves(
         plan.content = Some(editor.finish()?);
     }
     Ok(plan)
+}
+
+/// Returns how many pixels a PNG states. For any other file the result is of no use, and does no harm.
+fn area_of_png(file: &Blob) -> u64 {
+    const SIZE_OFFSET: u64 = 16;
+    let size = file.read(SIZE_OFFSET, 8).unwrap_or_default();
+    let side = |at| u64::from(Reader::at(&size, at).u32().unwrap_or(0));
+    side(0) * side(4)
 }
 
 /// Converts one saved resource or image, to see whether it can be. No bank is compressed.

@@ -132,7 +132,8 @@ impl RevertPlan {
         let theirs = original.archive();
         for key in current.keys() {
             if self.kept.contains(&key) {
-                if ours.is_pinned(key)? {
+                let is_renamed = original.contains(key) && current.stem(key) != original.stem(key);
+                if is_renamed || ours.is_pinned(key)? {
                     return Ok(false);
                 }
             } else if !self.restored.contains(&key)

@@ -1,11 +1,12 @@
 //! Decides which paths of an archive take saves, and what was meant by those that do not.
 
 use crate::error::Result;
-use crate::mohawk::{Codec, Palettes, RAW, RAW_EXTENSION, SPRITE, codec_for, holds_banks};
+use crate::mohawk::{Codec, Key, Palettes, RAW, RAW_EXTENSION, SPRITE, codec_for, holds_banks};
 use crate::tree::edit::Target;
 use crate::views::archive::names::image_stem;
 use crate::views::archive::node::{Address, ArchiveNode};
 use crate::views::archive::resources::Resources;
+use crate::views::naming::sanitize_name;
 
 /// Returns what a file that is saved at `path` would become, if that names a resource or an image.
 pub fn target(resources: &Resources, path: &str) -> Result<Option<Target>> {
@@ -13,7 +14,12 @@ pub fn target(resources: &Resources, path: &str) -> Result<Option<Target>> {
     let Some((stem, extension)) = path.rsplit_once('.') else { return Ok(None) };
     // A new type's folder may be spelled in more than one way, but nothing after it may.
     let after_folder = |path: &str| path.split_once('/').map(|(_, rest)| rest.to_owned());
-    if after_folder(stem) != after_folder(&resources.path_stem(address)) {
+    let mut expected = resources.path_stem(address);
+    if let Some(name) = name_of_new(resources, address.key, path) {
+        let unnamed = resources.path_stem(address.key.into());
+        expected.insert_str(unnamed.len(), &format!("_{name}"));
+    }
+    if after_folder(stem) != after_folder(&expected) {
         return Ok(None);
     }
     let node = if extension == RAW_EXTENSION {
@@ -30,8 +36,8 @@ pub fn target(resources: &Resources, path: &str) -> Result<Option<Target>> {
         if !is_as_shown && extension != RAW_EXTENSION {
             return Ok(None);
         }
-        target.is_import_only = !is_as_shown;
-    } else if extension != codec.extension() {
+        target.is_import_only = !is_as_shown && resources.bin_path(address.key).is_none();
+    } else if !codec.takes_extension(extension) {
         return Ok(None);
     } else if let Some(index) = address.image
         && index > resources.image_count(address.key)?
@@ -40,6 +46,16 @@ pub fn target(resources: &Resources, path: &str) -> Result<Option<Target>> {
         target.after = Some(ArchiveNode::Resource(previous).into());
     }
     Ok(Some(target))
+}
+
+/// Returns the name that a path gives to a resource which does not exist yet, as `rain` in
+/// `MSND/2_rain.wav`. It must be one that would be shown just so.
+pub fn name_of_new<'a>(resources: &Resources, key: Key, path: &'a str) -> Option<&'a str> {
+    let file_name = path.split('/').nth(1)?;
+    let stem = file_name.split_once('.').map_or(file_name, |(stem, _)| stem);
+    let (_, name) = stem.split_once('_')?;
+    let is_valid = !name.is_empty() && sanitize_name(name.as_bytes()) == name;
+    if is_valid && !resources.contains(key) { Some(name) } else { None }
 }
 
 /// Returns the codec that converts a file saved as `node`, if this version can take one.
@@ -63,7 +79,7 @@ pub fn codec_for_save(
     if is_raw || is_unconverted {
         return Ok(None);
     }
-    Ok(Some(if image.is_some() { &SPRITE } else { codec_for(key.tag) }))
+    Ok(Some(if image.is_some() { &SPRITE } else { resources.codec(key.tag) }))
 }
 
 /// Returns the path that takes saves and has the same numbers, or else a bank's next image.
