@@ -4,7 +4,8 @@
 
 use serde_json::Value;
 
-use super::scummvm::{Engine, GameSettings, RIVEN};
+use super::scummvm::{Engine, GameSettings, MYST, RIVEN};
+use crate::support::myst::{self, Edition};
 use crate::support::{Sandbox, riven, setting};
 
 /// A made-up game, with the clicks that run all of one card's records.
@@ -137,17 +138,42 @@ fn riven_trial() -> Trial {
     }
 }
 
+fn myst_trial() -> Trial {
+    Trial {
+        game: &MYST,
+        sandbox: Sandbox::with_myst(Edition::Original),
+        records: myst::busy_card(),
+        spared: "/areas/0/",
+        entrance: (myst::BUSY, "changeToCard(3)"),
+        script: myst::BUSY,
+        exit: (myst::EXIT, "changeToCard(9)"),
+    }
+}
+
+#[test]
+fn no_change_to_myst_that_is_taken_in_silence_stops_the_engine() {
+    myst_trial().run();
+}
+
 #[test]
 fn no_change_to_riven_that_is_taken_in_silence_stops_the_engine() {
     riven_trial().run();
 }
 
-#[test]
-fn the_clicks_reach_the_end_of_rivens_script_and_a_stopped_engine_is_noticed() {
-    let trial = riven_trial();
-    // Only the script's last command leads to card 2.
-    trial.sandbox.relicfs("rm game a_Data.MHK/SLST/2.json").assert_says("stop the game");
+/// Takes away a record of card 2, to which only the script's last command leads.
+fn assert_script_runs_to_its_end_and_a_stop_is_noticed(trial: Trial, record: &str) {
+    trial.sandbox.relicfs(&format!("rm game {record}")).assert_says("stop the game");
     let mut engine = trial.start_script("game").unwrap();
     let log = engine.try_wait("the test ends", |_| false).unwrap_err();
     assert!(log.starts_with("it stopped"), "{log}");
+}
+
+#[test]
+fn the_trial_of_riven_can_fail() {
+    assert_script_runs_to_its_end_and_a_stop_is_noticed(riven_trial(), "a_Data.MHK/SLST/2.json");
+}
+
+#[test]
+fn the_trial_of_myst_can_fail() {
+    assert_script_runs_to_its_end_and_a_stop_is_noticed(myst_trial(), "INTRO.DAT/RLST/2.json");
 }

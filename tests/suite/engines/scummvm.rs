@@ -53,6 +53,13 @@ pub const RIVEN: GameSettings = GameSettings {
     first_card: "Changing to card 1",
 };
 
+pub const MYST: GameSettings = GameSettings {
+    id: "myst",
+    transition_mode: "false",
+    window_width: 544,
+    first_card: "changeToCard(1)",
+};
+
 /// A process that is ended with this signal when it is dropped.
 struct Process(Child, Signal);
 
@@ -94,7 +101,7 @@ impl Engine {
         home.write_directly("test.ini", format!("{SETTINGS}{target}"));
 
         let mut command = home.command("stdbuf");
-        command.args(["-oL", "scummvm", "-c", "test.ini", "-d1", "test"]);
+        command.args(["-oL", "scummvm", "-c", "test.ini", "-d2", "test"]);
         for name in
             ["HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"]
         {
@@ -219,6 +226,19 @@ impl Engine {
             .iter()
             .map(|&[low, high, _, _]| i16::from_le_bytes([low, high]))
             .collect()
+    }
+
+    /// Waits until it has played a sound.
+    #[track_caller]
+    pub fn assert_plays(&mut self, sound: &Sound) {
+        let has_played = |engine: &mut Self| {
+            let played = engine.played();
+            // The engine's mixer rounds a sample that is not at full volume.
+            let is_alike =
+                |heard: &[i16]| heard.iter().zip(&sound.0).all(|(a, b)| a.abs_diff(*b) <= 64);
+            played.windows(sound.0.len()).any(is_alike)
+        };
+        self.try_wait("it has played the sound", has_played).unwrap();
     }
 
     /// Clicks, and returns so many samples from the first that is not silent.

@@ -100,7 +100,7 @@ fn a_riven_command_that_would_crash_is_refused_unless_it_was_there() {
     let too_few = "`go_card` takes 1 argument, but has 0, which would crash";
     game.assert_refuses(CARD, card_with(GO_CARD, &[]), too_few);
     game.assert_refuses(CARD, card_with(EXTERNAL, &[1, 2, 3]), "`external` takes 4 arguments");
-    game.save(CARD, card_with(GO_CARD, &[7])).assert_no_warnings();
+    game.save(CARD, card_with(GO_CARD, &[1])).assert_no_warnings();
 }
 
 #[test]

@@ -9,6 +9,7 @@ pub mod finished;
 pub mod game;
 mod mounting;
 pub mod movies;
+pub mod myst;
 mod namespace;
 mod open_file;
 pub mod painting;
