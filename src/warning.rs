@@ -17,6 +17,8 @@ pub enum WarningKind {
     ApproximatedColors,
     /// Transparency that cannot be stored was dropped. The amount counts pixels.
     LostTransparency,
+    /// A sprite has no clear pixel left.
+    SolidSprite,
     /// Pixels are in colours that were edited out of the palette. The amount counts them.
     OutdatedColors,
     /// Pixels use palette entries that the game leaves undefined. The amount counts them.
@@ -29,7 +31,9 @@ pub enum WarningKind {
     StaleFile,
     /// A sound does not decode in full.
     DamagedSound,
-    /// A PNG's palette was not stored, or has an effect that may be unexpected.
+    /// A PNG's colormap was edited, but the picture shares its palette, so that edit was not saved.
+    ColormapNotSaved,
+    /// A palette has an effect that may be unexpected.
     Palette,
     /// A picture has a new size. The amount is the larger change of its two sides, in pixels.
     SizeChanged,
@@ -40,7 +44,8 @@ pub enum WarningKind {
     OutdatedSheet,
     /// A sound was stored with less detail.
     LostSoundDetail,
-    /// A sound was cut or padded, or no longer keeps step with its pictures.
+    /// A sound was cut or padded, or no longer keeps step with its pictures. The amount counts the
+    /// milliseconds that a save has cut off.
     SoundLength,
     /// A loop, a cue or a marker was changed or lost.
     SoundMarks,
@@ -88,12 +93,14 @@ impl WarningKind {
             self,
             Self::ApproximatedColors
                 | Self::LostTransparency
+                | Self::SolidSprite
                 | Self::OutdatedColors
                 | Self::UndefinedEntries
                 | Self::TallerThanScreen
                 | Self::StrayPaint
                 | Self::StaleFile
                 | Self::DamagedSound
+                | Self::ColormapNotSaved
                 | Self::StopsGame
         )
     }
@@ -106,8 +113,10 @@ impl WarningKind {
             self,
             Self::ApproximatedColors
                 | Self::LostTransparency
+                | Self::SolidSprite
                 | Self::OutdatedColors
                 | Self::UndefinedEntries
+                | Self::ColormapNotSaved
                 | Self::SizeChanged
                 | Self::DisplacedSprite
                 | Self::LostSoundDetail
@@ -142,12 +151,21 @@ pub struct Note {
     problem: String,
     /// What was done about the problem. A refusal leaves this out, since nothing was done.
     remedy: Option<String>,
+    /// This ends both the warning and a refusal.
+    advice: Option<String>,
     problems: Vec<u64>,
 }
 
 impl Note {
     pub fn new(kind: WarningKind, problem: impl Display) -> Self {
-        Self { kind, amount: 0, problem: problem.to_string(), remedy: None, problems: Vec::new() }
+        Self {
+            kind,
+            amount: 0,
+            problem: problem.to_string(),
+            remedy: None,
+            advice: None,
+            problems: Vec::new(),
+        }
     }
 
     pub fn with_amount(self, amount: usize) -> Self {
@@ -163,11 +181,16 @@ impl Note {
         Self { problems, ..self }
     }
 
+    /// Adds what the user could do about it.
+    pub fn advise(&mut self, advice: &str) {
+        self.advice = Some(advice.to_owned());
+    }
+
     pub fn message(&self) -> String {
-        match &self.remedy {
-            Some(remedy) => format!("{}; {remedy}", self.problem),
-            None => self.problem.clone(),
-        }
+        let mut parts = vec![self.problem.as_str()];
+        parts.extend(self.remedy.as_deref());
+        parts.extend(self.advice.as_deref());
+        parts.join("; ")
     }
 
     /// Returns the warning about the file at `path`.
@@ -187,6 +210,10 @@ impl Note {
         if !self.kind.is_refused_by_strict() {
             return None;
         }
-        Some(Error::invalid(format_args!("{}, which --strict refuses", self.problem)))
+        let error = Error::invalid(format_args!("{}, which --strict refuses", self.problem));
+        Some(match &self.advice {
+            Some(advice) => error.advise(advice),
+            None => error,
+        })
     }
 }

@@ -33,6 +33,15 @@ pub struct KeepPaletteArgs {
 }
 
 #[derive(Args)]
+pub struct AddColorsArgs {
+    /// Give a saved picture the colours that it needs, in entries of its shared palette that no other picture uses
+    ///
+    /// This is off by default, since the game's program may draw with an entry that no picture uses.
+    #[arg(long, conflicts_with_all = ["keep_palette", "palette"])]
+    pub add_colors: bool,
+}
+
+#[derive(Args)]
 pub struct StrictArgs {
     /// Refuse a file that would lose colours or paint, stop the game, or undo a later edit, instead of warning
     #[arg(long)]
@@ -96,4 +105,12 @@ pub struct ViewArgs {
 /// Turns the paths that were typed into paths of the tree.
 pub fn tree_paths(typed: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
     typed.iter().map(|path| tree_path(path.as_ref())).collect()
+}
+
+/// Returns whether a path that changed is what was meant by `wanted`, or part of it.
+pub fn is_related(wanted: &Path, changed: &Path) -> bool {
+    // The sprites of `1100.sheet.png` are under `1100`.
+    let bank = wanted.with_extension("").with_extension("");
+    let is_on_sheet = wanted.to_string_lossy().contains(".sheet") && changed.starts_with(bank);
+    changed.starts_with(wanted) || wanted.starts_with(changed) || is_on_sheet
 }

@@ -24,8 +24,12 @@ pub struct BuildArgs {
     /// A game's folder, a disc image, or a complete tree
     from: PathBuf,
 
-    /// A folder that is new or empty
+    /// A folder that is new or empty, unless you give --update
     out: PathBuf,
+
+    /// Bring OUT up to date: replace the archives and movies that differ, add missing files, and touch nothing else
+    #[arg(long)]
+    update: bool,
 
     #[command(flatten)]
     overlay: OverlayArgs,
@@ -45,7 +49,7 @@ impl BuildArgs {
             SourceArgs::new(self.from, self.overlay).with_encoding(self.encoding.or(recorded));
         let source =
             source.open_unchecked(Options { strict: self.strict.strict, ..Options::default() })?;
-        let build = ops::Build::new(&source, &self.out)?;
+        let build = ops::Build::new(&source, &self.out, self.update)?;
 
         let bar = percent_progress(build.work());
         let failures = AtomicUsize::new(0);
@@ -58,6 +62,12 @@ impl BuildArgs {
                     None => "new",
                 };
                 bar.suspend(|| announce(format_args!("{}: {result}", escaped(path))));
+            }
+            BuildProgress::Kept(path, kept) => {
+                let [path, kept] = [path, kept].map(escaped);
+                bar.suspend(|| {
+                    complain(format_args!("{path} had edits of its own, and is kept as {kept}"))
+                });
             }
             BuildProgress::Failed(error) => {
                 failures.fetch_add(1, Ordering::Relaxed);
@@ -74,7 +84,10 @@ impl BuildArgs {
             complain(format_args!("{}, so {out} lacks some files", counted(failures, "error")));
             return Ok(Exit::Failed);
         }
-        announce(format_args!("wrote {} to {out}", counted(build.file_count(), "file")));
+        match build.written_count() {
+            0 if self.update => announce(format_args!("{out} is up to date")),
+            count => announce(format_args!("wrote {} to {out}", counted(count, "file"))),
+        }
         Ok(Exit::Done)
     }
 }

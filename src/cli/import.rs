@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::{EncodingArgs, KeepPaletteArgs, PaletteArgs, StrictArgs};
+use super::arguments::{AddColorsArgs, EncodingArgs, KeepPaletteArgs, PaletteArgs, StrictArgs};
 use super::exit::Exit;
 use super::outcome::{all_warnings, print_findings};
 use super::output::{announce, say};
@@ -46,6 +46,9 @@ pub struct ImportArgs {
     json: bool,
 
     #[command(flatten)]
+    add_colors: AddColorsArgs,
+
+    #[command(flatten)]
     keep_palette: KeepPaletteArgs,
 
     #[command(flatten)]
@@ -71,6 +74,7 @@ impl ImportArgs {
         let options = Options {
             backup: !self.no_backup,
             strict: self.strict.strict,
+            add_colors: self.add_colors.add_colors,
             keep_palette: self.keep_palette.keep_palette,
             palette: self.palette.palette.clone(),
             ..Options::default()

@@ -12,6 +12,7 @@ mod ls;
 #[cfg(all(test, feature = "mount"))]
 mod manual;
 mod mods;
+mod mounted_paths;
 #[cfg(feature = "mount")]
 mod mounted_source;
 #[cfg_attr(not(feature = "mount"), path = "no_mounting.rs")]
@@ -20,6 +21,7 @@ mod outcome;
 mod output;
 mod problem;
 mod refs;
+mod remembered;
 mod revert;
 mod rm;
 mod source;

@@ -86,6 +86,7 @@ fn combine(own: Options, mount: Options, encoding: Option<TextEncoding>) -> Opti
         sheets: own.sheets || mount.sheets,
         strict: own.strict || mount.strict,
         keep_palette: own.keep_palette || mount.keep_palette,
+        add_colors: own.add_colors || mount.add_colors,
         backup: own.backup && mount.backup,
         read_only: mount.read_only,
         ..own

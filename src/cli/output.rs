@@ -134,3 +134,10 @@ fn progress_bar(template: &str, total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("a valid template");
     ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear)
 }
+
+/// Quotes a path so that it can be pasted into a shell.
+pub fn quoted(path: &std::path::Path) -> String {
+    let text = crate::text::escaped(path);
+    let is_safe = text.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c));
+    if is_safe { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

@@ -11,7 +11,7 @@ use super::source::SourceArgs;
 use crate::error::Result;
 use crate::ops;
 use crate::text::escaped;
-use crate::tree::{Options, tree_path};
+use crate::tree::Options;
 
 /// List what uses a sprite, a sound or a palette, and what a script uses
 ///
@@ -21,8 +21,8 @@ pub struct RefsArgs {
     #[command(flatten)]
     source: SourceArgs,
 
-    /// A file, or a folder such as a bank
-    path: PathBuf,
+    /// A file, or a folder such as a bank; leave it out if SOURCE is one of those on a mount
+    path: Option<PathBuf>,
 
     /// Print JSON
     #[arg(long)]
@@ -31,8 +31,8 @@ pub struct RefsArgs {
 
 impl RefsArgs {
     pub fn run(self) -> Result<Exit> {
-        let path = tree_path(&self.path)?;
-        let usage = ops::usage_of(&self.source.open(Options::default())?, &path)?;
+        let (source, path) = self.source.with_one_path(self.path)?;
+        let usage = ops::usage_of(&source.open(Options::default())?, &path)?;
         if self.json {
             let texts = |paths: &BTreeSet<PathBuf>| {
                 Vec::from_iter(paths.iter().map(|path| path.to_string_lossy().into_owned()))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::arguments::tree_paths;
+use super::arguments::is_related;
 use super::exit::Exit;
 use super::outcome::print_findings;
 use super::output::announce;
@@ -14,7 +14,8 @@ use crate::tree::transaction::{Edit, Outcome, Transaction};
 
 /// Put some paths, or everything, back as they were before the first edit
 ///
-/// The discarded version of each archive or movie is kept in the state folder, and named.
+/// A picture takes its hot spot back with it, and the colours that only it uses. In place of SOURCE
+/// and PATH, you can give files or folders on a mount. The discarded version of each archive or movie is kept in the state folder, and named.
 #[derive(clap::Args)]
 pub struct RevertArgs {
     #[command(flatten)]
@@ -27,12 +28,10 @@ pub struct RevertArgs {
 
 impl RevertArgs {
     pub fn run(self) -> Result<Exit> {
-        let source = self
-            .source
-            .writing(true)
-            .open_unchecked(Options { sheets: true, ..Options::default() })?;
+        let (source, mut paths) = self.source.with_paths(&self.paths)?;
+        let source = source.writing(true);
+        let source = source.open_unchecked(Options { sheets: true, ..Options::default() })?;
         warn_if_overlay_is_missing(&source);
-        let mut paths = tree_paths(&self.paths)?;
         if paths.is_empty() {
             paths.push(PathBuf::new());
         }
@@ -49,13 +48,6 @@ impl RevertArgs {
         }
         Ok(print_findings(&outcome))
     }
-}
-
-/// Returns whether a path that changed is what was meant by `wanted`, or part of it.
-fn is_related(wanted: &Path, changed: &Path) -> bool {
-    // The sprites of `1100.sheet.png` are under `1100`.
-    let bank = wanted.with_extension("").with_extension("");
-    changed.starts_with(wanted) || wanted.starts_with(changed) || changed.starts_with(bank)
 }
 
 fn print_unchanged(path: &Path) {

@@ -6,8 +6,8 @@ use super::exit::Exit;
 use super::outcome::print_findings;
 use super::source::SourceArgs;
 use crate::error::Result;
+use crate::tree::Options;
 use crate::tree::transaction::{Edit, Transaction};
-use crate::tree::{Options, tree_path};
 
 /// Remove a resource from its archive; on a mount, rm only hides it
 ///
@@ -17,14 +17,15 @@ pub struct RmArgs {
     #[command(flatten)]
     source: SourceArgs,
 
-    /// A resource, a bank, or a bank's last image
-    path: PathBuf,
+    /// A resource, a bank, or a bank's last image; leave it out if SOURCE is one of those on a mount
+    path: Option<PathBuf>,
 }
 
 impl RmArgs {
     pub fn run(self) -> Result<Exit> {
-        let source = self.source.writing(true).open(Options::default())?;
-        let edit = Edit::remove(tree_path(&self.path)?);
+        let (source, path) = self.source.with_one_path(self.path)?;
+        let source = source.writing(true).open(Options::default())?;
+        let edit = Edit::remove(path);
         Ok(print_findings(&Transaction::prepare(&source, vec![edit]).commit()))
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::arguments::OverlayArgs;
+use super::{mounted_paths, remembered};
 use crate::error::{Result, ensure};
 use crate::media::TextEncoding;
 use crate::text::escaped;
@@ -26,11 +27,14 @@ pub struct SourceArgs {
 
     #[arg(skip)]
     encoding: Option<TextEncoding>,
+
+    #[arg(skip)]
+    takes_encoding: bool,
 }
 
 impl SourceArgs {
     pub fn new(source: PathBuf, overlay: OverlayArgs) -> Self {
-        Self { source, overlay, will_write: false, encoding: None }
+        Self { source, overlay, will_write: false, encoding: None, takes_encoding: false }
     }
 
     /// Says whether the command changes the game, so that saves which wait must be committed first.
@@ -40,7 +44,24 @@ impl SourceArgs {
 
     /// Sets the encoding of the game's text. With `None`, it is a mount's or else the default.
     pub fn with_encoding(&self, encoding: Option<TextEncoding>) -> Self {
-        Self { encoding, ..self.clone() }
+        Self { encoding, takes_encoding: true, ..self.clone() }
+    }
+
+    /// Turns the paths that were typed into paths of the tree. If the source is itself a file or a
+    /// folder on a mount, it becomes the first of them, and that mount becomes the source.
+    pub fn with_paths(&self, typed: &[PathBuf]) -> Result<(Self, Vec<PathBuf>)> {
+        let (source, paths) = mounted_paths::split(&self.source, typed)?;
+        Ok((Self { source, ..self.clone() }, paths))
+    }
+
+    /// Does the same for a command that needs just one path, and exits for bad usage if it has not.
+    pub fn with_one_path(&self, typed: Option<PathBuf>) -> Result<(Self, PathBuf)> {
+        let (source, paths) = self.with_paths(typed.as_slice())?;
+        let Ok([path]) = <[PathBuf; 1]>::try_from(paths) else {
+            let message = "give a source and a PATH in it, or one file or folder on a mount\n";
+            clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit();
+        };
+        Ok((source, path))
     }
 
     /// Opens the source with `open`. A mount point stands for that mount's source and options.
@@ -55,6 +76,13 @@ impl SourceArgs {
         let source = super::mounted_source::open(&self.source, options, self.encoding, open)?;
         #[cfg(not(feature = "mount"))]
         let source = open(&self.source, options)?;
+        let lacks_encoding = self.takes_encoding
+            && self.encoding.is_none()
+            && source.context().options().encoding == TextEncoding::default();
+        remembered::remind(&source, lacks_encoding);
+        if self.will_write {
+            remembered::remember(&source, self.encoding.filter(|_| self.takes_encoding));
+        }
         settle_waiting_saves(&source, self.will_write);
         Ok(source)
     }
@@ -76,7 +104,9 @@ impl SourceArgs {
 
     /// Opens a source as a mod sees it, which is converted even if a mount is raw.
     pub fn open_for_mod(&self, options: Options) -> Result<Source> {
-        let source = self.open_with(options, |path, options| {
+        // A mod that is being installed has an encoding of its own, which says nothing of the game's.
+        let arguments = Self { takes_encoding: !self.will_write, ..self.clone() };
+        let source = arguments.open_with(options, |path, options| {
             views::open(path, Options { raw: false, ..options })
         })?;
         self.require_containers(source)
@@ -113,8 +143,12 @@ pub fn settle_waiting_saves(source: &Source, will_write: bool) {
 }
 
 /// Warns a command that looks for edits that it will find none, if its source is a bare disc image.
+/// One whose overlay is remembered has had its reminder.
 pub fn warn_if_overlay_is_missing(source: &Source) {
-    if source.volume().is_disc() && source.context().options().overlay.is_none() {
+    if source.volume().is_disc()
+        && source.context().options().overlay.is_none()
+        && remembered::last_used(source).unwrap_or_default().overlay.is_none()
+    {
         log::warn!("a disc image holds no edits; add the --overlay DIR that you mounted it with");
     }
 }

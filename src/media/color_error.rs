@@ -49,8 +49,8 @@ impl ColorError {
     /// Returns a warning that states `problem`, and then how large the worst error is.
     pub fn note(self, problem: String) -> Note {
         let worst = self.worst;
-        let remedy =
-            format!("the nearest colours were used, and the worst is off by {worst} of 255");
+        let percent = (100 * u32::from(worst)).div_ceil(255);
+        let remedy = format!("the nearest colours were used, which differ by up to {percent}%");
         Note::new(WarningKind::ApproximatedColors, problem)
             .with_remedy(remedy)
             .with_amount(worst.into())

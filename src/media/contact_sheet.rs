@@ -1,5 +1,6 @@
 //! Draws a contact sheet: many pictures in a grid, each above its number.
 
+use super::digits::{self, DIGIT_WIDTH, DOT};
 use super::picture::{Picture, PictureInfo, Rgb};
 use crate::error::Result;
 
@@ -13,12 +14,6 @@ const SHEET_COLOR: Rgb = [0x28; 3];
 const CELL_COLOR: Rgb = [0x98; 3];
 const LABEL_COLOR: Rgb = [0xff; 3];
 
-/// The font has five rows of three dots for each digit. Each octal digit is one row.
-const DIGITS: [u16; 10] =
-    [0o75557, 0o26227, 0o71747, 0o71317, 0o55711, 0o74717, 0o74757, 0o71122, 0o75757, 0o75717];
-/// The side of one of the font's dots, in pixels.
-const DOT: usize = 2;
-const DIGIT_WIDTH: usize = 4 * DOT;
 const LABEL_HEIGHT: usize = 7 * DOT;
 
 /// The layout of a contact sheet, which is known before any picture is decoded.
@@ -105,19 +100,8 @@ impl ContactSheet {
 
     fn put_label(&self, label: &str, set: &mut impl FnMut(usize, usize, Rgb)) {
         let left = (self.cell_width + DOT - label.len() * DIGIT_WIDTH) / 2;
-        for (position, digit) in label.bytes().enumerate() {
-            let dots = DIGITS[usize::from(digit - b'0')];
-            for (x, y) in grid(3 * DOT, 5 * DOT) {
-                let bit = 14 - (y / DOT * 3 + x / DOT);
-                let is_set = ((dots >> bit) & 1) == 1;
-                if is_set {
-                    set(
-                        left + position * DIGIT_WIDTH + x,
-                        self.cell_height + 2 * DOT + y,
-                        LABEL_COLOR,
-                    );
-                }
-            }
+        for (x, y) in digits::pixels_of(label) {
+            set(left + x, self.cell_height + 2 * DOT + y, LABEL_COLOR);
         }
     }
 }

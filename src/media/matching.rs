@@ -22,11 +22,19 @@ pub struct MatchTarget {
     pub replaced: Option<Palette>,
     /// Whether a picture that has a palette of its own must be matched to that one, unchanged.
     pub keep_own_palette: bool,
+    /// Whether the palette was made for the PNG's colours, so that its indices count for nothing.
+    pub is_by_color_alone: bool,
 }
 
 impl From<Palette> for MatchTarget {
     fn from(palette: Palette) -> Self {
-        Self { palette, aliases: Vec::new(), replaced: None, keep_own_palette: false }
+        Self {
+            palette,
+            aliases: Vec::new(),
+            replaced: None,
+            keep_own_palette: false,
+            is_by_color_alone: false,
+        }
     }
 }
 
@@ -40,6 +48,11 @@ pub fn to_indices(
     warnings: &mut Warnings,
 ) -> Vec<u8> {
     check_alpha(saved, target.palette.transparent, warnings);
+    if target.is_by_color_alone {
+        let (indices, error) = by_color(saved, &target.palette, old);
+        error.report("outside the palette", warnings);
+        return indices;
+    }
     if let Some(indexed) = &saved.indexed {
         let known = || std::iter::once(&target.palette).chain(&target.aliases);
         // In a sprite, entry 0 has a colour of ours that the palettes lack. Two entries are too few
@@ -57,9 +70,9 @@ pub fn to_indices(
         let is_recolored =
             old.is_some_and(|old| old.width == saved.width && old.pixels == indexed.indices);
         if indexed.colors.len() == 256 && is_recolored {
-            let message = "only the PNG's palette differs, which is no edit: this picture shares \
-                           its palette, so edit the palette's JSON file, which `relicfs ls` names";
-            warnings.warn(WarningKind::Palette, message);
+            let problem = "the PNG's colormap was edited, but this picture shares its palette";
+            let note = Note::new(WarningKind::ColormapNotSaved, problem);
+            warnings.push(note.with_remedy("the edited colours were not saved"));
             return indexed.indices.clone();
         }
     }
@@ -297,7 +310,7 @@ mod tests {
     }
 
     #[test]
-    fn a_known_palette_keeps_its_indices_and_a_recoloured_one_is_no_edit() {
+    fn a_known_palette_keeps_its_indices_and_an_edited_colormap_is_not_saved() {
         let earlier = Palette::opaque(vec![[200, 0, 0]; 256]);
         let mut saved = row(&[RED, RED]);
         saved.indexed = Some(IndexedPixels {

@@ -1,11 +1,13 @@
 //! Converts pictures, sounds, tunes and records to and from PNG, WAV, MIDI and JSON. Nothing here
 //! knows about games.
 
+pub mod added_colors;
 pub mod animation;
 pub mod aseprite;
 mod asset;
 pub mod color_error;
 pub mod contact_sheet;
+mod digits;
 mod downmix;
 mod encoding;
 pub mod file_info;

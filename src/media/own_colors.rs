@@ -98,7 +98,7 @@ fn choose_pixels(
         let solid =
             saved.rgba.iter().filter(|[.., alpha]| *alpha >= SOLID_ALPHA || !rules.is_sprite);
         let solid_colors = solid.map(|&[red, green, blue, _]| [red, green, blue]);
-        let adapted = palette_search::adapt(palette.colors[open.clone()].to_vec(), solid_colors);
+        let adapted = palette_search::adapt(palette.colors[open.clone()].to_vec(), 0, solid_colors);
         palette.colors[open].copy_from_slice(&adapted);
     }
     let (pixels, error) = matching::by_color(saved, palette, old);
@@ -274,7 +274,7 @@ mod tests {
                 "{saved:?} became {stored:?}"
             );
         }
-        assert!(warnings[0].contains("the worst is off by"), "{warnings:?}");
+        assert!(warnings[0].contains("the nearest colours were used"), "{warnings:?}");
         assert_eq!(saved_over(&new, &rgba, false).0, new);
     }
 

@@ -58,22 +58,23 @@ impl Histogram {
     }
 
     /// Returns the palette with its `count` least used entries given to the colours that fit worst.
-    fn replace_least_used(&self, fit: &PaletteFit, count: usize) -> Vec<Rgb> {
+    /// The first `fixed` entries stay.
+    fn replace_least_used(&self, fit: &PaletteFit, fixed: usize, count: usize) -> Vec<Rgb> {
         let mut pixels_of = vec![0u64; fit.colors.len()];
         let mut wrong_pixels = 0.0;
         for (&(_, pixels), &(entry, distance)) in self.0.iter().zip(&fit.nearest) {
             pixels_of[entry] += u64::from(pixels);
             wrong_pixels += if distance > 0 { f64::from(pixels) } else { 0.0 };
         }
-        let mut entries: Vec<usize> = (0..fit.colors.len()).collect();
+        let mut entries: Vec<usize> = (fixed..fit.colors.len()).collect();
         entries.sort_by_key(|&entry| pixels_of[entry]);
         let is_all = count >= entries.len();
         entries.truncate(count);
         entries.sort_unstable();
 
         let mut wanted = Vec::new();
-        for (&(color, pixels), &(_, distance)) in self.0.iter().zip(&fit.nearest) {
-            if is_all || f64::from(distance) >= fit.error / wrong_pixels / 4.0 {
+        for (&(color, pixels), &(entry, distance)) in self.0.iter().zip(&fit.nearest) {
+            if (is_all && entry >= fixed) || f64::from(distance) >= fit.error / wrong_pixels / 4.0 {
                 wanted.push(std::iter::repeat_n(color, pixels as usize));
             }
         }
@@ -86,14 +87,14 @@ impl Histogram {
     }
 }
 
-/// Returns `colors`, with as many of them replaced as `pixels` need.
-pub fn adapt(colors: Vec<Rgb>, pixels: impl Iterator<Item = Rgb>) -> Vec<Rgb> {
+/// Returns `colors`, with as many of them replaced as `pixels` need. The first `fixed` stay.
+pub fn adapt(colors: Vec<Rgb>, fixed: usize, pixels: impl Iterator<Item = Rgb>) -> Vec<Rgb> {
     let histogram = Histogram::of(pixels);
     let mut best = histogram.fit(colors);
     loop {
         let mut improved: Option<PaletteFit> = None;
         for count in STEP_SIZES.into_iter().chain([best.colors.len()]) {
-            let tried = histogram.fit(histogram.replace_least_used(&best, count));
+            let tried = histogram.fit(histogram.replace_least_used(&best, fixed, count));
             if tried.error < improved.as_ref().unwrap_or(&best).error * WORTHWHILE {
                 improved = Some(tried);
             }

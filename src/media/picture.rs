@@ -5,6 +5,9 @@ use crate::error::{Error, Result, ensure};
 /// The red, green and blue of a colour.
 pub type Rgb = [u8; 3];
 
+/// Says of each entry of a palette whether it is included.
+pub type EntrySet = [bool; 256];
+
 #[inline]
 pub fn squared_distance(a: Rgb, b: Rgb) -> u32 {
     (0..3).map(|n| u32::from(a[n].abs_diff(b[n])).pow(2)).sum()
@@ -89,7 +92,7 @@ impl Picture {
     }
 
     /// Returns whether any pixel has each index.
-    pub fn used_entries(&self) -> [bool; 256] {
+    pub fn used_entries(&self) -> EntrySet {
         let mut is_used = [false; 256];
         for &index in &self.pixels {
             is_used[usize::from(index)] = true;

@@ -72,6 +72,7 @@ pub(crate) use picture::bank::Bank;
 pub(crate) use picture::bitmap_codec::{CLEAR_PICTURE, SPRITE};
 pub(crate) use picture::palette::PaletteRange;
 pub(crate) use picture::shared_palette::Palettes;
+pub(crate) use picture::used_entries::{UsedEntries, entries_of_picture, entries_of_resource};
 pub(crate) use problem::{ArchiveSet, RecordProblem};
 pub(crate) use record::reference::Referenced;
 pub(crate) use riven::check::problems as riven_problems;

@@ -31,9 +31,9 @@ use super::snapshot::Snapshot;
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
 use crate::limits;
+use crate::store::state::REFUSED_FOLDER;
 use crate::store::state::StateDir;
 use crate::store::{self, Permissions, filesystem};
-use crate::tree::pending::recovery::REFUSED_FOLDER;
 use crate::tree::pending::{self, INTERRUPT_POLL, Interrupt};
 
 /// The folder in the state folder that has the drafts' files.

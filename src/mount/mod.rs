@@ -15,7 +15,9 @@ mod model_test;
 mod mounted_file;
 #[cfg(test)]
 mod no_loss_test;
+mod notices;
 mod refusals;
+mod save_warnings;
 mod served;
 mod slow_saves;
 mod snapshot;
@@ -25,6 +27,6 @@ mod target;
 mod testing;
 mod workspace;
 
-pub use refusals::Refusal;
-pub use status::{MountStatus, MountedSource};
+pub use notices::Notice;
+pub use status::{KeptFile, Leftovers, MountStatus, MountedSource, Refusal};
 pub use workspace::Workspace;

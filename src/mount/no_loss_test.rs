@@ -11,7 +11,7 @@ use std::sync::mpsc::Receiver;
 use proptest::prelude::*;
 
 use super::inodes::ROOT;
-use super::refusals::Refusal;
+use super::notices::Notice;
 use super::testing::TestMount;
 use crate::media::aseprite::SheetData;
 use crate::media::picture::{Palette, Picture};
@@ -90,7 +90,7 @@ struct AcceptedSave {
 struct World {
     folder: tempfile::TempDir,
     is_batched: [bool; 2],
-    mounts: Vec<(TestMount, Receiver<Refusal>)>,
+    mounts: Vec<(TestMount, Receiver<Notice>)>,
     sheets: Vec<OpenSheet>,
     /// Whether each mount has been given a sheet that an earlier mount handed out.
     has_unknown_sheets: [bool; 2],
@@ -152,15 +152,15 @@ impl World {
             options,
             self.is_batched[number],
         );
-        let refusals = mount.workspace.subscribe();
+        let notices = mount.workspace.subscribe();
         mount.workspace.recover(false);
         self.has_unknown_sheets[number] = false;
-        self.mounts.insert(number, (mount, refusals));
+        self.mounts.insert(number, (mount, notices));
     }
 
     /// Ends a mount, and notes the copies that it has named.
     fn end_mount(&mut self, number: usize, is_crash: bool) {
-        let (mount, refusals) = self.mounts.remove(number);
+        let (mount, notices) = self.mounts.remove(number);
         if !is_crash {
             for unsaved in mount.workspace.finish().unsaved {
                 self.named_copies.push(unsaved.kept.into());
@@ -171,7 +171,11 @@ impl World {
                 self.named_copies.push(warning.message.split_once("kept as ").unwrap().1.into());
             }
         }
-        self.named_copies.extend(refusals.try_iter().filter_map(|it| it.kept).map(PathBuf::from));
+        for notice in notices.try_iter() {
+            if let Notice::Refused(refusal) = notice {
+                self.named_copies.extend(refusal.kept.map(PathBuf::from));
+            }
+        }
         for sheet in self.sheets.iter_mut().filter(|sheet| sheet.mount == number) {
             sheet.is_remembered = false;
             sheet.has_been_seen = false;

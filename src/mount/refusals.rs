@@ -1,44 +1,27 @@
 //! Records the saves that failed, for `relicfs status` and for the desktop.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
+use super::notices::{Notice, Notices};
+use super::status::Refusal;
 use crate::error::Error;
 use crate::text::escaped;
 
-/// A save that failed.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Refusal {
-    pub path: String,
-    pub cause: String,
-    /// Where the file that was saved is now.
-    pub kept: Option<String>,
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "refused {}: {}", self.path, self.cause)?;
-        match &self.kept {
-            Some(kept) => write!(f, "\n  your file is kept as {kept}"),
-            None => Ok(()),
-        }
-    }
-}
-
 /// The latest refusal of each path.
-#[derive(Default)]
 pub struct Refusals {
     by_path: Mutex<BTreeMap<PathBuf, Refusal>>,
-    listener: OnceLock<Sender<Refusal>>,
+    notices: Arc<Notices>,
 }
 
 impl Refusals {
+    pub fn new(notices: Arc<Notices>) -> Self {
+        Self { by_path: Mutex::default(), notices }
+    }
+
     /// Records a refusal without a word, since its program may yet write the rest of the file.
     pub fn record(&self, path: &Path, cause: &Error, kept: Option<PathBuf>) {
         let refusal =
@@ -46,13 +29,11 @@ impl Refusals {
         self.by_path.lock().insert(path.to_owned(), refusal);
     }
 
-    /// Tells the log and the listener of a path's refusal, once that is final.
+    /// Tells the log and the desktop of a path's refusal, once that is final.
     pub fn announce(&self, path: &Path) {
         let Some(refusal) = self.by_path.lock().get(path).cloned() else { return };
         log::error!("{refusal}");
-        if let Some(listener) = self.listener.get() {
-            let _ = listener.send(refusal);
-        }
+        self.notices.send(Notice::Refused(refusal));
     }
 
     /// Records a refusal that is final, and announces it.
@@ -71,12 +52,5 @@ impl Refusals {
 
     pub fn list(&self) -> Vec<Refusal> {
         self.by_path.lock().values().cloned().collect()
-    }
-
-    /// Returns the refusals that are announced from now on. Only the first caller gets them.
-    pub fn subscribe(&self) -> Receiver<Refusal> {
-        let (sender, receiver) = mpsc::channel();
-        self.listener.get_or_init(|| sender);
-        receiver
     }
 }

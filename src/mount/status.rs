@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::refusals::Refusal;
 use crate::store::exact_path::ExactPath;
 use crate::tree::{Events, Options};
 
@@ -18,6 +17,11 @@ pub struct MountStatus {
     pub events: Events,
     #[serde(flatten)]
     pub leftovers: Leftovers,
+    /// The stored files and folders that have been removed on the mount, which only hides them.
+    #[serde(default)]
+    pub hidden: Vec<String>,
+    #[serde(default)]
+    pub renamed: Vec<RenamedFile>,
     /// How many saves wait to be flushed, under `--batch`.
     #[serde(default)]
     pub pending: usize,
@@ -37,6 +41,29 @@ pub struct MountStatus {
     pub options: Option<MountedSource>,
 }
 
+/// A stored file or folder that has another name until the mount ends.
+#[derive(Serialize, Deserialize)]
+pub struct RenamedFile {
+    pub path: String,
+    pub shown_as: String,
+}
+
+impl MountStatus {
+    /// Returns a line for each resource that is hidden or renamed.
+    pub fn moved_resources(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for path in &self.hidden {
+            lines.push(format!(
+                "hidden {path}: the game still has it; `relicfs rm` removes a resource"
+            ));
+        }
+        for RenamedFile { path, shown_as } in &self.renamed {
+            lines.push(format!("renamed {path} to {shown_as}: the game keeps the old name"));
+        }
+        lines
+    }
+}
+
 /// What another command needs to open a mount's source as the mount has.
 #[derive(Serialize, Deserialize)]
 pub struct MountedSource {
@@ -52,6 +79,25 @@ pub struct Leftovers {
     /// Scratch files that look as if they were meant as saves.
     pub unsaved: Vec<KeptFile>,
     pub scratch: Vec<KeptFile>,
+}
+
+/// A save that failed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Refusal {
+    pub path: String,
+    pub cause: String,
+    /// Where the file that was saved is now.
+    pub kept: Option<String>,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "refused {}: {}", self.path, self.cause)?;
+        match &self.kept {
+            Some(kept) => write!(f, "\n  your file is kept as {kept}"),
+            None => Ok(()),
+        }
+    }
 }
 
 /// A scratch file that outlasts the mount.

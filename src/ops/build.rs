@@ -1,7 +1,8 @@
-//! Writes a whole game into a new folder.
+//! Writes a whole game into a new folder, or brings such a folder up to date.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::complete::{self, Assembled, ContainerFolder, GameRecord};
 use super::extract_record::{self, record_key};
@@ -13,7 +14,7 @@ use crate::error::{Error, ErrorContext, ParseResult, Result, ensure};
 use crate::limits::MIB;
 use crate::parallel;
 use crate::store::filesystem::{self, folder_of};
-use crate::store::{OpenFile, TempFile};
+use crate::store::{EditHistory, FileLocation, LastEdit, OpenFile, TempFile};
 use crate::text::escaped;
 use crate::tree::{ContainerView, Location, Source, tree_path};
 use crate::warning::Warning;
@@ -27,6 +28,8 @@ pub enum BuildProgress<'a> {
     Advanced(u64),
     /// A container has been made from its folder. It matches its digest, or does not, or has none.
     Rebuilt(&'a Path, Option<bool>),
+    /// A file that had been edited in the output is replaced. The second path is that of its copy.
+    Kept(&'a Path, &'a Path),
     Failed(Error),
 }
 
@@ -37,17 +40,41 @@ pub struct Build<'a> {
     folders: Vec<PathBuf>,
     copies: Vec<GameFile>,
     containers: Vec<ContainerFolder>,
+    is_update: bool,
+    written: AtomicUsize,
 }
 
 impl<'a> Build<'a> {
-    /// Lists what is to be written into `out`, which must be new or empty.
-    pub fn new(source: &'a Source, out: &'a Path) -> Result<Self> {
+    /// Lists what is to be written into `out`, which must be new or empty unless this is an update.
+    pub fn new(source: &'a Source, out: &'a Path, is_update: bool) -> Result<Self> {
         if let Some(found) = filesystem::metadata(out).at(out)? {
-            let is_empty = found.is_dir() && out.read_dir().at(out)?.next().is_none();
-            ensure!(is_empty, invalid, "{} is in use; give a new or empty folder", escaped(out));
+            let name = escaped(out);
+            ensure!(found.is_dir(), invalid, "{name} is a file; give a new or empty folder");
+            ensure!(
+                is_update || out.read_dir().at(out)?.next().is_none(),
+                invalid,
+                "{name} is not empty; add --update to bring it up to date, or give another folder"
+            );
+            let root = source.volume().root();
+            let own_place =
+                filesystem::resolved(out)?.join(source.volume().file_name(Path::new("")));
+            let is_source = filesystem::resolved(out)? == root
+                || (own_place == root && root.is_file() && !source.volume().is_disc());
+            ensure!(
+                !is_update || !is_source,
+                invalid,
+                "{name} holds the source itself; give another folder"
+            );
         }
-        let mut build =
-            Self { source, out, folders: Vec::new(), copies: Vec::new(), containers: Vec::new() };
+        let mut build = Self {
+            source,
+            out,
+            folders: Vec::new(),
+            copies: Vec::new(),
+            containers: Vec::new(),
+            is_update,
+            written: AtomicUsize::new(0),
+        };
         let record = GameRecord::read(source.volume().root())?;
         ensure!(
             record.is_none() || source.context().options().overlay.is_none(),
@@ -110,9 +137,9 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    /// Returns how many files the game has.
-    pub fn file_count(&self) -> usize {
-        self.copies.len() + self.containers.len()
+    /// Returns how many files have been written.
+    pub fn written_count(&self) -> usize {
+        self.written.load(Ordering::Relaxed)
     }
 
     /// Measures the work in bytes to copy. A container that is made from its folder counts as a piece.
@@ -132,10 +159,7 @@ impl<'a> Build<'a> {
         parallel::map(self.copies.len(), |n| {
             let path = &self.copies[n].path;
             let name = path.with_file_name(volume.file_name(path));
-            let copy = |file: OpenFile| {
-                let advance = |bytes| report(BuildProgress::Advanced(bytes));
-                self.write_file(&name, &file.blob(), Some(&file), advance)
-            };
+            let copy = |file: OpenFile| self.write_file(&name, &file.blob(), Some(&file), &report);
             if let Err(error) = volume.location_of(path).open().and_then(copy) {
                 report(BuildProgress::Failed(error.at(&name)));
             }
@@ -167,7 +191,7 @@ impl<'a> Build<'a> {
         let mut warnings = Vec::new();
         for (path, finished) in paths.into_iter().zip(complete::finish(assembled, others)) {
             match finished {
-                Ok(finished) => match self.write_file(path, &finished.file, None, drop) {
+                Ok(finished) => match self.write_file(path, &finished.file, None, report) {
                     Ok(()) => {
                         warnings.extend(finished.warnings);
                         report(BuildProgress::Rebuilt(path, finished.matches));
@@ -202,12 +226,23 @@ impl<'a> Build<'a> {
         path: &Path,
         content: &Blob,
         original: Option<&OpenFile>,
-        advance: impl Fn(u64),
+        report: &impl Fn(BuildProgress),
     ) -> Result<()> {
         for name in path {
             filesystem::check_name(name)?;
         }
+        // The work of a container that is made from its folder has been counted already.
+        let advance = |bytes| {
+            if original.is_some() {
+                report(BuildProgress::Advanced(bytes));
+            }
+        };
         let path = self.out.join(path);
+        if self.is_update && filesystem::metadata(&path)?.is_some() {
+            self.update_file(&path, content, report)?;
+            advance(content.len());
+            return Ok(());
+        }
         fs::create_dir_all(folder_of(&path))?;
         let file = TempFile::beside(&path)?;
         file.write(|out| {
@@ -226,6 +261,41 @@ impl<'a> Build<'a> {
         if original.is_some_and(OpenFile::is_executable) {
             filesystem::make_executable(&path)?;
         }
+        self.written.fetch_add(1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Replaces a file of the output, if it is an archive or a movie that differs. Any other may
+    /// hold the player's settings or saved games.
+    fn update_file(
+        &self,
+        path: &Path,
+        content: &Blob,
+        report: &impl Fn(BuildProgress),
+    ) -> Result<()> {
+        if !self.source.is_container(content)? {
+            return Ok(());
+        }
+        let location = FileLocation::new(path.to_owned(), None);
+        let old = location.open()?;
+        if old.blob().same_as(content)? {
+            return Ok(());
+        }
+        location.check_not_in_use()?;
+        // The output may have served as an overlay, or have had a mod installed.
+        let state_folder = &self.source.context().options().state_folder;
+        let history = EditHistory::load(state_folder, &location, &old)?;
+        if history.last_edit("", None) != LastEdit::Unknown {
+            let state_dir = self.source.context().state_dir();
+            let kept = state_dir.keep_durably("replaced", path, &old.blob())?;
+            report(BuildProgress::Kept(path, &kept));
+        }
+        drop(old);
+        let file = TempFile::beside(path)?;
+        file.write(|out| out.write_blob(content))?;
+        file.handle().sync_all()?;
+        file.install()?;
+        self.written.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 }

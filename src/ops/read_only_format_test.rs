@@ -127,6 +127,6 @@ fn it_comes_back_from_a_complete_tree() {
             panic!("{error}");
         }
     };
-    Build::new(&tree, &built).unwrap().write(fail_on_error).unwrap();
+    Build::new(&tree, &built, false).unwrap().write(fail_on_error).unwrap();
     assert_eq!(fs::read_to_string(built.join("POEM")).unwrap(), POEM);
 }

@@ -9,6 +9,8 @@ mod edit_history;
 pub mod exact_path;
 mod file;
 pub mod filesystem;
+#[cfg(feature = "cli")]
+mod last_used;
 mod last_write;
 mod location;
 mod lock;
@@ -30,6 +32,8 @@ pub use edit_history::{EditHistory, EditedFile, LastEdit};
 #[cfg(feature = "cli")]
 pub use file::unopened_blob_of;
 pub use file::{OpenFile, blob_of};
+#[cfg(feature = "cli")]
+pub use last_used::LastUsed;
 pub use last_write::backup_warning;
 pub use location::FileLocation;
 #[cfg(feature = "cli")]

@@ -15,6 +15,8 @@ use crate::error::{Error, ErrorContext, Result};
 use crate::stored_format;
 use crate::text::escaped;
 
+/// The subfolder that has the files whose saves were refused.
+pub const REFUSED_FOLDER: &str = "refused";
 /// The most bytes of a name that are used. It leaves room for a number, within the usual 255.
 const LONGEST_NAME: usize = 200;
 

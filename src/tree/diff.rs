@@ -1,6 +1,6 @@
 //! Finds what differs from the backups.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::container::Container;
 use super::edit::ChangeKind;
@@ -20,8 +20,19 @@ pub struct Difference {
 
 /// Compares each container with its backup, as the iterator reaches it.
 pub fn diff_each(source: &Source) -> impl Iterator<Item = Result<Vec<Difference>>> {
-    source.containers().map(|container| {
+    diff_some(source, |_| true)
+}
+
+/// Does the same for just the containers at whose paths `is_wanted` holds.
+pub fn diff_some(
+    source: &Source,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> impl Iterator<Item = Result<Vec<Difference>>> {
+    source.containers().map(move |container| {
         let container = container?;
+        if !is_wanted(container.context().path()) {
+            return Ok(Vec::new());
+        }
         diff_container(source, &container).at(container.context().label())
     })
 }

@@ -54,7 +54,7 @@ pub enum PlanRequest<'a> {
         nodes: &'a [NodeRef],
         original: Option<&'a Blob>,
     },
-    /// Put back what lies at or under these paths, and nothing else.
+    /// Put back what lies at or under these paths.
     Restore {
         paths: &'a [&'a str],
         original: &'a Blob,
@@ -95,6 +95,8 @@ pub struct Plan {
     pub warnings: Vec<(NodeRef, Note)>,
     /// The files that cannot be saved. If there are any, the plan has no content.
     pub errors: Vec<(NodeRef, Error)>,
+    /// The saved files whose work was not stored, and would be lost unless a copy were kept.
+    pub unsaved: Vec<Save>,
     /// The whole new container, or `None` if nothing changes.
     pub content: Option<Box<dyn NewContent>>,
     /// Whether this replaces earlier edits wholesale, so that the old version must be kept.

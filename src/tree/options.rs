@@ -33,6 +33,8 @@ pub struct Options {
     pub strict: bool,
     /// Never change a picture's or a movie's palette. Other colours take the nearest entry.
     pub keep_palette: bool,
+    /// Let a picture that shares its palette change the entries that no other picture uses.
+    pub add_colors: bool,
     /// Repeat the rows of movies that are shown at double height.
     #[serde(skip)]
     pub display_size: bool,
@@ -66,6 +68,7 @@ impl Default for Options {
             backup: true,
             strict: false,
             keep_palette: false,
+            add_colors: false,
             display_size: false,
             previews: false,
             sheets: false,

@@ -64,7 +64,7 @@ fn explain(source: &Source, path: &Path, meant: Option<PathBuf>) -> Option<Strin
     let mut tails = (1..path.iter().count()).map(|skipped| path.iter().skip(skipped).collect());
     if let Some(tail) = tails.find(|tail: &PathBuf| is_known_to_exist(source, tail)) {
         let tail = escaped(with_slashes(tail));
-        return Some(format!("the path starts above the source's top; it should be {tail}"));
+        return Some(format!("the path has too many folders in front; it should be {tail}"));
     }
     if !matches!(source.locate(path), Ok(Location::Inside(..))) {
         if is_known_to_exist(source, path) {

@@ -30,19 +30,19 @@ pub struct CreateArgs {
     #[arg(value_name = "MOD")]
     path: PathBuf,
 
-    /// The name that players see [default: as it is]
+    /// The name that players see [default: unchanged, if MOD exists]
     #[arg(long)]
     name: Option<String>,
 
-    /// The mod's version, in any form [default: as it is]
+    /// The mod's version, in any form [default: unchanged, if MOD exists]
     #[arg(long)]
     version: Option<String>,
 
-    /// What the mod does [default: as it is]
+    /// What the mod does [default: unchanged, if MOD exists]
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
 
-    /// The encoding of the game's text [default: as it is, or Mac Roman]
+    /// The encoding of the game's text [default: unchanged if MOD exists, or else Mac Roman]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<TextEncoding>,
 

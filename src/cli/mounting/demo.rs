@@ -1,15 +1,14 @@
 //! Implements `relicfs demo`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::mount::command_with_previews;
+use super::mount::mount_command;
 use super::mount_point::MountPoint;
 use crate::cli::exit::Exit;
-use crate::cli::output::say;
+use crate::cli::output::{quoted, say};
 use crate::error::{ErrorContext, Result};
 use crate::ops::demo;
 use crate::store::TempFile;
-use crate::text::escaped;
 
 /// Write a small made-up game, mount it, and print things to try
 ///
@@ -35,7 +34,9 @@ impl DemoArgs {
             }
         }
         let is_mounted = MountPoint::new(&point)?.is_alive();
-        if !is_mounted && !command_with_previews(&game, &point)?.status()?.success() {
+        let mut mount = mount_command()?;
+        mount.args(["--previews", "--sheets", "--"]).args([&game, &point]);
+        if !is_mounted && !mount.status()?.success() {
             return Ok(Exit::Failed);
         }
         let game = quoted(&game);
@@ -58,11 +59,4 @@ impl DemoArgs {
         ))?;
         Ok(Exit::Done)
     }
-}
-
-/// Quotes a path so that it can be pasted into a shell.
-fn quoted(path: &Path) -> String {
-    let text = escaped(path);
-    let is_safe = text.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c));
-    if is_safe { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -7,6 +7,7 @@ mod helper;
 mod mount;
 mod mount_options;
 mod mount_point;
+mod notifications;
 mod open;
 mod status;
 mod unmount;

@@ -11,11 +11,12 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::daemon;
-use super::desktop;
 use super::mount_options::{MountOptions, as_flags};
 use super::mount_point::MountPoint;
+use super::notifications;
 use crate::cli::exit::Exit;
 use crate::cli::output::{complain, log_to, say};
+use crate::cli::remembered;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::mount::Workspace;
 use crate::mount::fuse;
@@ -91,10 +92,10 @@ pub fn mount(source: &Path, point: &Path, options: &MountOptions) -> Result<Exit
     start(source, &MountPoint::new(point)?, options)
 }
 
-/// Returns a command that mounts with previews and sheets, for another command to run.
-pub fn command_with_previews(source: &Path, point: &Path) -> Result<std::process::Command> {
+/// Returns a command that mounts, for another command to give arguments to and run.
+pub fn mount_command() -> Result<std::process::Command> {
     let mut command = std::process::Command::new(std::env::current_exe()?);
-    command.args(["mount", "--previews", "--sheets", "--"]).args([source, point]);
+    command.arg("mount");
     Ok(command)
 }
 
@@ -116,6 +117,8 @@ fn start(path: &Path, point: &MountPoint, options: &MountOptions) -> Result<Exit
         complain(format_args!("mounting read-only: {error}{advice}"));
     }
     point.prepare()?;
+    remembered::remind(&source, options.encoding().is_none());
+    remembered::remember(&source, options.encoding());
     if !options.read_only {
         source.volume().sweep()?;
     }
@@ -174,7 +177,7 @@ fn serve(
         escaped(&point.path)
     );
 
-    desktop::announce_refusals(workspace.subscribe());
+    notifications::start(&workspace);
     let mut unmount = session.unmounter();
     let finish_requests = session.finisher();
     // The mount ends when the first of two threads sends its result.
@@ -195,6 +198,7 @@ fn serve(
     for line in leftovers.to_string().lines() {
         log::warn!("{line}");
     }
+    notifications::report_end(&leftovers);
     log::info!("unmounted");
     crate::store::remove_temporary_files();
     outcome?;

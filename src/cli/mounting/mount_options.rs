@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, Command, FromArgMatches};
 
-use crate::cli::arguments::{KeepPaletteArgs, OverlayArgs, ViewArgs};
+use crate::cli::arguments::{AddColorsArgs, KeepPaletteArgs, OverlayArgs, ViewArgs};
+use crate::media::TextEncoding;
 use crate::mount::fuse::Rules;
 use crate::tree::Options;
 
@@ -50,9 +51,14 @@ pub struct MountOptions {
     #[arg(long)]
     no_backup: bool,
 
-    /// Refuse a file that would lose colours or paint, and fail on flawed sound, instead of warning
+    /// Refuse a file that would lose colours or paint, or stop the game, instead of warning
+    ///
+    /// Reading a damaged sound fails too. Without this flag, its damaged part is silent.
     #[arg(long)]
     strict: bool,
+
+    #[command(flatten)]
+    add_colors: AddColorsArgs,
 
     #[command(flatten)]
     keep_palette: KeepPaletteArgs,
@@ -92,6 +98,11 @@ impl MountOptions {
         }
     }
 
+    /// Returns the encoding, if one was chosen.
+    pub fn encoding(&self) -> Option<TextEncoding> {
+        self.view.encoding.encoding
+    }
+
     /// Returns the options that the kernel enforces.
     pub fn for_kernel(&self) -> Rules {
         Rules { read_only: self.read_only, allow_other: self.allow_other, no_exec: self.noexec }
@@ -107,6 +118,7 @@ impl MountOptions {
             cache_size: self.cache_size.unwrap_or(usual.cache_size),
             backup: !self.no_backup,
             strict: self.strict,
+            add_colors: self.add_colors.add_colors,
             keep_palette: self.keep_palette.keep_palette,
             allow_other: self.allow_other,
             read_only: self.read_only,

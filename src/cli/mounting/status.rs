@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::mount_point::MountPoint;
 use crate::cli::exit::Exit;
+use crate::cli::mounted_paths;
 use crate::cli::output::{say, say_json};
 use crate::error::{Error, Result};
 use crate::limits::MIB;
@@ -22,7 +23,7 @@ const SLOW_RUN: u32 = 5;
 /// Without MOUNTPOINT, lists your mounts.
 #[derive(clap::Args)]
 pub struct StatusArgs {
-    /// The folder that was given to `mount`
+    /// A mount point, or any file or folder on a mount
     mountpoint: Option<PathBuf>,
 
     /// Print JSON, with the daemon's pid and counters
@@ -36,7 +37,8 @@ impl StatusArgs {
             list(self.json)?;
             return Ok(Exit::Done);
         };
-        let point = MountPoint::new(point)?;
+        let (point, _) = mounted_paths::split(point, &[])?;
+        let point = MountPoint::new(&point)?;
         let Some(status) = point.status()? else {
             let error = Error::invalid("its daemon has died; `relicfs unmount` clears it");
             return Err(error.within(escaped(&point.path)));
@@ -72,6 +74,7 @@ impl StatusArgs {
         for warning in &events.warnings {
             say(format_args!("warning {}: {}", warning.path, warning.message))?;
         }
+        status.moved_resources().iter().try_for_each(say)?;
         status.leftovers.to_string().lines().try_for_each(say)?;
         Ok(Exit::Done)
     }

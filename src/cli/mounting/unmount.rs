@@ -37,6 +37,7 @@ impl UnmountArgs {
             status = point.status()?.unwrap_or(status);
         }
         point.unmount(false)?;
+        status.moved_resources().iter().for_each(complain);
         let left = status.leftovers.to_string();
         if !left.is_empty() {
             complain(format_args!(

@@ -49,6 +49,9 @@ pub struct PictureBlueprint {
     /// The pixels whose entry has the colour of an earlier one.
     #[serde(rename = "twins", default, skip_serializing_if = "Hex::is_empty")]
     duplicate_colors: Hex,
+    /// Whether it is a sprite with any clear pixel.
+    #[serde(rename = "clear", default, skip_serializing_if = "std::ops::Not::not")]
+    has_clear_pixel: bool,
     /// The short digest of the indices, which tells whether the PNG has been edited.
     digest: String,
     /// This turns our rows into the stored ones, before they are compressed.
@@ -79,8 +82,9 @@ impl PictureBlueprint {
         let duplicate_colors =
             duplicate_colors::record(&picture, &with_entries(palette, &undefined))?;
         let (header, ring) = layout.fields();
+        let has_clear_pixel = palette.transparent && is_used[0];
         let digest = Blob::from(picture.pixels).short_digest()?;
-        Ok(Some(Self { header, ring, undefined, duplicate_colors, digest, junk }))
+        Ok(Some(Self { header, ring, undefined, duplicate_colors, has_clear_pixel, digest, junk }))
     }
 
     /// Gives back the stored picture from its PNG, or else a stand-in of the old size and form.
@@ -99,7 +103,7 @@ impl PictureBlueprint {
         let saved = saved.filter(|saved| (saved.width, saved.height) == (width, height));
 
         let mut is_as_extracted = false;
-        let pixels = match &saved {
+        let mut pixels = match &saved {
             Some(saved @ DecodedPng { indexed: Some(indexed), .. })
                 if self.has_digest(&indexed.indices)? =>
             {
@@ -113,11 +117,15 @@ impl PictureBlueprint {
             None => {
                 // A save may go on using the undefined entries that the old picture had.
                 let mut pixels = self.undefined.0.clone();
-                pixels.resize(width * height, 0);
+                pixels.resize(width * height, if recorded.transparent { 255 } else { 0 });
                 pixels
             }
         };
         let is_original = is_as_extracted || self.has_digest(&pixels)?;
+        // A save warns if it makes a sprite solid, so a stand-in must not be solid already.
+        if !is_original && self.has_clear_pixel && !pixels.contains(&0) {
+            pixels[width * height - 1] = 0;
+        }
         let picture = Picture::new(width, height, pixels, Some(recorded.clone()));
         let rows = layout.rows(&picture, layout.usual_trailer());
         let rows = if is_original { patched(rows.into(), &self.junk) } else { rows.into() };

@@ -51,6 +51,15 @@ pub fn warn_of_new_size(
     }
 }
 
+/// Warns if a sprite had clear pixels and has none left, as when a program flattens it onto white.
+fn warn_of_solid_box(old: &Picture, new: &Picture, warnings: &mut Warnings) {
+    if old.palette.is_some() && old.pixels.contains(&0) && !new.pixels.contains(&0) {
+        let note = Note::new(WarningKind::SolidSprite, "the sprite has lost all its transparency")
+            .with_remedy("the game will draw a solid box, so export it with its alpha channel");
+        warnings.push(note);
+    }
+}
+
 /// Converts pictures. The variant says what the bytes are expected to be.
 #[derive(PartialEq)]
 pub enum BitmapCodec {
@@ -226,6 +235,9 @@ impl Codec for BitmapCodec {
         {
             if old == picture {
                 return Ok(stored.clone());
+            }
+            if self.is_sprite() {
+                warn_of_solid_box(&old, &picture, saving.warnings);
             }
             warn_of_new_size(
                 [old.width, old.height],

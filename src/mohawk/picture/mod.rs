@@ -10,3 +10,4 @@ mod packing;
 pub mod palette;
 mod riven_packing;
 pub mod shared_palette;
+pub mod used_entries;

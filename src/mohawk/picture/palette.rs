@@ -2,6 +2,8 @@
 //!
 //! See "Palettes" in docs/formats.md.
 
+use std::ops::Range;
+
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -43,6 +45,11 @@ impl PaletteRange {
 
     pub fn colors(&self) -> impl ExactSizeIterator<Item = Rgb> {
         self.colors.iter().map(|color| color.0)
+    }
+
+    /// Returns the indices that it has colours for.
+    pub fn entries(&self) -> Range<usize> {
+        self.first_index()..self.first_index() + self.colors.len()
     }
 
     /// Reads a palette from the JSON of a `tPAL` or a `SHPL`, or from an indexed PNG.
@@ -148,6 +155,13 @@ record::fields! {
         first_image: Word,
         image_count: Word,
         pub palette: PaletteRange,
+    }
+}
+
+impl ScenePalette {
+    /// Returns the ids of the pictures that are loaded with it.
+    pub fn picture_ids(&self) -> Range<u32> {
+        self.first_image.0 as u32..(self.first_image.0 + self.image_count.0) as u32
     }
 }
 

@@ -3,11 +3,13 @@
 //! See "Palettes" in docs/formats.md.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::palette::{PaletteRange, ScenePalette};
 use crate::blob::Blob;
+use crate::bytes::Reader;
 use crate::error::{ParseResult, Result};
-use crate::media::picture::{Palette, Rgb, SharedPaletteId};
+use crate::media::picture::{EntrySet, Palette, Rgb, SharedPaletteId};
 use crate::mohawk::container::archive::Archive;
 use crate::mohawk::container::key::{Key, Tag};
 use crate::mohawk::container::zoombinis_tags::{marks_zoombinis, rules_out_zoombinis};
@@ -47,6 +49,8 @@ pub struct Palettes {
     order: Vec<Key>,
     /// These are the `SHPL` resources, by id.
     scenes: BTreeMap<u16, PaletteRange>,
+    /// These are the ids of the pictures that each `SHPL` names.
+    named_pictures: BTreeMap<u16, Range<u32>>,
     /// These are the `tPAL` resources, by id.
     plain: BTreeMap<u16, PaletteRange>,
     /// If the user has chosen a palette, it takes the place of the archive's own.
@@ -84,8 +88,7 @@ impl Palettes {
         for key in Self::TAGS.into_iter().flat_map(|tag| archive.keys_of(tag)) {
             palettes.set(key, &archive.stored(key)?.unwrap_or_default())?;
         }
-        let lowest =
-            palettes.scenes.keys().next().or(palettes.plain.keys().next()).copied().unwrap_or(0);
+        let lowest = palettes.lowest_id();
         let pictures = PICTURE_TAGS.into_iter().flat_map(|tag| archive.keys_of(tag));
         palettes.order.extend(pictures.filter(|key| key.id < lowest));
         palettes.order.sort_by_key(|&key| archive.offset(key));
@@ -97,6 +100,11 @@ impl Palettes {
     pub fn set(&mut self, key: Key, stored: &Blob) -> Result<()> {
         self.has_zoombinis_type |= marks_zoombinis(key.tag);
         self.has_other_games_type |= rules_out_zoombinis(key.tag);
+        if &key.tag == b"SHPL"
+            && let Some((scene, _)) = record::read::<ScenePalette>(stored).ok_unless_system()?
+        {
+            self.named_pictures.insert(key.id, scene.picture_ids());
+        }
         let range = read_range(key.tag, stored)?;
         let (ranges, range) = match &key.tag {
             b"tPAL" => (&mut self.plain, range),
@@ -112,6 +120,14 @@ impl Palettes {
             self.order.push(key);
         }
         Ok(())
+    }
+
+    fn lowest_id(&self) -> u16 {
+        self.scenes.keys().next().or(self.plain.keys().next()).copied().unwrap_or(0)
+    }
+
+    fn is_zoombinis(&self) -> bool {
+        self.has_zoombinis_type && !self.has_other_games_type
     }
 
     /// Chooses among the palettes of one type. It takes the greatest id that is not above the
@@ -134,7 +150,7 @@ impl Palettes {
     }
 
     /// Returns the id of the archive's palettes for picture `id`, even if the user chose another.
-    fn palette_id_for(&self, id: u16) -> Option<u16> {
+    pub fn id_for(&self, id: u16) -> Option<u16> {
         self.closest(*b"SHPL", &self.scenes, id).or_else(|| self.closest(*b"tPAL", &self.plain, id))
     }
 
@@ -143,7 +159,7 @@ impl Palettes {
         if self.chosen.is_some() {
             return Vec::new();
         }
-        let Some(id) = self.palette_id_for(id) else { return Vec::new() };
+        let Some(id) = self.id_for(id) else { return Vec::new() };
         let mut layers = Vec::new();
         for (tag, ranges) in [(*b"SHPL", &self.scenes), (*b"tPAL", &self.plain)] {
             if let Some(range) = ranges.get(&id) {
@@ -162,12 +178,11 @@ impl Palettes {
     pub fn palette_for(&self, id: u16) -> Palette {
         let mut palette = Palette::greys();
         palette.defined.fill(false);
-        palette.shared_id =
-            Some(SharedPaletteId(self.palette_id_for(id).map_or(BUILT_IN_ID, u32::from)));
+        palette.shared_id = Some(SharedPaletteId(self.id_for(id).map_or(BUILT_IN_ID, u32::from)));
         let rgb = |hex: &u32| [(hex >> 16) as u8, (hex >> 8) as u8, *hex as u8];
         set_colors(&mut palette, 0, WINDOWS_LOW.iter().map(rgb));
         set_colors(&mut palette, 246, WINDOWS_HIGH.iter().map(rgb));
-        if self.has_zoombinis_type && !self.has_other_games_type {
+        if self.is_zoombinis() {
             // Zoombinis takes over the system's palette, and leaves these entries black.
             palette.defined[1..10].fill(false);
             palette.defined[246..255].fill(false);
@@ -177,6 +192,60 @@ impl Palettes {
             apply_range(&mut palette, range);
         }
         palette
+    }
+
+    /// Returns whether the game may show a picture with the palette of this id. The palette of a
+    /// picture whose id is under every palette's is only a guess, so it may be any.
+    pub fn may_show(&self, palette_id: u16, picture: u16) -> bool {
+        let is_named = |ids: &Range<u32>| ids.contains(&u32::from(picture));
+        picture < self.lowest_id()
+            || self.id_for(picture) == Some(palette_id)
+            || self.named_pictures.get(&palette_id).is_some_and(is_named)
+    }
+
+    /// Returns the entries that the palette of this id stores, without those that belong to the
+    /// system or to all of Zoombinis' scenes.
+    pub fn changeable_entries(&self, palette_id: u16) -> EntrySet {
+        // An archive with a scene's palette may be Zoombinis', even if no other type shows that.
+        let may_be_zoombinis =
+            self.is_zoombinis() || !(self.scenes.is_empty() || self.has_other_games_type);
+        let first = WINDOWS_LOW.len() + if may_be_zoombinis { ZOOMBINIS_COMMON.len() } else { 0 };
+        let unreserved = first..256 - WINDOWS_HIGH.len();
+        let mut entries = [false; 256];
+        for (key, range) in self.layers(palette_id) {
+            for entry in range.entries() {
+                entries[entry] = key.id == palette_id && unreserved.contains(&entry);
+            }
+        }
+        entries
+    }
+
+    /// Sorts new colours for the palette of this id by the resources that set their entries.
+    pub fn by_resource(
+        &self,
+        palette_id: u16,
+        colors: &BTreeMap<usize, Rgb>,
+    ) -> BTreeMap<Key, BTreeMap<usize, Rgb>> {
+        let layers = self.layers(palette_id);
+        let mut sorted: BTreeMap<Key, BTreeMap<usize, Rgb>> = BTreeMap::new();
+        for (&entry, &color) in colors {
+            if let Some((key, _)) = layers.iter().rfind(|(_, it)| it.entries().contains(&entry)) {
+                sorted.entry(*key).or_default().insert(entry, color);
+            }
+        }
+        sorted
+    }
+
+    /// Returns a stored palette with other colours in some of its entries.
+    pub fn with_colors(key: Key, stored: &Blob, colors: &BTreeMap<usize, Rgb>) -> Result<Blob> {
+        // A `SHPL` has two more words before its first index and its count.
+        let range_offset = if &key.tag == b"SHPL" { 4 } else { 0 };
+        let mut bytes = stored.bytes()?.into_owned();
+        let first = usize::from(Reader::at(&bytes, range_offset).u16()?);
+        for (entry, color) in colors {
+            bytes[range_offset + 4 + 4 * (entry - first)..][..3].copy_from_slice(color);
+        }
+        Ok(bytes.into())
     }
 
     /// Returns a palette resource's own colours, laid over the others that a picture of its id has.

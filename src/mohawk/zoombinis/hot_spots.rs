@@ -3,6 +3,8 @@
 //!
 //! See "Zoombinis records" in docs/formats.md.
 
+use std::ops::Range;
+
 use super::tables::Words;
 use crate::blob::Blob;
 use crate::bytes::Reader;
@@ -48,12 +50,26 @@ impl HotSpots {
 
     /// Returns a stored table with another value for the image with this index.
     pub fn with_value(table: &Blob, image: usize, value: i64) -> Result<Blob> {
+        splice(table, image..image + 1, &[value])
+    }
+
+    /// Returns a stored table with `values` in place of those of its bank's `images` images.
+    pub fn with_values(table: &Blob, images: usize, values: &[i64]) -> Result<Blob> {
+        splice(table, 0..images, values)
+    }
+}
+
+/// Returns a stored table with `values` in place of those of some images.
+fn splice(table: &Blob, images: Range<usize>, values: &[i64]) -> Result<Blob> {
+    let mut words = Vec::new();
+    for &value in values {
         let word = i16::try_from(value)
             .map_err(|_| Error::too_large(format_args!("a hot spot cannot be at {value}")))?;
-        let before = table.slice(0..offset_of(image));
-        let after = table.after(offset_of(image) + 2);
-        Blob::join([before, word.to_be_bytes().to_vec().into(), after]).loaded()
+        words.extend(word.to_be_bytes());
     }
+    let before = table.slice(0..offset_of(images.start));
+    let after = table.after(offset_of(images.end));
+    Blob::join([before, words.into(), after]).loaded()
 }
 
 /// Returns where the value for the image with this index lies in a stored table.

@@ -10,10 +10,11 @@ use crate::mount::inodes::LocalEntry;
 use crate::mount::mounted_file::Ino;
 use crate::mount::target::SaveTarget;
 use crate::store::Permissions;
+use crate::store::state::REFUSED_FOLDER;
 use crate::tree::Location;
 use crate::tree::edit::Save;
 use crate::tree::pending::DeferredFile;
-use crate::tree::pending::recovery::{self, REFUSED_FOLDER, RefusedSave};
+use crate::tree::pending::recovery::{self, RefusedSave};
 use crate::tree::transaction::quick_check;
 
 impl Workspace {

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::mount::draft::{Draft, DraftState};
 use crate::mount::handle::{Handle, Unsaved};
 use crate::mount::mounted_file::{Ino, InodeAttributes, MountedFile};
+use crate::mount::notices::Notice;
 use crate::mount::snapshot::Snapshot;
 use crate::store::Permissions;
 use crate::tree::pending::Interrupt;
@@ -242,6 +243,7 @@ impl Workspace {
         if outcome.is_err() {
             handle.note_refusal();
         }
+        self.notices.send(Notice::Written);
         outcome
     }
 

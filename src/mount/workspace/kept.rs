@@ -9,6 +9,8 @@ use crate::error::Result;
 use crate::mount::draft::{Draft, DraftState};
 use crate::mount::inodes::LocalEntry;
 use crate::mount::snapshot::Snapshot;
+use crate::text::escaped;
+use crate::tree::paths::{is_known_to_exist, why_not_saved};
 use crate::tree::{Location, Version};
 use crate::warning::WarningKind;
 
@@ -28,7 +30,58 @@ pub fn is_in_trash(path: &Path) -> bool {
     path.iter().next().is_some_and(|top| top.as_encoded_bytes().starts_with(b".Trash"))
 }
 
+/// These are the extensions of editors' own formats, and of media that relicfs does not take.
+#[rustfmt::skip]
+const FOREIGN_EXTENSIONS: &[&str] = &[
+    "xcf", "kra", "ora", "psd", "ase", "aseprite", "bmp", "gif", "jpeg", "tga", "tif", "tiff", "webp",
+    "aif", "aiff", "aup3", "flac", "mp3", "ogg", "opus", "avi", "mkv", "mp4",
+];
+
 impl Workspace {
+    /// Returns the name that a file was probably meant for, if it is in a format that cannot be saved.
+    pub(super) fn name_for_foreign_format(&self, path: &Path) -> Option<PathBuf> {
+        let extension = path.extension()?.to_ascii_lowercase();
+        if !FOREIGN_EXTENSIONS.iter().any(|foreign| extension == *foreign) || is_in_trash(path) {
+            return None;
+        }
+        // A sheet's name has two dots, so the numbers in it would lead to its bank.
+        let as_png = path.with_extension("png");
+        if is_known_to_exist(&self.source, &as_png) {
+            Some(as_png)
+        } else {
+            self.source.suggestion(path)
+        }
+    }
+
+    /// Returns whether a scratch file has an extension that saves have.
+    pub(super) fn looks_like_save(&self, path: &Path) -> bool {
+        self.source.formats().has_known_extension(path) && !is_in_trash(path)
+    }
+
+    /// Lists the files that look like saves under a wrong name or in a wrong format, each with the
+    /// reason why it is in no container.
+    pub fn misnamed_files(&self) -> Vec<(String, String)> {
+        let mut files = Vec::new();
+        let mut originals = Originals::new();
+        for (path, draft) in self.inodes.drafts_under(Path::new("")) {
+            let info = draft.info();
+            if !matches!(info.state, DraftState::Scratch) || info.len == 0 {
+                continue;
+            }
+            let reason = match self.name_for_foreign_format(&path) {
+                Some(meant) => {
+                    format!("the game cannot take this format; export it as {}", escaped(meant))
+                }
+                None if self.looks_like_save(&path) => why_not_saved(&self.source, &path),
+                None => continue,
+            };
+            if !self.equals_stored_file(&path, &draft, &mut originals).unwrap_or(false) {
+                files.push((escaped(path), reason));
+            }
+        }
+        files
+    }
+
     /// Returns the scratch files that are someone's work, each moved to where it will be kept.
     pub(super) fn kept_drafts(&self) -> Vec<KeptDraft> {
         let mut kept = Vec::new();

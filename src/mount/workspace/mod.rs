@@ -26,7 +26,9 @@ use super::drafts::Drafts;
 use super::handles::HandleTable;
 use super::inodes::{Inode, InodeTable, LocalEntry, ROOT};
 use super::mounted_file::{Ino, InodeAttributes, MountedFile};
-use super::refusals::{Refusal, Refusals};
+use super::notices::{Notice, Notices};
+use super::refusals::Refusals;
+use super::save_warnings::SaveWarnings;
 use super::served::ServedVersions;
 use super::slow_saves::SlowSaves;
 use super::snapshot::Snapshot;
@@ -58,6 +60,8 @@ pub struct Workspace {
     served_versions: ServedVersions,
     slow_saves: SlowSaves,
     refusals: Refusals,
+    save_warnings: SaveWarnings,
+    notices: Arc<Notices>,
 }
 
 impl Workspace {
@@ -67,6 +71,7 @@ impl Workspace {
         let state_dir = StateDir::new(&source.context().options().state_folder, mount_point);
         let options = source.context().options().with_resolved_paths()?;
         let started = SystemTime::now();
+        let notices = Arc::new(Notices::default());
         Ok(Arc::new_cyclic(|this: &Weak<Self>| {
             let workspace = this.clone();
             let observer = Arc::new(move |outcome: &Outcome| {
@@ -86,7 +91,9 @@ impl Workspace {
                 pending: PendingSaves::new(source, mount_point, options, observer),
                 served_versions: ServedVersions::new(started),
                 slow_saves: SlowSaves::default(),
-                refusals: Refusals::default(),
+                refusals: Refusals::new(notices.clone()),
+                save_warnings: SaveWarnings::default(),
+                notices,
             }
         }))
     }
@@ -97,9 +104,8 @@ impl Workspace {
         for path in &outcome.changed {
             journal.record_save(path);
         }
-        for warning in &outcome.warnings {
-            journal.add(warning.clone());
-        }
+        self.save_warnings.add(&self.source, outcome);
+        self.notices.send(Notice::Warned(outcome.warnings.clone()));
         for commit in &outcome.commits {
             self.inodes.invalidate(&commit.stale);
         }
@@ -110,9 +116,9 @@ impl Workspace {
         &self.source
     }
 
-    /// Returns the refusals from now on. Only the first caller gets them.
-    pub fn subscribe(&self) -> Receiver<Refusal> {
-        self.refusals.subscribe()
+    /// Returns the notices from now on. Only the first caller gets them.
+    pub fn subscribe(&self) -> Receiver<Notice> {
+        self.notices.subscribe()
     }
 
     /// Fails unless another user could write directly to each container that a save at `ino`, or at

@@ -10,9 +10,10 @@ use crate::error::{Error, Result};
 use crate::mount::draft::{Draft, Revision};
 use crate::mount::inodes::LocalEntry;
 use crate::mount::mounted_file::{Ino, MountedFile};
+use crate::mount::notices::Notice;
 use crate::mount::snapshot::Snapshot;
 use crate::mount::target::SaveTarget;
-use crate::tree::pending::recovery::REFUSED_FOLDER;
+use crate::store::state::REFUSED_FOLDER;
 use crate::tree::pending::{Interrupt, Request};
 
 /// One name that a rename moves.
@@ -92,6 +93,7 @@ impl Workspace {
             self.carry_out(moved, is_folder, has_changed);
         }
         drop(turns);
+        self.notices.send(Notice::Written);
 
         if is_folder {
             self.refusals.remove(&to);

@@ -1,21 +1,27 @@
 //! Reports a mount's status, and what is left over when it ends.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Workspace;
 use super::kept::{KeptDraft, is_in_trash};
-use crate::mount::status::{KeptFile, Leftovers, MountStatus, MountedSource};
+use crate::mount::inodes::LocalEntry;
+use crate::mount::status::{KeptFile, Leftovers, MountStatus, MountedSource, RenamedFile};
 use crate::store::exact_path::ExactPath;
 use crate::text::escaped;
 use crate::tree::game_check;
-use crate::tree::paths::why_not_saved;
+use crate::tree::paths::{is_known_to_exist, why_not_saved};
 
 impl Workspace {
     pub fn status(&self) -> MountStatus {
         let source_context = self.source.context();
         // If the game cannot be read just now, the warnings stay.
         let _ = game_check::forget_mended_problems(&self.source);
+        self.save_warnings.forget_outdated(&self.source);
+        let (hidden, renamed) = self.moved_resources();
         MountStatus {
+            hidden,
+            renamed,
             source: escaped(self.source.volume().root()),
             pid: std::process::id(),
             log: escaped(self.state_dir.log()),
@@ -35,6 +41,39 @@ impl Workspace {
         }
     }
 
+    /// Lists the stored files and folders that have been removed or renamed on the mount alone.
+    fn moved_resources(&self) -> (Vec<String>, Vec<RenamedFile>) {
+        let mut new_names = BTreeMap::new();
+        for (path, entry) in self.inodes.local_under(Path::new("")) {
+            let is_in_hidden_folder = path.ancestors().any(|folder| new_names.contains_key(folder));
+            if matches!(entry, LocalEntry::Hidden)
+                && !is_in_hidden_folder
+                && is_known_to_exist(&self.source, &path)
+            {
+                new_names.insert(path, None);
+            }
+        }
+        for (path, draft) in self.inodes.drafts_under(Path::new("")) {
+            let Some(origin) = draft.info().origin.filter(|_| !is_in_trash(&path)) else {
+                continue;
+            };
+            for (old, new) in origin.ancestors().zip(path.ancestors()) {
+                if let Some(new_name) = new_names.get_mut(old) {
+                    *new_name = Some(escaped(new));
+                }
+            }
+        }
+        let mut hidden = Vec::new();
+        let mut renamed = Vec::new();
+        for (path, new_name) in new_names {
+            match new_name {
+                Some(shown_as) => renamed.push(RenamedFile { path: escaped(path), shown_as }),
+                None => hidden.push(escaped(path)),
+            }
+        }
+        (hidden, renamed)
+    }
+
     /// Lists the refusals, and sorts the kept drafts by whether they look like saves.
     fn leftovers(&self, kept: &[KeptDraft]) -> Leftovers {
         let mut leftovers = Leftovers { refusals: self.refusals.list(), ..Leftovers::default() };
@@ -45,12 +84,13 @@ impl Workspace {
                 should_be: None,
                 reason: None,
             };
-            if self.source.formats().has_known_extension(path) && !is_in_trash(path) {
+            if self.looks_like_save(path) {
                 let should_be = self.source.suggestion(path).map(escaped);
                 let reason = Some(why_not_saved(&self.source, path));
                 leftovers.unsaved.push(KeptFile { should_be, reason, ..kept });
             } else {
-                leftovers.scratch.push(kept);
+                let should_be = self.name_for_foreign_format(path).map(escaped);
+                leftovers.scratch.push(KeptFile { should_be, ..kept });
             }
         }
         leftovers

@@ -10,7 +10,7 @@ use super::group::{SaveResult, commit_group};
 use super::log::{Log, LogHeader, LoggedSave, Recovered, Stamp};
 use super::search::{FoundLog, find_logs};
 use crate::error::{Error, ErrorContext, ErrorKind, Result};
-use crate::store::state::StateDir;
+use crate::store::state::{REFUSED_FOLDER, StateDir};
 use crate::store::{OpenFile, mounts};
 use crate::text::{counted, escaped};
 use crate::tree::base::{Base, BaseVersion};
@@ -18,9 +18,6 @@ use crate::tree::options::Options;
 use crate::tree::source::{Location, Source};
 use crate::tree::transaction::Edit;
 use crate::warning::{Note, Warning, WarningKind};
-
-/// The subfolder of the state folder that has the saves which were refused.
-pub const REFUSED_FOLDER: &str = "refused";
 
 /// What a recovery has to report.
 #[derive(Default)]

@@ -217,6 +217,7 @@ impl ContainerPlan {
         plan.changed.extend(step.changed);
         plan.content = step.content.or(plan.content.take());
         plan.discards_edits |= step.discards_edits;
+        plan.unsaved.extend(step.unsaved);
         plan.after_commit.extend(step.after_commit);
         plan.may_add_references |= step.may_add_references;
         plan.may_remove_files |= step.may_remove_files;

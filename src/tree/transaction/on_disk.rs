@@ -13,7 +13,9 @@ use super::references::EditedContainer;
 use super::whole_file::{self, WholeFile};
 use crate::error::{Error, Result};
 use crate::store::OpenFile;
+use crate::store::state::REFUSED_FOLDER;
 use crate::text::escaped;
+use crate::tree::base::BaseVersion;
 use crate::tree::container::{Container, Version};
 use crate::tree::paths;
 use crate::tree::source::{Location, Source};
@@ -274,6 +276,22 @@ impl<'a> Transaction<'a> {
         outcome
     }
 
+    /// Keeps the files whose work a plan leaves out, and returns warnings that say where. Only a file
+    /// that was saved on a mount needs this, since it is nowhere else.
+    fn keep_unsaved(&self, planned: &ContainerPlan) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        for save in &planned.plan.unsaved {
+            if let BaseVersion::Served(_) = save.base.version {
+                let path = planned.before.context.path_of(&save.target.path);
+                let state_dir = self.source.context().state_dir();
+                let kept = state_dir.keep_durably(REFUSED_FOLDER, &path, &save.content)?;
+                let message = format!("your file is kept as {}", escaped(kept));
+                warnings.push(Note::new(WarningKind::KeptVersion, message).at(&path));
+            }
+        }
+        Ok(warnings)
+    }
+
     /// Commits one plan. If its container has changed meanwhile, the edits are planned again.
     fn commit_container(
         &mut self,
@@ -281,6 +299,7 @@ impl<'a> Transaction<'a> {
         before_install: &dyn Fn(&OpenFile),
         outcome: &mut Outcome,
     ) -> Result<()> {
+        outcome.warnings.extend(self.keep_unsaved(&self.plans[place])?);
         if self.plans[place].plan.content.is_none() {
             outcome.warnings.extend(self.plans[place].findings().0);
             return Ok(());

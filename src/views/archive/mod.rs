@@ -6,6 +6,7 @@ mod complete;
 mod diff;
 mod names;
 mod node;
+mod palette_use;
 mod previews;
 mod problems;
 mod references;

@@ -18,7 +18,8 @@ use crate::media::file_info::{FileInfo, MediaInfo};
 use crate::media::picture::{Palette, Picture};
 use crate::mohawk::{
     Archive, Bank, CLEAR_PICTURE, Codec, CodecWithEncoding, GameKind, HotSpots, Inspection, Key,
-    PaletteRange, Palettes, QUICKTIME_EXTENSION, RAW, RAW_EXTENSION, SPRITE, Tag, codec_for,
+    PaletteRange, Palettes, QUICKTIME_EXTENSION, RAW, RAW_EXTENSION, SPRITE, Tag, UsedEntries,
+    codec_for, entries_of_resource,
 };
 use crate::tree::ViewContext;
 use crate::tree::cache::{CacheMap, Reservation, digest_of};
@@ -68,6 +69,7 @@ struct ResourceState {
     decoded: CacheMap<(Option<usize>, u64), Asset>,
     /// Contact sheets and sprite sheets, by the digest of what they are made from.
     sheets: CacheMap<u64, Picture>,
+    used_entries: CacheMap<(), UsedEntries>,
 }
 
 /// One version of an archive, with what is known so far about its resources.
@@ -204,6 +206,7 @@ impl Resources {
             bank: cache.map(),
             decoded: cache.map(),
             sheets: cache.map(),
+            used_entries: cache.map(),
         };
         self.states.lock().entry(key).or_insert_with(|| Arc::new(new())).clone()
     }
@@ -411,6 +414,15 @@ impl Resources {
             }
             Some(_) => Ok(None),
         }
+    }
+
+    /// Returns the entries of the shared palette that a picture, or each image of a bank, uses.
+    pub fn used_entries(&self, key: Key) -> Result<Arc<UsedEntries>> {
+        self.state(key).used_entries.get_or_load((), || {
+            let used = entries_of_resource(&self.archive.stored(key)?.unwrap_or_default())?;
+            let bytes = size_of_val(used.as_slice()) as u64;
+            Ok((used, Some(bytes)))
+        })
     }
 
     /// Returns a bank's contact sheet or sprite sheet from the cache, or has it drawn.

@@ -25,7 +25,7 @@ use crate::media::Asset;
 use crate::media::file_info::FileInfo;
 #[cfg(feature = "cli")]
 use crate::mohawk::known_tags;
-use crate::mohawk::{Archive, Key, Palettes, RAW_EXTENSION};
+use crate::mohawk::{Archive, Key, Palettes, RAW_EXTENSION, holds_banks};
 use crate::tree::ViewContext;
 #[cfg(feature = "cli")]
 use crate::tree::blueprint::{ContainerBlueprint, ExtractedFiles, Rebuild, Rebuilt};
@@ -376,6 +376,17 @@ impl Editable for ArchiveView {
                 // may be refused for that cannot wait.
                 let is_strict = self.resources.context().options().strict;
                 target.affects_others |= is_strict && self.checked_prefix(&[]).is_some();
+                if let Some(Address { key, image }) = ArchiveNode::from(target.node).address()
+                    && holds_banks(key.tag)
+                {
+                    target.affects_others |= self.resources.context().options().add_colors;
+                    // A new image lengthens its bank's tables of hot spots.
+                    if let Some(index) = image
+                        && let Some(hot_spots) = self.resources.hot_spots(key)?
+                    {
+                        target.affects_others |= index >= hot_spots.points.len();
+                    }
+                }
                 Ok(Some(target))
             }
         }
@@ -439,7 +450,7 @@ impl Editable for ArchiveView {
             if next.overview.is_stale(&self.overview, &stale) {
                 stale.push(format!("{PREVIEWS}/{OVERVIEW_FILE}"));
             }
-            stale.extend(next.previews.stale_since(&self.previews)?);
+            stale.extend(next.previews.stale_since(&self.previews, &stale)?);
         }
         if self.shows_sheets() {
             stale.extend(next.sheets.inherit(&self.sheets)?);

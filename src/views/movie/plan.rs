@@ -17,7 +17,7 @@ use crate::smacker::encode::{CHUNK_ALIGNMENT, IndexedFrame, TrackData};
 use crate::smacker::{Frame, Header, TRACKS, Track};
 use crate::text::counted;
 use crate::tree::edit::{Plan, Save};
-use crate::warning::WarningKind;
+use crate::warning::{Note, WarningKind};
 
 /// Plans the saves of any files but `movie.smk`.
 pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) -> Result<Plan> {
@@ -244,7 +244,8 @@ fn fit_to_track(
             seconds(whole_len),
             seconds(len)
         );
-        warnings.warn(WarningKind::SoundLength, warning);
+        let milliseconds_cut = (1000.0 * seconds(whole_len.saturating_sub(len))) as usize;
+        warnings.push(Note::new(WarningKind::SoundLength, warning).with_amount(milliseconds_cut));
     }
     let silence = Blob::repeating(format.silence(), len.saturating_sub(samples.len()));
     Ok(Blob::join([samples, silence]))

@@ -10,7 +10,7 @@ use crate::limits::{self, MIB, PREVIEW_BYTES, PREVIEW_FOLDER_BYTES};
 use crate::media::animation::{Animation, AnimationLayout};
 use crate::media::contact_sheet::ContactSheet;
 use crate::media::file_info::FileInfo;
-use crate::media::picture::{Area, Palette, Picture};
+use crate::media::picture::{Area, EntrySet, Palette, Picture};
 use crate::media::{Asset, swatch};
 use crate::mohawk::{Key, Palettes, SpriteShapes, Storyboard, Tag, holds_banks};
 use crate::text::escaped;
@@ -18,6 +18,7 @@ use crate::tree::cache::{CacheMap, digest_of};
 use crate::tree::node::{Node, PREVIEWS};
 use crate::views::archive::names::{image_stem, key_in};
 use crate::views::archive::node::{Address, ArchiveNode, PreviewFormat};
+use crate::views::archive::palette_use::free_entries;
 use crate::views::archive::resources::{BankImage, Resources, Shown};
 use crate::warning::WarningKind;
 
@@ -31,6 +32,8 @@ pub struct Previews {
     seen: Mutex<HashMap<(Key, PreviewFormat), (FileInfo, u64)>>,
     /// Whether each type that has been looked at has any preview.
     seen_types: Mutex<HashMap<Tag, bool>>,
+    /// The free entries of the swatches that have been drawn.
+    free_entries: Mutex<HashMap<Key, EntrySet>>,
     shapes: CacheMap<Key, SpriteShapes>,
     scenes: CacheMap<Key, Scene>,
 }
@@ -68,6 +71,7 @@ impl Previews {
         Self {
             seen: Mutex::default(),
             seen_types: Mutex::default(),
+            free_entries: Mutex::default(),
             shapes: cache.map(),
             scenes: cache.map(),
             resources,
@@ -154,19 +158,31 @@ impl Previews {
                 };
                 Asset::Animation(Animation { layout, draw: Arc::new(draw) })
             }
-            Preview::Swatch(palette) => Asset::Picture(swatch::picture(palette).into()),
+            Preview::Swatch(palette) => {
+                let free = free_entries(&resources, key)?;
+                self.free_entries.lock().insert(key, free);
+                Asset::Picture(swatch::picture(palette, &free).into())
+            }
             Preview::Gpl(text) => Asset::File(text.into_bytes().into()),
         })
     }
 
     /// Returns the previews that may read differently than in `old`. Nobody has seen the time of
     /// one that was never looked at, so it counts as changed without the work of finding out.
-    pub fn stale_since(&self, old: &Self) -> Result<Vec<String>> {
+    /// `changed` are the paths whose stored data differs.
+    pub fn stale_since(&self, old: &Self, changed: &[String]) -> Result<Vec<String>> {
+        let is_picture = |path: &String| {
+            let folder = path.split('/').next().unwrap_or_default();
+            self.resources.folders().tag(folder).is_none_or(holds_banks) && folder != PREVIEWS
+        };
+        let has_changed_picture = changed.iter().any(is_picture);
         let seen = old.seen.lock().clone();
         let mut stale = Vec::new();
         for (_, tag) in self.resources.folders().iter() {
             for (key, format) in self.candidates(tag) {
+                let is_swatch = Palettes::TAGS.contains(&tag) && format == PreviewFormat::Png;
                 if let Some((_, before)) = seen.get(&(key, format))
+                    && (!is_swatch || self.has_same_free_entries(old, key, has_changed_picture)?)
                     && self.describe(key, format)?.is_some_and(|(_, now)| now == *before)
                 {
                     continue;
@@ -175,6 +191,21 @@ impl Previews {
             }
         }
         Ok(stale)
+    }
+
+    /// Returns whether a swatch is known to mark the same entries as in `old`.
+    fn has_same_free_entries(
+        &self,
+        old: &Self,
+        key: Key,
+        has_changed_picture: bool,
+    ) -> Result<bool> {
+        let Some(before) = old.free_entries.lock().get(&key).copied() else {
+            return Ok(!has_changed_picture);
+        };
+        let now = free_entries(&self.resources, key)?;
+        self.free_entries.lock().insert(key, now);
+        Ok(now == before)
     }
 
     /// Returns a preview's details and digest, or `None` if the resource has no preview.

@@ -12,10 +12,13 @@ use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::matching::MatchTarget;
 use crate::media::{Asset, Warnings};
 use crate::mohawk::{
-    Attributes, Bank, Change, Codec, GameKind, Inspection, Key, Palettes, SaveContext, Template,
+    Attributes, Bank, Change, Codec, GameKind, Inspection, Key, Palettes, SPRITE, SaveContext,
+    Template, UsedEntries, entries_of_picture, entries_of_resource, holds_banks,
 };
 use crate::store::NewContent;
+use crate::tree::base::Base;
 use crate::tree::edit::{Save, disagreement};
+use crate::tree::node::NodeId;
 use crate::views::archive::node::{Address, ArchiveNode};
 use crate::views::archive::resources::Resources;
 use crate::views::restoring::ResourceSave;
@@ -28,6 +31,14 @@ pub fn check_unchanged(shown: &Asset, saved: &Blob) -> Result<()> {
         "this kind of resource cannot be saved; mount with --raw to replace its bytes"
     );
     Ok(())
+}
+
+/// A picture that a commit converts.
+pub struct PaintedPicture {
+    pub png: Blob,
+    /// The node of the file that was saved, which may be a sheet.
+    pub saved_as: NodeId,
+    pub base: Base,
 }
 
 /// Gathers the new stored bytes of one commit, so that each bank is compressed once.
@@ -48,6 +59,10 @@ pub struct ArchiveEditor<'a> {
     new_attributes: BTreeMap<Key, Attributes>,
     /// What each saved file has put at its address, with that file's path.
     saved: BTreeMap<Address, (String, Blob)>,
+    /// The pictures that have been saved, even if they changed nothing.
+    painted: BTreeMap<Address, PaintedPicture>,
+    /// The pictures for whose colours `--add-colors` has changed a palette.
+    matched_by_color: BTreeSet<Address>,
 }
 
 impl<'a> ArchiveEditor<'a> {
@@ -80,11 +95,81 @@ impl<'a> ArchiveEditor<'a> {
             new_banks: BTreeMap::new(),
             new_attributes: BTreeMap::new(),
             saved: BTreeMap::new(),
+            painted: BTreeMap::new(),
+            matched_by_color: BTreeSet::new(),
         })
     }
 
     pub fn original(&self) -> Option<&Resources> {
         self.original.as_ref()
+    }
+
+    pub fn resources(&self) -> &'a Resources {
+        self.resources
+    }
+
+    /// Returns the palettes as the commit leaves them so far.
+    pub fn palettes(&self) -> &Palettes {
+        &self.new_palettes
+    }
+
+    pub fn painted(&self) -> &BTreeMap<Address, PaintedPicture> {
+        &self.painted
+    }
+
+    pub fn add_painted(&mut self, address: Address, picture: PaintedPicture) {
+        self.painted.insert(address, picture);
+    }
+
+    /// Has these pictures matched by their colours alone.
+    pub fn match_by_color(&mut self, pictures: &BTreeSet<Address>) {
+        self.matched_by_color.extend(pictures);
+    }
+
+    /// Goes through the resources that saved files change, wholly or in part.
+    pub fn saved_keys(&self) -> impl Iterator<Item = Key> {
+        self.saved.keys().map(|address| address.key)
+    }
+
+    /// Returns the banks in which images have been saved, each with its new number of images.
+    pub fn image_counts(&self) -> Vec<(Key, usize)> {
+        self.new_banks.iter().map(|(&key, bank)| (key, bank.images.len())).collect()
+    }
+
+    /// Returns the bytes of a picture or an image, as the saved files leave it.
+    pub fn latest_at(&self, address: Address) -> Result<Option<Blob>> {
+        match self.saved.get(&address) {
+            Some((_, stored)) => Ok(Some(stored.clone())),
+            None => self.resources.stored(address),
+        }
+    }
+
+    /// Returns whether a picture or an image is stored as the original has it, before this commit.
+    pub fn is_as_original(&self, address: Address) -> Result<bool> {
+        match (self.resources.stored(address)?, self.original_stored(address)?) {
+            (Some(stored), Some(original)) => stored.same_as(&original),
+            _ => Ok(false),
+        }
+    }
+
+    pub fn uses_shared_palette(&self, address: Address) -> Result<bool> {
+        let Some(stored) = self.latest_at(address)? else { return Ok(false) };
+        let info = SPRITE.file_info(&stored).ok_unless_system()?;
+        Ok(holds_banks(address.key.tag) && info.is_some_and(|info| info.uses_shared_palette()))
+    }
+
+    /// Returns the palette entries that a picture or a bank uses, as the saved files leave it.
+    pub fn used_entries(&self, key: Key) -> Result<UsedEntries> {
+        if let Some(stored) = self.new_resources.get(&key) {
+            return entries_of_resource(stored);
+        }
+        let mut used = UsedEntries::clone(&*self.resources.used_entries(key)?);
+        used.retain(|&(image, _)| !self.saved.contains_key(&Address { key, image }));
+        let images = Address::of_image(key, 0)..=Address::of_image(key, usize::MAX);
+        for (address, (_, stored)) in self.saved.range(images) {
+            used.push((address.image, entries_of_picture(stored)?));
+        }
+        Ok(used)
     }
 
     /// Converts a saved file and adds it to the commit. Returns whether it changes anything.
@@ -104,8 +189,9 @@ impl<'a> ArchiveEditor<'a> {
 
     /// Gives such a resource other bytes, even if a file has changed it already.
     pub fn replace(&mut self, key: Key, stored: Blob) -> Result<()> {
+        self.new_palettes.set(key, &stored)?;
         self.new_resources.remove(&key);
-        if !self.latest(key)?.same_as(&stored)? {
+        if !self.resources.contains(key) || !self.latest(key)?.same_as(&stored)? {
             self.new_resources.insert(key, stored);
         }
         Ok(())
@@ -209,7 +295,7 @@ impl<'a> ArchiveEditor<'a> {
             && let Template::Padding(padding) = codec.template(stand_in)?
         {
             // A record's old content is not known, so it is converted as a new one.
-            let shared = &self.palette_to_match(address.key)?;
+            let shared = &self.palette_to_match(address)?;
             let mut context = SaveContext::new(None, shared, warnings);
             let stored = resources.with_encoding(codec).encode(&save.content, &mut context)?;
             return Ok(Some((
@@ -222,7 +308,7 @@ impl<'a> ArchiveEditor<'a> {
             None => current.clone(),
         };
         let peers = if old.is_some() { Vec::new() } else { self.peers(address)? };
-        let shared = &self.palette_to_match(address.key)?;
+        let shared = &self.palette_to_match(address)?;
         let codec = &*resources.with_encoding(codec);
         let saved = &save.content;
         let mut context =
@@ -279,7 +365,8 @@ impl<'a> ArchiveEditor<'a> {
     }
 
     /// Returns the shared palette that a saved picture's colours are matched to, with its older forms.
-    fn palette_to_match(&self, key: Key) -> Result<MatchTarget> {
+    fn palette_to_match(&self, address: Address) -> Result<MatchTarget> {
+        let key = address.key;
         let palette = self.new_palettes.palette_for(key.id);
         let palettes = self.resources.palettes()?;
         let stored = match self.resources.stand_ins().old_palette(key.id, palettes) {
@@ -294,6 +381,7 @@ impl<'a> ArchiveEditor<'a> {
             aliases: past.chain([stored]).collect(),
             replaced,
             keep_own_palette,
+            is_by_color_alone: self.matched_by_color.contains(&address),
         })
     }
 

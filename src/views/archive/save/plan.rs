@@ -4,17 +4,90 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::editor::ArchiveEditor;
+use super::colors::{self, AddedColors};
+use super::editor::{ArchiveEditor, PaintedPicture};
+use super::hot_spot_tables;
 use crate::blob::Blob;
 use crate::bytes::Reader;
 use crate::error::Result;
 use crate::mohawk::{Palettes, holds_banks};
 use crate::tree::edit::{Plan, Save};
-use crate::views::archive::node::{Address, ArchiveNode};
+use crate::views::archive::node::{Address, ArchiveNode, SheetAddress};
 use crate::views::archive::references;
 use crate::views::archive::resources::Resources;
 use crate::views::archive::sheets::files::Sheets;
 use crate::views::archive::sheets::save::{OwnFiles, SheetSave};
+
+/// The saves of one commit, by the order in which they are converted.
+#[derive(Default)]
+struct SortedSaves<'a> {
+    /// These come first, since the pictures need their palettes and their hot spots.
+    others: Vec<(Option<Address>, &'a Save)>,
+    sheet_pngs: Vec<(SheetAddress, &'a Save)>,
+    sheet_jsons: BTreeMap<SheetAddress, &'a Save>,
+    pictures: OwnFiles,
+}
+
+impl<'a> SortedSaves<'a> {
+    fn new(saves: &'a [Save]) -> Self {
+        let mut sorted = Self::default();
+        for save in saves {
+            match ArchiveNode::from(save.target.id) {
+                ArchiveNode::Sheet(address) => sorted.sheet_pngs.push((address, save)),
+                ArchiveNode::SheetData(address) => {
+                    sorted.sheet_jsons.insert(address, save);
+                }
+                node => match node.address() {
+                    Some(address) if holds_banks(address.key.tag) => {
+                        sorted.pictures.entry(address).or_default().push(save.clone());
+                    }
+                    address => sorted.others.push((address, save)),
+                },
+            }
+        }
+        sorted.others.sort_by_key(|(address, _)| *address);
+        // In Myst, a card comes before the smaller pictures that may take its palette.
+        sorted.others.sort_by_cached_key(|(address, save)| match address {
+            Some(Address { key, .. }) if &key.tag == b"WDIB" => {
+                Some(Reverse(area_of_png(&save.content)))
+            }
+            _ => None,
+        });
+        sorted
+    }
+
+    /// Converts every file, and returns a plan that has no content yet.
+    fn convert(
+        &self,
+        editor: &mut ArchiveEditor,
+        sheets: &Sheets,
+        added_colors: &[AddedColors],
+    ) -> Result<Plan> {
+        let mut plan = Plan::default();
+        for (_, save) in &self.others {
+            plan.convert(&save.target, |warnings| editor.apply(save, warnings));
+        }
+        for added in added_colors {
+            added.apply(editor, &mut plan)?;
+        }
+        let mut pictures = self.pictures.clone();
+        for &(address, png) in &self.sheet_pngs {
+            let json = self.sheet_jsons.get(&address).copied();
+            let sheet = SheetSave { resources: editor.resources(), sheets, address, png, json };
+            if let Err(error) = sheet.apply(editor, &mut pictures, &mut plan) {
+                plan.errors.push((png.target.clone(), error));
+            }
+        }
+        for save in pictures.values().flatten() {
+            plan.convert(&save.target, |warnings| editor.apply(save, warnings));
+            if let ArchiveNode::Resource(address) = save.target.id.into() {
+                let Save { target, content: png, base } = save.clone();
+                editor.add_painted(address, PaintedPicture { png, saved_as: target.id, base });
+            }
+        }
+        Ok(plan)
+    }
+}
 
 /// Converts saved files. `earlier_palettes` are those that this archive has been shown in.
 pub fn plan_saves(
@@ -24,49 +97,23 @@ pub fn plan_saves(
     saves: &[Save],
     original: Option<&Blob>,
 ) -> Result<Plan> {
-    let mut sheet_pngs = Vec::new();
-    let mut sheet_jsons = BTreeMap::new();
-    let mut pictures = OwnFiles::new();
-    let mut others = Vec::new();
-    for save in saves {
-        match ArchiveNode::from(save.target.id) {
-            ArchiveNode::Sheet(address) => sheet_pngs.push((address, save)),
-            ArchiveNode::SheetData(address) => {
-                sheet_jsons.insert(address, save);
-            }
-            node => match node.address() {
-                Some(address) if holds_banks(address.key.tag) => {
-                    pictures.entry(address).or_default().push(save.clone());
-                }
-                address => others.push((address, save)),
-            },
-        }
-    }
-    others.sort_by_key(|(address, _)| *address);
-    // In Myst, a card comes before the smaller pictures that may take its palette.
-    others.sort_by_cached_key(|(address, save)| match address {
-        Some(Address { key, .. }) if &key.tag == b"WDIB" => {
-            Some(Reverse(area_of_png(&save.content)))
-        }
-        _ => None,
-    });
-
-    // Palettes and hot spots come before the pictures that need them, and images in their order.
+    let sorted = SortedSaves::new(saves);
     let mut editor = ArchiveEditor::new(resources, earlier_palettes, saves, original)?;
-    let mut plan = Plan::default();
-    for (_, save) in others {
-        plan.convert(&save.target, |warnings| editor.apply(save, warnings));
-    }
-    for (address, png) in sheet_pngs {
-        let json = sheet_jsons.get(&address).copied();
-        let sheet = SheetSave { resources, sheets, address, png, json };
-        if let Err(error) = sheet.apply(&mut editor, &mut pictures, &mut plan) {
-            plan.errors.push((png.target.clone(), error));
+    let mut plan = sorted.convert(&mut editor, sheets, &[])?;
+    if !resources.context().options().add_colors {
+        colors::offer_entries(&editor, &mut plan)?;
+    } else if plan.errors.is_empty() {
+        let added_colors = AddedColors::find(&editor, &plan)?;
+        if added_colors.iter().any(AddedColors::changes_anything) {
+            editor = ArchiveEditor::new(resources, earlier_palettes, saves, original)?;
+            plan = sorted.convert(&mut editor, sheets, &added_colors)?;
+        }
+        for added in &added_colors {
+            added.explain_shortage(&editor, &mut plan);
         }
     }
-    for save in pictures.values().flatten() {
-        plan.convert(&save.target, |warnings| editor.apply(save, warnings));
-    }
+    plan.unsaved = colors::unsaved_colormaps(&editor, &plan, saves);
+    hot_spot_tables::extend_tables(&mut editor, &mut plan)?;
     if plan.needs_content() {
         for file in &plan.changed {
             let node = ArchiveNode::from(file.id);
@@ -100,5 +147,9 @@ pub fn check_save(
         ArchiveEditor::new(resources, earlier_palettes, std::slice::from_ref(save), original)?;
     let mut plan = Plan::default();
     plan.convert(&save.target, |warnings| Ok(editor.convert(save, warnings)?.is_some()));
+    // A warning is given again when the save is committed, but a refusal is final.
+    if resources.context().options().strict {
+        colors::offer_entries(&editor, &mut plan)?;
+    }
     Ok(plan)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::hot_spot_tables::{resized_table, table_file};
 use super::new_archive::NewArchive;
 use crate::error::{Error, Result, ensure};
 use crate::mohawk::{Bank, Change};
@@ -23,7 +24,7 @@ pub fn remove_image(resources: &Resources, bank: &mut Bank, address: Address) ->
     Ok(())
 }
 
-/// Plans to remove the nodes. A bank goes with its last image.
+/// Plans to remove the nodes. An image takes its hot spot with it, and a bank goes with its last image.
 pub fn plan_removal(resources: &Resources, nodes: &[NodeRef]) -> Result<Plan> {
     let mut addresses = BTreeMap::new();
     for node in nodes {
@@ -35,6 +36,7 @@ pub fn plan_removal(resources: &Resources, nodes: &[NodeRef]) -> Result<Plan> {
     }
     let mut changes = Vec::new();
     let mut banks = BTreeMap::new();
+    let mut changed = nodes.to_vec();
     for of_resource in Vec::from_iter(addresses.keys().copied()).chunk_by(|a, b| a.key == b.key) {
         let Address { key, image } = of_resource[0];
         changes.push(Change::remove(key));
@@ -46,11 +48,23 @@ pub fn plan_removal(resources: &Resources, nodes: &[NodeRef]) -> Result<Plan> {
                     return Ok(Plan::refusing(addresses[&address].clone(), error));
                 }
             }
-            if !bank.images.is_empty() {
-                banks.insert(key, bank);
+            if bank.images.is_empty() {
+                continue;
             }
+            if let Some(hot_spots) = resources.hot_spots(key)? {
+                for (axis, table) in hot_spots.tables.into_iter().enumerate() {
+                    if addresses.contains_key(&table.into()) {
+                        continue;
+                    }
+                    let stored = resources.stored(table.into())?.unwrap_or_default();
+                    let stored = resized_table(&stored, axis, &hot_spots, None, bank.images.len())?;
+                    changes.push(Change { key: table, content: Some(stored), attributes: None });
+                    changed.push(table_file(resources, table)?);
+                }
+            }
+            banks.insert(key, bank);
         }
     }
     let content = NewArchive::new(resources.archive(), changes, banks)?;
-    Ok(Plan { may_remove_files: true, ..Plan::writing(nodes.to_vec(), content) })
+    Ok(Plan { may_remove_files: true, ..Plan::writing(changed, content) })
 }

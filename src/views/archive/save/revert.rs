@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::belongings::Belongings;
 use super::new_archive::NewArchive;
 use super::removal::remove_image;
+use crate::blob::Blob;
 use crate::error::Result;
 use crate::mohawk::{Bank, Change, Key};
 use crate::tree::edit::Plan;
@@ -11,7 +13,6 @@ use crate::tree::node::NodeRef;
 use crate::views::archive::diff::{DifferingFile, diff};
 use crate::views::archive::node::{Address, ArchiveNode};
 use crate::views::archive::resources::Resources;
-use crate::warning::{Note, WarningKind};
 
 /// Says what becomes of each edited resource in a revert.
 #[derive(Default)]
@@ -22,9 +23,11 @@ struct RevertPlan {
     kept: BTreeSet<Key>,
     /// These are the kept banks of which some images go back, as they will be.
     banks: BTreeMap<Key, Bank>,
+    /// These are the kept tables and palettes of which some entries go back, as they will be.
+    records: BTreeMap<Key, Blob>,
 }
 
-/// Plans to put back what lies at or under the paths, and nothing else.
+/// Plans to put back what lies at or under the paths, with what belongs to those pictures.
 pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) -> Result<Plan> {
     let mut revert = RevertPlan::default();
     let mut changed = Vec::new();
@@ -42,47 +45,24 @@ pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) ->
             revert.restored.insert(key);
         }
     }
-    if changed.is_empty() {
-        return Ok(Plan::default());
-    }
-    let warnings = displaced_sprites(current, original, &changed, &revert.kept)?;
-    let plan = Plan::writing(changed, revert.into_archive(current, original)?);
-    Ok(Plan { warnings, may_add_references: true, may_remove_files: true, ..plan })
-}
-
-/// Warns of sprites that go back while their moved hot spots stay, once for each bank. A revert
-/// changes only the paths that it is given, so it does not move them back.
-fn displaced_sprites(
-    current: &Resources,
-    original: &Resources,
-    undone: &[NodeRef],
-    kept: &BTreeSet<Key>,
-) -> Result<Vec<(NodeRef, Note)>> {
-    let address_of = |file: &NodeRef| ArchiveNode::from(file.id).address();
-    let bank_of = |file: &NodeRef| address_of(file).map(|address| address.key);
-    let mut warnings = Vec::new();
-    for files in undone.chunk_by(|a, b| bank_of(a) == bank_of(b)) {
-        let Some(bank) = bank_of(&files[0]) else { continue };
-        let Some(now) = current.hot_spots(bank)? else { continue };
-        let Some(before) = original.hot_spots(bank)? else { continue };
-        for file in files {
-            let Some(index) = address_of(file).and_then(|address| address.image) else { continue };
-            let Some(point) = now.points.get(index) else { continue };
-            let Some(&[x, y]) = before.points.get(index) else { continue };
-            let stays_moved =
-                |axis: usize| kept.contains(&now.tables[axis]) && point[axis] != [x, y][axis];
-            if stays_moved(0) || stays_moved(1) {
-                let warning = format!(
-                    "its hot spot was not put back, so the figure is out of place; set it to {x},{y} \
-                     in REGS {} and {}, or revert the bank's sheet to undo all of the bank's edits",
-                    now.tables[0].id, now.tables[1].id
-                );
-                warnings.push((file.clone(), Note::new(WarningKind::DisplacedSprite, warning)));
-                break;
-            }
+    let Belongings { resources, warnings, .. } =
+        Belongings::find(current, original, paths, &revert.banks, &revert.restored)?;
+    for (key, stored) in resources {
+        changed.push(NodeRef::new(ArchiveNode::Resource(key.into()), current.path(key.into())?));
+        let is_original = stored.same_as(&original.stored(key.into())?.unwrap_or_default())?;
+        if is_original && current.stem(key) == original.stem(key) {
+            revert.kept.remove(&key);
+            revert.restored.insert(key);
+        } else {
+            revert.kept.insert(key);
+            revert.records.insert(key, stored);
         }
     }
-    Ok(warnings)
+    if changed.is_empty() {
+        return Ok(Plan { warnings, ..Plan::default() });
+    }
+    let plan = Plan::writing(changed, revert.into_archive(current, original)?);
+    Ok(Plan { warnings, may_add_references: true, may_remove_files: true, ..plan })
 }
 
 /// Returns the undone images, if they can go back while the other differences stay. They cannot
@@ -121,7 +101,7 @@ impl RevertPlan {
         for &key in &self.restored {
             changes.push(self.change_to(key, original, current)?);
         }
-        for &key in self.banks.keys() {
+        for &key in self.banks.keys().chain(self.records.keys()) {
             changes.push(self.change_to(key, current, original)?);
         }
         NewArchive::new(current.archive(), changes, self.banks)
@@ -152,7 +132,11 @@ impl RevertPlan {
         if self.banks.contains_key(&key) {
             attributes = attributes.or(other.archive().attributes(key));
         }
-        Ok(Change { key, content: wanted.archive().stored(key)?, attributes })
+        let content = match self.records.get(&key) {
+            Some(stored) => Some(stored.clone()),
+            None => wanted.archive().stored(key)?,
+        };
+        Ok(Change { key, content, attributes })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns a saved sprite sheet into saves of the sprites that were painted on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::base::{BaseSearch, Cuts, Evidence, SheetBase};
@@ -21,7 +21,7 @@ use crate::tree::edit::{IndirectChange, Plan, Save, disagreement};
 use crate::tree::node::NodeRef;
 use crate::views::archive::node::{Address, ArchiveNode, SheetAddress};
 use crate::views::archive::resources::Resources;
-use crate::views::archive::save::editor::ArchiveEditor;
+use crate::views::archive::save::editor::{ArchiveEditor, PaintedPicture};
 use crate::warning::{Note, WarningKind};
 
 /// The saves of single pictures and sprites in the same commit as a sheet.
@@ -43,6 +43,9 @@ struct Sheet {
     cuts: Cuts,
     /// The checksum of each cell's sprite in the game, or `None` if the game lacks it.
     current: Vec<Option<u32>>,
+    /// The places of the sprites that a later save of this sheet gave other colours, and no other
+    /// indices. Only `--add-colors` does that.
+    recolored: BTreeSet<usize>,
 }
 
 /// One sprite as a file or a sheet has it, converted.
@@ -108,12 +111,21 @@ impl SheetSave<'_> {
         let (base, cuts) = search.find(json.transpose()?)?;
 
         let mut current = Vec::new();
-        for cell in &base.layout.cells {
+        let mut recolored = BTreeSet::new();
+        for (place, cell) in base.layout.cells.iter().enumerate() {
             let exists = resources.exists(Address::of_image(address.bank, cell.index))?;
             let checksums = files::checksums_of(resources, address.bank, cell)?;
             current.push(exists.then_some(checksums.indices));
+            let opened = base.candidates[0][place];
+            if let Evidence::Remembered { later, .. } = &base.evidence
+                && resources.context().options().add_colors
+                && checksums.colors != opened.colors
+                && later.iter().any(|sprites| sprites[place].colors != opened.colors)
+            {
+                recolored.insert(place);
+            }
         }
-        let sheet = Sheet { saved, base, cuts, current };
+        let sheet = Sheet { saved, base, cuts, current, recolored };
         for note in sheet.check_paint(clear)? {
             plan.warnings.push((self.png.target.clone(), note));
         }
@@ -279,6 +291,12 @@ impl SheetSave<'_> {
                 continue;
             }
 
+            let png = sprite.save.content;
+            let saved_as = self.png.target.id;
+            editor.add_painted(
+                address,
+                PaintedPicture { png, saved_as, base: self.png.base.clone() },
+            );
             plan.warnings
                 .extend(sprite.warnings.notes.into_iter().map(|note| (file.clone(), note)));
             if let Some(stored) = sprite.stored {
@@ -314,10 +332,8 @@ impl SheetSave<'_> {
 impl Sheet {
     /// Returns whether the game's sprite may differ from the one that the sheet was opened with.
     fn is_outdated(&self, place: usize) -> bool {
-        self.base
-            .candidates
-            .iter()
-            .any(|sprites| Some(sprites[place].indices) != self.current[place])
+        let mut opened = self.base.candidates.iter().map(|sprites| sprites[place].indices);
+        self.recolored.contains(&place) || opened.any(|it| Some(it) != self.current[place])
     }
 
     /// Returns those of the `outdated` sprites whose edits may have been saved from this very sheet.
@@ -325,7 +341,8 @@ impl Sheet {
         let mut undone = outdated.to_vec();
         undone.retain(|&place| match (&self.base.evidence, self.current[place]) {
             (Evidence::Remembered { later, .. }, Some(current)) => {
-                self.base.candidates[0][place].indices != current
+                let has_other_indices = self.base.candidates[0][place].indices != current;
+                (has_other_indices || self.recolored.contains(&place))
                     && later.iter().any(|sprites| sprites[place].indices == current)
             }
             (Evidence::GuessedOriginal, Some(_)) => true,
