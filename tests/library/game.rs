@@ -115,9 +115,11 @@ fn a_warning_has_a_kind_and_an_amount() {
     let (_folder, _, game) = open_copy();
     let outcome = game.apply([Edit::put(SPRITE, off_palette_png())]);
     let kinds: Vec<_> = outcome.warnings.iter().map(|warning| warning.kind).collect();
-    assert_eq!(kinds, [WarningKind::ApproximatedColors, WarningKind::SizeChanged]);
+    let expected =
+        [WarningKind::ApproximatedColors, WarningKind::SolidSprite, WarningKind::SizeChanged];
+    assert_eq!(kinds, expected);
     // The sprite was 64 pixels wide, and is now one.
-    assert_eq!(outcome.warnings[1].amount, 63);
+    assert_eq!(outcome.warnings[2].amount, 63);
 }
 
 #[test]

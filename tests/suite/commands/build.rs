@@ -30,7 +30,7 @@ fn a_folder_builds_with_its_edits_and_without_our_files() {
 
     sandbox.relicfs("build mnt again");
     sandbox.assert_same("out", "again");
-    sandbox.relicfs_fails("build game out").assert_says("new or empty folder");
+    sandbox.relicfs_fails("build game out").assert_says("out is not empty");
 }
 
 #[test]

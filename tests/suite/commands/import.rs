@@ -50,7 +50,7 @@ fn warnings_of_one_kind_are_summed_up_in_one_line() {
     }
     let import = sandbox.relicfs("import work game");
     assert_eq!(import.stderr().lines().count(), 1, "{import}");
-    import.assert_says("the worst is off by").assert_says("2 files in all");
+    import.assert_says("which differ by up to").assert_says("2 files in all");
 }
 
 #[test]

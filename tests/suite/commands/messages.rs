@@ -48,12 +48,12 @@ fn a_path_at_the_wrong_level_is_refused_with_the_right_one() {
     let sandbox = Sandbox::mounted();
     sandbox.relicfs("extract game out SCENE.MHK/NODE");
     for (arguments, message) in [
-        ("diff mnt/SCENE.MHK", "/mnt the source"),
+        ("ls mnt/SCENE.MHK", "/mnt the source"),
         ("verify mnt/SCENE.MHK", "/game as the source, and SCENE.MHK as a path in it"),
-        ("revert mnt/SCENE.MHK/tBMP/100.png", "and SCENE.MHK/tBMP/100.png as a path in it"),
+        ("ls mnt/SCENE.MHK/tBMP/100.png", "and SCENE.MHK/tBMP/100.png as a path in it"),
         ("mount mnt new", "mnt is part of a mount"),
         ("revert game/SCENE.MHK/NODE", "give game/SCENE.MHK as the source, and NODE as a path"),
-        ("revert game mnt/SCENE.MHK/NODE", "it should be SCENE.MHK/NODE"),
+        ("revert game game/SCENE.MHK/NODE", "it should be SCENE.MHK/NODE"),
         ("import out game/SCENE.MHK", "it should be NODE/1000.json"),
         ("import out/SCENE.MHK game", "it should be SCENE.MHK/NODE/1000.json"),
         ("import out/SCENE.MHK/NODE/1000.json game", "1000.json: not a folder"),

@@ -66,7 +66,7 @@ fn rm_warns_only_of_what_is_still_used() {
     for path in ["SCENE.MHK/tBMP/9000/0004.png", "MUSIC.MHK/tMID/30002.mid"] {
         sandbox.relicfs(&format!("rm game {path}")).assert_says(&format!("still used by {SCRIPT}"));
     }
-    sandbox.relicfs("rm game SCENE.MHK/tBMP/9000/0003.png").assert_silent();
+    sandbox.relicfs("rm game SCENE.MHK/tBMP/9000/0003.png").assert_does_not_say("warning");
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn sandbox_with_game() -> Sandbox {
 
 /// Reads a JSON list of findings, whose messages are in `field`.
 fn findings(list: &Value, field: &str) -> Findings {
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let text = |value: &Value| without_free_entries(value.as_str().unwrap());
     list.as_array().unwrap().iter().map(|it| (text(&it["path"]), text(&it[field]))).collect()
 }
 
@@ -138,7 +138,7 @@ fn printed_errors(command: &Finished) -> Findings {
         if let Some((path, message)) = line.split_once(": ")
             && path != "warning"
         {
-            errors.insert((path.to_owned(), message.to_owned()));
+            errors.insert((path.to_owned(), without_free_entries(message)));
         }
     }
     errors
@@ -152,7 +152,19 @@ fn printed_warnings(command: &Finished) -> BTreeSet<String> {
 
 /// Returns the warnings of a JSON report with all their fields, in an order of their own.
 fn warnings_in(report: &Value) -> BTreeSet<String> {
-    report["warnings"].as_array().unwrap().iter().map(Value::to_string).collect()
+    let mut warnings = BTreeSet::new();
+    for mut warning in report["warnings"].as_array().unwrap().clone() {
+        warning["message"] = without_free_entries(warning["message"].as_str().unwrap()).into();
+        warnings.insert(warning.to_string());
+    }
+    warnings
+}
+
+/// Cuts off what a message says of `--add-colors`. Pictures that are saved together could have each
+/// other's palette entries, so that depends on the commit.
+fn without_free_entries(message: &str) -> String {
+    let parts = message.split("; ").filter(|part| !part.contains("--add-colors"));
+    Vec::from_iter(parts).join("; ")
 }
 
 /// Saves the edits one by one on a mount of a fresh `game`, and returns its status.

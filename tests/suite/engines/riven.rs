@@ -40,6 +40,19 @@ fn one_build_of_open_files_gives_a_game_that_plays() {
 }
 
 #[test]
+fn each_save_to_a_disc_whose_overlay_is_the_built_game_can_be_played_at_once() {
+    let sandbox = Sandbox::with_riven();
+    sandbox.sh("genisoimage -quiet -J -o riven.iso game");
+    sandbox.relicfs("build riven.iso play");
+    sandbox.relicfs("mount riven.iso mnt --overlay play");
+    for seed in [3, 4] {
+        let picture = Picture::pattern(VIEW, seed);
+        sandbox.write("mnt/a_Data.MHK/tBMP/1.png", picture.png());
+        Engine::start(&RIVEN, &sandbox.path("play")).assert_shows(&picture);
+    }
+}
+
+#[test]
 fn a_picture_is_shown_exactly_in_every_form() {
     let sandbox = Sandbox::with_riven();
     let palette = "0304 18 ff".to_owned() + &"00".repeat(768);

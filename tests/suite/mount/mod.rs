@@ -16,3 +16,4 @@ mod saving;
 mod scratch_files;
 mod sheets;
 mod starting_and_ending;
+mod status;

@@ -324,12 +324,12 @@ fn reverting_a_sheet_puts_back_its_sprites_and_hot_spots() {
 }
 
 #[test]
-fn reverting_a_sprite_warns_that_its_hot_spot_stays() {
+fn reverting_a_sprite_moves_its_hot_spot_back() {
     let sandbox = mounted();
     grow_upwards(&sandbox);
     let revert = sandbox.relicfs(&format!("revert game {}", sprite(2)));
-    revert.assert_says("hot spot was not put back").assert_says("REGS 9000 and 9001");
-    assert_eq!(sandbox.edited_paths(), ["SCENE.MHK/REGS/9001.json"]);
+    revert.assert_says("reverted SCENE.MHK/REGS/9001.json");
+    sandbox.assert_is_original("SCENE.MHK");
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn entries_that_zoombinis_leaves_black_are_never_chosen() {
     for color in ["red", "navy"] {
         let game = scene_with(picture(4, &[50; 4]));
         game.save(PICTURE, output_of(&format!("convert -size 4x1 xc:{color} PNG24:-")))
-            .assert_warns(WarningKind::ApproximatedColors, "the worst is off by");
+            .assert_warns(WarningKind::ApproximatedColors, "which differ by up to");
         assert!(shown(&game, PICTURE).indices.iter().all(|index| FREE_ENTRIES.contains(index)));
     }
 }

@@ -1,5 +1,6 @@
 //! Tests on the transaction how files convert, and what is warned of, refused, kept or restored.
 
+mod added_colors;
 mod converting_movies;
 mod converting_pictures;
 mod converting_records;
@@ -7,6 +8,7 @@ mod converting_sounds;
 mod converting_tunes;
 mod detection;
 mod exact_archives;
+mod hot_spots;
 mod living_books;
 mod mirroring;
 mod myst_checks;

@@ -17,6 +17,7 @@ mod pictures;
 pub mod processes;
 pub mod riven;
 pub mod sandbox;
+pub mod scenes;
 mod shell_test;
 pub mod small_games;
 pub mod stored;
@@ -26,6 +27,7 @@ pub use data::{
     BANK, EDITED_SCENE, MOUNTED_SPRITE, PALETTE, SPRITE, TABLE, data, project, rows, setting,
     sha256, table,
 };
+pub use finished::Finished;
 pub use game::{OutcomeChecks, TestGame};
 pub use mounting::wait_for_the_kernel_to_forget;
 pub use sandbox::{Sandbox, wait_until};
