@@ -305,7 +305,7 @@ impl Source {
     }
 
     /// Fails if there are containers that open, and none of them can be written.
-    #[cfg(feature = "mount")]
+    #[cfg(feature = "cli")]
     pub fn check_writable(&self) -> Result<()> {
         let mut first_error = None;
         for container in self.containers().flatten() {
