@@ -93,7 +93,7 @@ pub struct ViewArgs {
     #[command(flatten)]
     pub encoding: EncodingArgs,
 
-    /// Add contact sheets, animations, swatches and movie.mkv, under previews/ in each archive and movie
+    /// Add a gallery, index.html, and under previews/ in each archive and movie add contact sheets, animations, cards, swatches and movie.mkv
     #[arg(long)]
     pub previews: bool,
 

@@ -80,6 +80,9 @@ impl ExtractArgs {
         };
         let is_empty = bar.length() == Some(0);
         drop(bar);
+        if is_plain && source.context().options().previews && !is_empty {
+            ops::extract_gallery(&source, &self.dir, self.force)?;
+        }
         if self.changed && is_empty {
             log::warn!("no file differs from the originals");
             warn_if_overlay_is_missing(&source);

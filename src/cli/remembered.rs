@@ -64,13 +64,7 @@ fn holds_edits(source: &Source, overlay: &Path) -> Result<bool> {
     let overlaid = views::open_unchecked(source.volume().root(), options)?;
     for path in ops::paths_of_files(&overlaid)? {
         let location = overlaid.volume().location_of(&path);
-        let Some(original) = location.original()? else { continue };
-        let copy = location.open()?;
-        // `build` gives its copies their originals' times, which spares reading a whole game.
-        if copy.modified()? != original.modified()?
-            && overlaid.is_container(&copy.blob())?
-            && !copy.blob().same_as(&original.blob())?
-        {
+        if location.differs_from_original()? && overlaid.is_container(&location.open()?.blob())? {
             return Ok(true);
         }
     }

@@ -54,6 +54,11 @@ impl AnimationLayout {
         self.ends[self.ends.len() - 1]
     }
 
+    /// Returns the part of the screen that the frames cover together.
+    pub fn canvas(&self) -> Area {
+        self.areas[0]
+    }
+
     fn picture_info(&self, number: usize) -> PictureInfo {
         let area = self.areas[number];
         PictureInfo { transparent: true, ..PictureInfo::indexed(area.width(), area.height()) }

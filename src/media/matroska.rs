@@ -1,6 +1,6 @@
 //! Wraps pictures and sound as a Matroska file, whose bytes are made only as they are read.
 //!
-//! Every frame is an uncompressed PNG and every track is PCM, so the place of each byte is known
+//! Every frame is a PNG of a known length and every track is PCM, so the place of each byte is known
 //! from the start. See "Matroska previews" in docs/formats.md.
 
 use std::collections::VecDeque;
@@ -71,8 +71,8 @@ pub struct VideoStream {
     pub display_height: usize,
     pub frames: usize,
     pub frame_duration_us: u64,
-    /// The length of every frame's PNG.
-    pub png_len: u64,
+    /// The length of each frame's PNG.
+    pub png_lens: Vec<u64>,
     pub png: Box<dyn Fn(usize) -> Result<Blob> + Send + Sync>,
 }
 
@@ -94,9 +94,9 @@ pub fn file(video: VideoStream, sounds: Vec<Sound>) -> Blob {
     let count = video.frames + (duration_us - video_us).div_ceil(TAIL_CLUSTER_US) as usize;
 
     let mut clusters = Clusters { video, sounds, offsets: vec![0], latest: Mutex::default() };
-    let blank = Blob::repeating(0, clusters.video.png_len);
     for number in 0..count {
-        let len = clusters.cluster(number, blank.clone()).len();
+        let blank = Blob::repeating(0, clusters.video.png_lens.get(number).copied().unwrap_or(0));
+        let len = clusters.cluster(number, blank).len();
         clusters.offsets.push(clusters.offsets[number] + len);
     }
     let mut head = [info(duration_us), clusters.tracks()].concat();

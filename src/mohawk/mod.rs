@@ -78,6 +78,8 @@ pub(crate) use record::reference::Referenced;
 pub(crate) use riven::check::problems as riven_problems;
 pub(crate) use round_trip::RoundTrip;
 pub(crate) use types::{RAW, codec_for, codec_for_loose, holds_banks, known_tags};
+pub(crate) use zoombinis::character::{Character, PartBank};
 pub(crate) use zoombinis::hot_spots::HotSpots;
+pub(crate) use zoombinis::places::place_of;
 pub(crate) use zoombinis::references::ScriptReferences;
 pub(crate) use zoombinis::storyboard::{SpriteShapes, Storyboard};

@@ -7,6 +7,7 @@
 mod draft;
 mod drafts;
 pub mod fuse;
+mod gallery;
 mod handle;
 mod handles;
 mod inodes;

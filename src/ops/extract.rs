@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::extract_record::{self, ExtractRecord};
+use super::gallery::{self, GalleryFile};
 use super::listing::{ListedFile, list};
 use super::output_folder::{make_real_folder, write_into};
 use crate::blob::Blob;
@@ -161,6 +162,21 @@ impl<'a> Extraction<'a> {
         }
         true
     }
+}
+
+/// Writes the gallery of a whole tree.
+pub fn extract_gallery(source: &Source, folder: &Path, force: bool) -> Result<()> {
+    for path in gallery::paths(source)? {
+        let content = match gallery::find(source, &path).at(&path)? {
+            Some(GalleryFile::Text(text)) => text,
+            Some(GalleryFile::Original(entry)) => entry.asset()?.compact().at(&path)?,
+            Some(GalleryFile::Folder) | None => continue,
+        };
+        // The folder's files describe the tree as it is now, and hold nobody's work.
+        write_into(folder, &path, &content, force || path.starts_with(gallery::FOLDER))
+            .at(&path)?;
+    }
+    Ok(())
 }
 
 /// Returns the files of one container's differences that lie at or under a wanted path. With no

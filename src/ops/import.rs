@@ -71,6 +71,9 @@ pub(super) fn no_resource() -> Note {
 
 /// Decides what becomes of one file of an imported folder, or says why it is wrong.
 fn fate_of(source: &Source, folder: &Path, file: &Path) -> Result<Fate> {
+    if super::gallery::contains(file) {
+        return Ok(Fate::Ignored);
+    }
     let path = in_source_letter_case(source, file).at(file)?;
     if let Location::Inside(container, inner) = source.locate(&path).at(file)? {
         if Path::new(inner).starts_with(PREVIEWS) {

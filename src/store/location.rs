@@ -153,6 +153,16 @@ impl FileLocation {
         }
     }
 
+    /// Returns whether there is an original, and today's content is another.
+    #[cfg(feature = "cli")]
+    pub fn differs_from_original(&self) -> Result<bool> {
+        let Some(original) = self.original()? else { return Ok(false) };
+        let current = self.open()?;
+        // `build` gives its copies their originals' times, which spares reading a whole game.
+        Ok(current.modified()? != original.modified()?
+            && !current.blob().same_as(&original.blob())?)
+    }
+
     /// Fails unless a commit could write now.
     pub fn check_writable(&self) -> Result<()> {
         self.check_permitted()?;

@@ -141,6 +141,11 @@ impl ViewContext {
         Self { source, path: with_slashes(path), file_name }
     }
 
+    /// Returns the context of another container of the same source.
+    pub fn beside(&self, path: PathBuf, file_name: PathBuf) -> Self {
+        Self::new(self.source.clone(), path, file_name)
+    }
+
     pub fn source(&self) -> &SourceContext {
         &self.source
     }

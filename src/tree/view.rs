@@ -13,6 +13,7 @@ use super::verify::Verification;
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
+use crate::media::picture::Area;
 
 /// One version of a container, seen as a folder. A read-only format needs only the first three
 /// methods.
@@ -32,6 +33,12 @@ pub trait View: Any + Send + Sync {
     /// Returns what `relicfs ls` says of a picture besides its size.
     fn details(&self, _file: NodeId) -> Result<PictureDetails> {
         Ok(PictureDetails::default())
+    }
+
+    /// Sums the container up for the gallery's first page, reading as little as it can.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    fn summary(&self) -> Result<Summary> {
+        Ok(Summary::default())
     }
 
     /// Lists what its files use. With [`Wanted::Outward`], others may be listed too.
@@ -89,6 +96,30 @@ pub struct PictureDetails {
     pub palettes: Vec<String>,
     /// A sprite's hot spot, as its distance to the right of and below its top left corner.
     pub hot_spot: Option<[i64; 2]>,
+    /// The part of the screen that an animation covers.
+    pub area: Option<Area>,
+    /// The path of the picture that an animation plays over.
+    pub background: Option<String>,
+    /// The parts of a card that lead to others. Of those that overlap, the last wins.
+    pub links: Vec<Link>,
+}
+
+/// A part of a card that leads to the card at the path `target`.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+pub struct Link {
+    pub area: Area,
+    pub target: String,
+}
+
+/// Says what a container is, at a glance.
+#[derive(Default)]
+pub struct Summary {
+    /// What players call it.
+    pub title: Option<&'static str>,
+    /// The path of a picture that stands for it.
+    pub cover: Option<String>,
+    /// How many things each of its folders holds.
+    pub counts: Vec<(String, usize)>,
 }
 
 impl dyn View {

@@ -44,8 +44,8 @@ impl DemoArgs {
         say(format_args!(
             "A made-up game is in {game}, and mounted at {point}. Things to try:
 
-  xdg-open {point}
-      browse it; ISLAND.MHK/previews has a contact sheet and an animation
+  xdg-open {point}/index.html
+      look through its gallery, and reload that after a save
   gimp {point}/ISLAND.MHK/tBMP/1100.sheet.png
       paint on the walker's sprites; File > Overwrite saves them into the archive
   cp {point}/ISLAND.MHK/tBMP/1100/000{{5,1}}.png

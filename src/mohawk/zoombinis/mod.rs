@@ -1,6 +1,8 @@
 //! Converts the records of Zoombinis.
 
+pub mod character;
 pub mod hot_spots;
+pub mod places;
 pub mod references;
 pub mod script;
 pub mod storyboard;

@@ -15,7 +15,7 @@ const LOCAL_SOUNDS: std::ops::Range<u16> = 1000..20000;
 #[derive(Default)]
 pub struct ScriptReferences {
     /// These are images of the script's bank, counted from 1. A `SCRS` has none, because it picks
-    /// its images through tables in the game's program.
+    /// its images through the tables of a `Character`.
     pub images: BTreeSet<usize>,
     pub sounds: BTreeSet<u16>,
 }

@@ -26,11 +26,12 @@ pub struct Script {
     pub frames: List<Frame, MAX_FRAMES>,
 }
 
-/// A `SCRS` record animates a character, and also says which way it faces.
+/// A `SCRS` record animates a character, whose parts are its cels.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FacingScript {
-    facing: Signed,
+    /// This is no direction. It picks the bank, and says which part each cel is.
+    pub facing: Signed,
     pub frames: List<Frame, MAX_FRAMES>,
 }
 
@@ -40,7 +41,7 @@ pub struct FacingScript {
 pub struct Frame {
     pub cels: List<Cel, MAX_CELS>,
     /// This number is reported to the game when the frame is reached. 0 means no event.
-    event: Byte,
+    pub event: Byte,
     /// This is the id of a sound that starts with the frame.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sound: Option<Signed>,

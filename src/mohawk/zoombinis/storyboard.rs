@@ -1,8 +1,9 @@
-//! Works out where a `SCRB` script puts the images of its bank on the screen.
+//! Works out where a script puts the images of its bank on the screen.
 //!
 //! See "Zoombinis records" in docs/formats.md.
 
-use super::script::{Cel, MAX_CELS, Script};
+use super::character::Character;
+use super::script::{Cel, Frame, MAX_CELS, Script};
 use crate::error::Result;
 use crate::media::picture::{Area, PictureInfo};
 use crate::mohawk::container::archive::Archive;
@@ -52,6 +53,15 @@ impl Storyboard {
     /// Lays out a script that draws from a bank with these shapes.
     pub fn new(archive: &Archive, script: Key, shapes: &SpriteShapes) -> Result<Self> {
         let (script, _) = record::read::<Script>(&archive.stored(script)?.unwrap_or_default())?;
+        Ok(Self::of_frames(&script.frames, shapes))
+    }
+
+    /// Lays out a character whose parts have these shapes.
+    pub fn of_character(character: &Character, shapes: &SpriteShapes) -> Self {
+        Self::of_frames(&character.frames, shapes)
+    }
+
+    fn of_frames(script: &[Frame], shapes: &SpriteShapes) -> Self {
         let SpriteShapes { images, hot_spots } = shapes;
         let mut missing_image = None;
         let mut place = |cel: &Cel| {
@@ -67,14 +77,14 @@ impl Storyboard {
             Some(PlacedImage { image: number - 1, area })
         };
         let mut frames: Vec<Vec<PlacedImage>> = Vec::new();
-        for frame in script.frames.iter() {
+        for frame in script {
             let cels = frame.cels.iter().take(MAX_CELS).take_while(|cel| cel.image.0 != 0);
             frames.push(match frames.last() {
                 Some(before) if frame.cels.is_empty() => before.clone(),
                 _ => cels.filter_map(&mut place).collect(),
             });
         }
-        Ok(Self { frames, missing_image })
+        Self { frames, missing_image }
     }
 
     /// Returns the part of the screen that each frame draws on.

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::mount::inodes::LocalEntry;
 use crate::mount::mounted_file::{Ino, InodeAttributes, MountedFile};
 use crate::mount::snapshot::Snapshot;
+use crate::ops::gallery;
 use crate::store::Permissions;
 
 impl Workspace {
@@ -32,6 +33,9 @@ impl Workspace {
             }
         }
         let mut listing = self.source.names(folder)?;
+        if self.is_in_gallery(&folder.join(gallery::PAGE)) && folder == Path::new("") {
+            listing.push(gallery::PAGE.into());
+        }
         let mut hidden = HashSet::new();
         for (path, entry) in self.inodes.local_under(folder) {
             if path.parent() == Some(folder)

@@ -23,6 +23,7 @@ pub use files::WriteAt;
 
 use super::draft::DraftState;
 use super::drafts::Drafts;
+use super::gallery::{Gallery, private_file};
 use super::handles::HandleTable;
 use super::inodes::{Inode, InodeTable, LocalEntry, ROOT};
 use super::mounted_file::{Ino, InodeAttributes, MountedFile};
@@ -33,6 +34,7 @@ use super::served::ServedVersions;
 use super::slow_saves::SlowSaves;
 use super::snapshot::Snapshot;
 use crate::error::{Error, ParseResult, Result};
+use crate::ops::gallery;
 use crate::store::state::StateDir;
 use crate::store::{Caller, Permissions};
 use crate::tree::Source;
@@ -56,6 +58,7 @@ pub struct Workspace {
     inodes: InodeTable,
     handles: HandleTable,
     drafts: Drafts,
+    gallery: Gallery,
     pending: PendingSaves,
     served_versions: ServedVersions,
     slow_saves: SlowSaves,
@@ -88,6 +91,7 @@ impl Workspace {
                 inodes: InodeTable::new(),
                 handles: HandleTable::new(source.context().cache()),
                 drafts: Drafts::new(state_dir, started),
+                gallery: Gallery::new(started),
                 pending: PendingSaves::new(source, mount_point, options, observer),
                 served_versions: ServedVersions::new(started),
                 slow_saves: SlowSaves::default(),
@@ -140,12 +144,22 @@ impl Workspace {
 
     /// Returns what is stored at a path, or has been saved there and waits to be flushed.
     fn stored(&self, path: &Path) -> Result<Option<Snapshot>> {
+        if self.is_in_gallery(path) {
+            if path == Path::new(gallery::FOLDER).join(gallery::STATUS_FILE) {
+                return Ok(Some(private_file(self.gallery_status()?, SystemTime::now())));
+            }
+            return self.gallery.find(&self.source, path);
+        }
         if self.is_batched
             && let Some(file) = self.pending.deferred(path)
         {
             return Ok(Some(Snapshot::file(file.content, file.modified, file.permissions)));
         }
         Ok(self.source.entry(path)?.map(Snapshot::from))
+    }
+
+    fn is_in_gallery(&self, path: &Path) -> bool {
+        self.source.context().options().previews && gallery::contains(path)
     }
 
     /// Returns what the mount shows at a path.
@@ -212,12 +226,20 @@ impl Workspace {
         }
         let Some(file) = resolved? else { return Ok(None) };
         let ino = self.inodes.ino_of(&path, file.is_folder());
-        Ok(Some(file.attributes(ino)))
+        Ok(Some(self.attributes_of(&file, ino)))
+    }
+
+    /// Returns a file's attributes. Those of the gallery change without a word to the kernel.
+    fn attributes_of(&self, file: &MountedFile, ino: Ino) -> InodeAttributes {
+        let mut attributes = file.attributes(ino);
+        attributes.is_cacheable &=
+            !self.inodes.path_of(ino).is_some_and(|it| self.is_in_gallery(&it));
+        attributes
     }
 
     pub fn attributes(&self, ino: Ino) -> Result<InodeAttributes> {
         match self.file_of(ino) {
-            Ok(file) => Ok(file.attributes(ino)),
+            Ok(file) => Ok(self.attributes_of(&file, ino)),
             // The root must outlast its source, or nobody could reach the status file in it.
             Err(_) if ino == ROOT => {
                 let root = MountedFile::Snapshot(Snapshot::folder(Permissions::ours(0o700)));

@@ -3,10 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde_json::json;
+
 use super::Workspace;
 use super::kept::{KeptDraft, is_in_trash};
+use crate::blob::Blob;
+use crate::error::Result;
 use crate::mount::inodes::LocalEntry;
 use crate::mount::status::{KeptFile, Leftovers, MountStatus, MountedSource, RenamedFile};
+use crate::ops::gallery;
 use crate::store::exact_path::ExactPath;
 use crate::text::escaped;
 use crate::tree::game_check;
@@ -39,6 +44,15 @@ impl Workspace {
                 options: source_context.options().clone(),
             }),
         }
+    }
+
+    /// Returns the script that tells the gallery of the warnings and the refusals.
+    pub(super) fn gallery_status(&self) -> Result<Blob> {
+        let MountStatus { events, leftovers, .. } = self.status();
+        let Leftovers { refusals, unsaved, .. } = leftovers;
+        gallery::script(
+            &json!({"warnings": events.warnings, "refusals": refusals, "unsaved": unsaved}),
+        )
     }
 
     /// Lists the stored files and folders that have been removed or renamed on the mount alone.

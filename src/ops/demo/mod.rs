@@ -1,6 +1,7 @@
 //! Makes a small made-up game, with the same encoders that save edits.
 
 mod art;
+mod character;
 mod music;
 
 use std::io::Cursor;
@@ -37,17 +38,27 @@ fn archive() -> Result<Blob> {
         bank.set(step, encode(&SPRITE, png(art::walker(step)))?)?;
     }
 
+    let mut parts = Bank::like(&[])?;
+    for index in 0..character::SPRITES {
+        parts.set(index, encode(&SPRITE, png(character::sprite(index)))?)?;
+    }
+
     let colors: Vec<Color> = palette.colors[art::OWN_COLORS].iter().copied().map(Color).collect();
     let span = json!({"first": art::OWN_COLORS.start, "flags": 1, "colors": colors});
     let scene = json!({"first_image": 1000, "image_count": 1, "palette": span});
     let cel = |n: usize| json!({"image": n % art::STEPS + 1, "x": 150 + n * 7, "y": 400});
     let walk: Vec<_> = (0..32).map(|n| json!({"cels": [cel(n)], "event": 0})).collect();
-    let table = |value: usize| json!({"words": ([vec![0], vec![value; art::STEPS]].concat())});
+    let table = |value: usize, images: usize| {
+        Blob::from(json::render(&json!({"words": ([vec![0], vec![value; images]].concat())})))
+    };
     let text = json!({"strings": ["Welcome to the island!", "Mind the coconuts."]});
     let path = json!({"nodes": [{"x": 150, "y": 400}, {"x": 370, "y": 400}]});
-    let files: [(&Tag, u16, Blob); 9] = [
-        (b"REGS", 1100, json::render(&table(HOT_SPOT.0)).into()),
-        (b"REGS", 1101, json::render(&table(HOT_SPOT.1)).into()),
+    let files: [(&Tag, u16, Blob); 12] = [
+        (b"REGS", 1100, table(HOT_SPOT.0, art::STEPS)),
+        (b"REGS", 1101, table(HOT_SPOT.1, art::STEPS)),
+        (b"REGS", 100, table(character::HOT_SPOT.0, character::SPRITES)),
+        (b"REGS", 101, table(character::HOT_SPOT.1, character::SPRITES)),
+        (b"SCRS", 100, json::render(&character::walk()).into()),
         (b"STRL", 1000, json::render(&text).into()),
         (b"SHPL", 1000, json::render(&scene).into()),
         (b"tBMP", 1000, png(art::island(640, 480, 0.0))),
@@ -56,7 +67,10 @@ fn archive() -> Result<Blob> {
         (b"tMID", 30_000, music::tune().to_file().into()),
         (b"NODE", 1000, json::render(&path).into()),
     ];
-    let mut resources = vec![Change::put(Key { tag: *b"tBMP", id: 1100 }, bank.to_stored()?)];
+    let mut resources = vec![
+        Change::put(Key { tag: *b"tBMP", id: 1100 }, bank.to_stored()?),
+        Change::put(Key { tag: *b"tBMP", id: 3000 }, parts.to_stored()?),
+    ];
     for (&tag, id, file) in files {
         resources.push(Change::put(Key { tag, id }, encode(codec_for(tag), file)?));
     }

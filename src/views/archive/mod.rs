@@ -5,6 +5,7 @@
 mod complete;
 mod diff;
 mod names;
+mod neighbors;
 mod node;
 mod palette_use;
 mod previews;
@@ -15,6 +16,7 @@ mod save;
 mod sharing;
 mod sheets;
 mod stale;
+mod summary;
 mod verify;
 mod view;
 

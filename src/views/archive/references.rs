@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::neighbors::has_parts;
 use super::node::{Address, ArchiveNode};
 use super::resources::{Resources, Shown};
-use crate::error::Result;
-use crate::mohawk::{Key, Referenced, ScriptReferences, Tag, codec_for, holds_banks, stack_letter};
+use crate::error::{ParseResult, Result};
+use crate::mohawk::{
+    Character, Key, Referenced, ScriptReferences, Tag, codec_for, holds_banks, stack_letter,
+};
 use crate::text::counted;
 use crate::tree::node::NodeId;
 use crate::tree::reference::{Absent, Reference, Used, Wanted};
@@ -98,6 +101,11 @@ fn used_by_script(resources: &Resources, script: Key, wanted: Wanted) -> Result<
             used.push(image_of(resources, bank, number)?);
         }
     }
+    if script.tag == Character::TAG
+        && let Some(character) = Character::read(script.id, &stored).ok_unless_system()?.flatten()
+    {
+        used.extend(parts_of(resources, &character)?);
+    }
     for id in sounds {
         let (name_prefix, lacking) = if ScriptReferences::is_local_sound(id) {
             (None, "its own archive lacks")
@@ -110,6 +118,27 @@ fn used_by_script(resources: &Resources, script: Key, wanted: Wanted) -> Result<
             .with_remedy(format_args!("add it to {home}, or change the frame"));
         let keys = ScriptReferences::SOUND_TAGS.map(|tag| Key { tag, id });
         used.push(first_of(resources, &keys, name_prefix, Some(warning))?);
+    }
+    Ok(used)
+}
+
+/// Returns the sprites that a character's preview draws. The game may draw any other kind of each part.
+fn parts_of(resources: &Resources, character: &Character) -> Result<Vec<Used>> {
+    let bank = character.bank;
+    let is_here = has_parts(resources, bank)?;
+    let mut used = Vec::new();
+    for index in BTreeSet::from_iter(character.images()) {
+        let address = Address::of_image(bank.key, index);
+        if is_here && resources.exists(address)? {
+            used.push(Used::Here(resources.path(address)?));
+        } else {
+            used.push(Used::Absent(Absent {
+                label: resources.path_stem(address),
+                nodes: vec![ArchiveNode::Resource(address).into()],
+                name_prefix: bank.archive.into(),
+                warning: None,
+            }));
+        }
     }
     Ok(used)
 }

@@ -18,7 +18,7 @@ use super::resources::Resources;
 use super::save::detection::DetectedArchive;
 use super::save::{plan, removal, revert, target};
 use super::sheets::files::Sheets;
-use super::{diff, problems, references, stale, verify};
+use super::{diff, problems, references, stale, summary, verify};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::Asset;
@@ -35,7 +35,7 @@ use crate::tree::node::{Node, NodeId, NodeRef, PREVIEWS};
 use crate::tree::problem::Problem;
 use crate::tree::reference::{Reference, Wanted};
 use crate::tree::verify::Verification;
-use crate::tree::view::{Editable, PictureDetails, ReadPurpose, View};
+use crate::tree::view::{Editable, PictureDetails, ReadPurpose, Summary, View};
 use crate::warning::WarningKind;
 
 const REMEMBERED_PALETTES: usize = 256;
@@ -307,6 +307,7 @@ impl View for ArchiveView {
         let Address { key, image } = match file.into() {
             ArchiveNode::Resource(address) => address,
             ArchiveNode::Sheet(sheet) => sheet.bank.into(),
+            ArchiveNode::Preview(key, _) => return self.previews.details(key),
             _ => return Ok(PictureDetails::default()),
         };
         let mut details = PictureDetails::default();
@@ -319,6 +320,10 @@ impl View for ArchiveView {
             details.hot_spot = Some(hot_spots.points[index]);
         }
         Ok(details)
+    }
+
+    fn summary(&self) -> Result<Summary> {
+        summary::summary(&self.resources)
     }
 
     fn references(&self, wanted: Wanted) -> Result<Vec<Reference>> {

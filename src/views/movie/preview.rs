@@ -11,6 +11,7 @@ use crate::media::matroska::{self, VideoStream};
 use crate::media::picture::Picture;
 use crate::media::png_write;
 use crate::smacker::{DEFAULT_FRAME_DURATION_US, Frame, Rows};
+use crate::tree::view::ReadPurpose;
 
 const MOST_FRAMES_SHOWN: usize = 20;
 
@@ -36,23 +37,38 @@ pub fn draw(files: &MovieFiles) -> Result<Picture> {
 }
 
 /// Returns `movie.mkv`. Like other players, it shows a damaged frame as far as that decodes.
-pub fn matroska(files: &MovieFiles) -> Result<Blob> {
+///
+/// For an extract its frames are compressed. Each is then made twice, first to learn its length, so
+/// that memory does not grow with the movie.
+pub fn matroska(files: &MovieFiles, purpose: ReadPurpose) -> Result<Blob> {
     let header = files.header();
     let player = files.player().clone();
     // The file states the display shape itself. FFmpeg would read a PNG's own the wrong way up.
     let mut square = header.clone();
     square.set_rows(Rows::Plain);
     let renderer = FrameRenderer::new(&square, false);
+    let mut png_lens =
+        vec![png_write::stored_len(&renderer.picture_info()); files.movie().frames()];
+    let png = move |number: usize| {
+        let frame = Frame { damage: None, ..Frame::clone(&*player.frame(number)?) };
+        match purpose {
+            ReadPurpose::Serve => renderer.png(&frame),
+            ReadPurpose::Extract => Ok(png_write::compact(&renderer.picture(&frame)?).into()),
+        }
+    };
+    if purpose == ReadPurpose::Extract {
+        for (number, len) in png_lens.iter_mut().enumerate() {
+            *len = png(number)?.len();
+        }
+    }
     let video = VideoStream {
         width: header.width,
         height: header.height,
         display_height: header.display_height(),
         frames: files.movie().frames(),
         frame_duration_us: header.frame_duration_us().unwrap_or(DEFAULT_FRAME_DURATION_US),
-        png_len: png_write::stored_len(&renderer.picture_info()),
-        png: Box::new(move |number| {
-            renderer.png(&Frame { damage: None, ..Frame::clone(&*player.frame(number)?) })
-        }),
+        png_lens,
+        png: Box::new(png),
     };
     let mut sounds = Vec::new();
     for number in files.tracks() {

@@ -20,7 +20,7 @@ use crate::tree::edit::{Cause, ChangeKind, Plan, PlanRequest, Stale, Target};
 use crate::tree::format::{Format, FormatInfo};
 use crate::tree::node::{Node, NodeId, NodeRef};
 use crate::tree::verify::Verification;
-use crate::tree::view::{Editable, ReadPurpose, View};
+use crate::tree::view::{Editable, ReadPurpose, Summary, View};
 use crate::warning::WarningKind;
 
 pub struct MovieFormat;
@@ -100,7 +100,7 @@ impl MovieView {
         if let Some(file) = self.matroska.get() {
             return Ok(file);
         }
-        let file = preview::matroska(&self.files)?;
+        let file = preview::matroska(&self.files, ReadPurpose::Serve)?;
         Ok(self.matroska.get_or_init(|| file))
     }
 
@@ -200,9 +200,20 @@ impl View for MovieView {
             }
             MovieNode::Movie => Asset::File(files.movie().file.clone()),
             MovieNode::ContactSheet => Asset::Picture(preview::draw(files)?.into()),
-            MovieNode::Matroska => Asset::File(self.matroska()?.clone()),
+            MovieNode::Matroska if purpose == ReadPurpose::Serve => {
+                Asset::File(self.matroska()?.clone())
+            }
+            MovieNode::Matroska => Asset::File(preview::matroska(files, purpose)?),
             _ => return Err(Error::io(io::ErrorKind::IsADirectory)),
         })
+    }
+
+    fn summary(&self) -> Result<Summary> {
+        // A movie often starts in black, and a later frame takes longer to reach.
+        const LATEST_COVER: usize = 24;
+        let frames = self.files.movie().frames();
+        let cover = self.files.path(MovieNode::Frame(LATEST_COVER.min(frames / 2)));
+        Ok(Summary { title: None, cover: Some(cover), counts: vec![("frames".into(), frames)] })
     }
 
     fn verify(&self) -> Verification {
