@@ -4,7 +4,7 @@
 # These are the programs that the tests drive.
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
-    bchunk binutils desktop-file-utils dpkg-dev exfat-fuse exfatprogs ffmpeg fish fonts-dejavu-core
+    bchunk binutils chromium desktop-file-utils dpkg-dev exfat-fuse exfatprogs ffmpeg fish fonts-dejavu-core
     fuse3 gcc genisoimage git imagemagick libc6-dev libglib2.0-bin man-db ntfs-3g optipng python3
     python3-pil rsync scummvm scummvm-tools shared-mime-info sox strace unzip vim xdotool xorriso xvfb
     zip zsh

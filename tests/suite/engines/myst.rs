@@ -122,3 +122,20 @@ fn an_uncompressed_picture_and_padded_resources_play() {
         engine.assert_shows(&in_window(&simple));
     }
 }
+
+#[test]
+fn a_cards_preview_is_the_engines_screen() {
+    for edition in [Edition::Original, Edition::Masterpiece] {
+        let sandbox = Sandbox::with_myst(edition);
+        sandbox.relicfs("mount game mnt --previews");
+        let preview = |id: u16| {
+            let rgba = sandbox.pixels_of(&format!("mnt/INTRO.DAT/previews/VIEW/{id}.png"));
+            Picture::of_rgba((CARD.0, CARD.1 - 1), &rgba)
+        };
+        let mut engine = start(&sandbox);
+        engine.assert_shows(&preview(1));
+        engine.click(BUSY);
+        engine.assert_shows(&preview(3));
+        assert!(preview(3).pixels != preview(1).pixels);
+    }
+}

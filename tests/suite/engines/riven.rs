@@ -203,3 +203,27 @@ fn an_mp4_replaces_a_movie_and_plays_to_its_last_frame() {
         engine.assert_shows_roughly(&last, 200, 100, 12.0);
     }
 }
+
+#[test]
+fn a_cards_preview_is_the_engines_screen() {
+    let sandbox = Sandbox::with_riven();
+    // The picture that a script draws lies in another archive of the stack.
+    sandbox.relicfs("rm game a_Data.MHK/tBMP/3.png");
+    let small = Picture::pattern((100, 80), 3).png();
+    sandbox.try_import_bytes("game", "a_Sounds.MHK/tBMP/3.png", small).assert_code(0);
+    sandbox.relicfs("mount game mnt --previews");
+    let preview = |id: u16| {
+        let rgba = sandbox.pixels_of(&format!("mnt/a_Data.MHK/previews/CARD/{id}.png"));
+        Picture::of_rgba(VIEW, &rgba)
+    };
+    // Ripples would move the screen.
+    sandbox.edit_json(&on_mount("CARD", 3), |card| {
+        card["handlers"][0]["commands"].as_array_mut().unwrap().pop();
+    });
+
+    let mut engine = Engine::start(&RIVEN, &sandbox.path("game"));
+    engine.assert_shows(&preview(1));
+    engine.click(BUSY);
+    engine.assert_shows(&preview(3));
+    assert!(preview(3).pixels != preview(2).pixels);
+}

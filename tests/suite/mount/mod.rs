@@ -4,6 +4,7 @@ mod batch;
 mod crashes;
 mod editors;
 mod filesystems;
+mod gallery;
 mod long_movies;
 mod movie_preview;
 mod movies;

@@ -78,17 +78,20 @@ fn draw_screens(sandbox: &Sandbox, script: u16, bank: u16, hot_spots: Option<u16
 /// Checks that FFmpeg plays a script's preview as the part of the screen that its cels cover.
 fn assert_plays_like_its_cels(sandbox: &Sandbox, script: u16, bank: u16, hot_spots: Option<u16>) {
     let screens = draw_screens(sandbox, script, bank, hot_spots);
-    let preview = format!("{SCENE}/previews/SCRB/{script}.png");
+    assert_plays_like(sandbox, &format!("{SCENE}/previews/SCRB/{script}.png"), &screens);
+}
+
+fn assert_plays_like(sandbox: &Sandbox, preview: &str, screens: &[u8]) {
     let output = "-fps_mode passthrough -pix_fmt rgba -f rawvideo -";
     let played = sandbox.sh(&format!("ffmpeg -v error -xerror -i {preview} {output}")).bytes();
-    let size = sandbox.picture_size(&preview);
+    let size = sandbox.picture_size(preview);
     let (width, height) = size.split_once('x').unwrap();
     let width: usize = width.parse().unwrap();
     let height: usize = height.parse().unwrap();
 
     assert!(width < 640 && height < 480, "{preview} is not cropped");
     assert_eq!(played.len() / (width * height), screens.len() / (640 * 480), "{preview}");
-    let expected = visible_pixels(&screens, 640, 480);
+    let expected = visible_pixels(screens, 640, 480);
     assert!(visible_pixels(&played, width, height) == expected, "{preview}");
 }
 
@@ -296,4 +299,35 @@ fn a_swatch_and_a_gimp_palette_hold_the_palettes_colours() {
         }
     }
     assert_eq!(levels, swatch);
+}
+
+#[test]
+fn a_character_is_put_together_from_the_parts_in_another_archive() {
+    let sandbox = Sandbox::empty();
+    sandbox.relicfs("demo demo");
+    sandbox.relicfs("unmount demo/mnt");
+    sandbox.copy("demo/game/ISLAND.MHK", "game/ZOOMBINI.MHK");
+    sandbox.copy_data("game/SCENE.MHK", "game/SCENE.MHK");
+    sandbox.relicfs("mount game mnt --previews");
+    let cels = [3, 1, 2, 1, 4].map(|image| json!({"image": image, "x": 2 * image, "y": 0}));
+    let frames = json!([{"cels": cels, "event": 1}, {"cels": cels, "event": 0}]);
+    let script = json!({"facing": 0, "frames": frames});
+    sandbox.write(&format!("{SCENE}/SCRS/77.json"), script.to_string());
+
+    // These are the feet, the body, the nose, the eyes and the hair. The event turns them round.
+    let facing_right = [387, 1, 345, 183, 29];
+    let mut screens = String::new();
+    for turn in [0, 1] {
+        screens += "'(' xc:none ";
+        for (sprite, cel) in facing_right.iter().zip(&cels) {
+            let file = format!("mnt/ZOOMBINI.MHK/tBMP/3000/{:04}.png", sprite + turn);
+            screens += &format!("{file} -geometry +{}+0 -composite ", cel["x"]);
+        }
+        screens += "')' ";
+    }
+    let screens = sandbox.pixels_of(&format!("-size 640x480 {screens}"));
+    assert_plays_like(&sandbox, &format!("{SCENE}/previews/SCRS/77.png"), &screens);
+    sandbox
+        .relicfs("refs game SCENE.MHK/SCRS/77.json")
+        .assert_says("uses ZOOMBINI.MHK/tBMP/3000/0388.png");
 }

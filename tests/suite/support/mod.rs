@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod archives;
+pub mod browser;
 pub mod data;
 mod editing;
 mod files;

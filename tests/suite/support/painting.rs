@@ -25,6 +25,13 @@ impl Picture {
         Self { width, height, pixels }
     }
 
+    /// Makes a picture of RGBA bytes.
+    pub fn of_rgba((width, height): (usize, usize), rgba: &[u8]) -> Self {
+        let pixels = Vec::from_iter(rgba.chunks(4).map(|pixel| [pixel[0], pixel[1], pixel[2]]));
+        assert_eq!(pixels.len(), width * height);
+        Self { width, height, pixels }
+    }
+
     /// Returns the picture with another drawn over it.
     pub fn with(mut self, other: &Self, left: usize, top: usize) -> Self {
         for (y, row) in other.pixels.chunks(other.width).enumerate() {
