@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import building, checks, inputs, jobs, quantizing, rewrites, seeking
+from . import building, checks, gallery, inputs, jobs, quantizing, rewrites, seeking
 from .timing import Bench, folder_size
 
 USUAL_FRAMES = 4058
@@ -145,6 +145,7 @@ def main(folder: Path) -> None:
     for archive in archives or [inputs.TEST_GAME / "BIGBANK.MHK"]:
         time_bank(bench, archive)
     time_checks(bench)
+    gallery.report(bench)
     time_large_archive(bench, arguments.megabytes)
     building.time_image(bench, arguments.megabytes)
     for scale in sorted({1, arguments.scale}):
