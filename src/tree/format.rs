@@ -75,7 +75,7 @@ impl FormatInfo {
     }
 
     /// Returns whether what lies at a path is made from other files. It need not exist yet.
-    #[cfg(feature = "mount")]
+    #[cfg(feature = "cli")]
     pub fn is_derived(&self, path: &str) -> bool {
         let is_marked = self.derived_marker.is_some_and(|marker| path.contains(marker));
         is_marked || path.starts_with(PREVIEWS) || self.is_whole_file(path)
