@@ -19,6 +19,7 @@ pub mod oklab;
 pub mod own_colors;
 mod palette_digest;
 mod palette_search;
+pub mod patch;
 pub mod picture;
 pub mod png_crop;
 pub mod png_read;

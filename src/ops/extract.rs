@@ -252,7 +252,7 @@ fn check_undamaged(file: &ListedFile) -> Result<()> {
 
 /// Tries the `written` files of one container on its original, to find changes that they do not
 /// show, such as one to a cursor's hot spot.
-pub(super) fn warn_of_hidden_changes(
+fn warn_of_hidden_changes(
     written: &[ListedFile],
     content: impl Fn(&ListedFile) -> Result<Blob>,
 ) -> Result<()> {

@@ -12,14 +12,16 @@ use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::text::escaped;
 
 const BACKUP_SUFFIX: &str = ".orig";
+/// This folder, beside a game's archives, says which mods those have.
+const MODS_FOLDER: &str = ".relicfs-mods";
 /// FUSE filesystems and NFS give these names to a replaced file that is still open.
 const LEFTOVER_PREFIXES: [&str; 2] = [".fuse_hidden", ".nfs"];
 
-/// Returns whether a name is that of a backup, a temporary file, or what is left of a replaced
-/// file. Such a file is not part of the game, whatever it holds.
+/// Returns whether a name is that of a backup, a temporary file, the record of mods, or what is left
+/// of a replaced file. Such a file is not part of the game, whatever it holds.
 pub fn is_by_product(name: &OsStr) -> bool {
     let name = name.as_encoded_bytes().to_ascii_lowercase();
-    let mut prefixes = LEFTOVER_PREFIXES.iter().chain(&[temp_file::PREFIX]);
+    let mut prefixes = LEFTOVER_PREFIXES.iter().chain(&[temp_file::PREFIX, MODS_FOLDER]);
     name.ends_with(BACKUP_SUFFIX.as_bytes())
         || prefixes.any(|prefix| name.starts_with(prefix.as_bytes()))
 }
@@ -113,6 +115,18 @@ impl FileLocation {
         }
     }
 
+    /// Returns the file that records its mods, or `None` if it is on a disc that has no overlay.
+    #[cfg(feature = "cli")]
+    pub fn mod_record_path(&self) -> Result<Option<PathBuf>> {
+        if !self.has_destination() {
+            return Ok(None);
+        }
+        let destination = self.destination()?;
+        let mut name = destination.file_name().unwrap_or_default().to_owned();
+        name.push(".json");
+        Ok(Some(destination.with_file_name(MODS_FOLDER).join(name)))
+    }
+
     /// Returns where the content from before the first edit is, or will be.
     pub(super) fn original_path(&self) -> Result<PathBuf> {
         if self.overlay.is_some() {
@@ -177,11 +191,20 @@ impl FileLocation {
         Ok(())
     }
 
-    /// Does what [`Self::check_permitted`] does, and adds advice about overlays to its error. The
-    /// error about a disc image has such advice already.
-    pub fn check_permitted_or_advise(&self, advice: &str) -> Result<()> {
-        self.check_permitted()
-            .map_err(|error| if self.on_disc.is_some() { error } else { error.advise(advice) })
+    /// Does what [`Self::check_permitted`] does, and adds advice to its error. The error about a
+    /// disc image has advice already.
+    pub fn check_permitted_or_advise(&self) -> Result<()> {
+        let Err(error) = self.check_permitted() else { return Ok(()) };
+        if self.on_disc.is_some() {
+            return Err(error);
+        }
+        let remedy = if error.is_io(io::ErrorKind::PermissionDenied) {
+            system::READ_ONLY_ADVICE
+        } else {
+            "copy the game to a disk that can be written"
+        };
+        Err(error
+            .advise(format_args!("{remedy}, or add --overlay DIR to keep the edits elsewhere")))
     }
 
     /// Fails unless we have the right to commit. Renaming would replace even a write-protected

@@ -14,6 +14,8 @@ mod last_used;
 mod last_write;
 mod location;
 mod lock;
+#[cfg(feature = "cli")]
+pub mod mod_record;
 pub mod mounts;
 mod output;
 mod replace;

@@ -58,6 +58,8 @@ pub enum PlanRequest<'a> {
     Restore {
         paths: &'a [&'a str],
         original: &'a Blob,
+        /// Whether a picture's hot spot and colours go back with it.
+        with_belongings: bool,
     },
 }
 

@@ -321,7 +321,7 @@ impl Source {
     pub fn check_can_commit(&self, path: &Path) -> Result<()> {
         let location = self.volume().location_of(path);
         let safeguards = self.context.safeguards(false, &[])?;
-        location.check_permitted_or_advise("to keep the edits elsewhere, add --overlay DIR")?;
+        location.check_permitted_or_advise()?;
         location.check_not_in_use()?;
         if safeguards.backup {
             location.original()?;

@@ -96,6 +96,8 @@ pub struct PictureDetails {
     pub palettes: Vec<String>,
     /// A sprite's hot spot, as its distance to the right of and below its top left corner.
     pub hot_spot: Option<[i64; 2]>,
+    /// The path of each table that holds a part of that hot spot, and its place there.
+    pub hot_spot_entries: Vec<(String, usize)>,
     /// The part of the screen that an animation covers.
     pub area: Option<Area>,
     /// The path of the picture that an animation plays over.
@@ -183,6 +185,13 @@ pub trait Editable {
 
     /// Lists the files whose stored data differs from that of the container before its first edit.
     fn diff(&self, original: &Blob) -> Result<Vec<(NodeRef, ChangeKind)>>;
+
+    /// Returns the path of the file that stands for the whole container, if that has been replaced
+    /// by one whose parts no longer correspond to the original's.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    fn replaced_file(&self, _original: &Blob) -> Result<Option<String>> {
+        Ok(None)
+    }
 
     /// Opens the next version, which has the same format, and keeps what is still valid.
     fn reopen(&self, file: Blob, cause: Cause) -> Result<(Arc<dyn View>, Stale)>;

@@ -1,25 +1,27 @@
 //! Implements `relicfs mod create`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
 
-use super::report::{common_json, title};
+use super::report::common_json;
+use crate::cli::arguments::is_related;
 use crate::cli::exit::Exit;
 use crate::cli::output::{announce, complain, say_json};
 use crate::cli::source::{SourceArgs, warn_if_overlay_is_missing};
 use crate::error::Result;
 use crate::media::TextEncoding;
-use crate::ops::mods::{self, Details};
+use crate::ops::mods::{self, CreateRequest};
 use crate::text::{counted, escaped};
-use crate::tree::Options;
+use crate::tree::paths::missing;
 use crate::tree::transaction::Outcome;
+use crate::tree::{Location, Options, Source};
 use crate::warning::WarningKind;
 
 /// Write all that `diff` lists as a mod
 ///
-/// Over an existing mod, it drops the edits that you have withdrawn, and leaves other files, such as
+/// It leaves out what other installed mods have changed. Over an existing mod, it drops the edits that you have withdrawn, and leaves other files, such as
 /// a README, alone.
 #[derive(Args)]
 pub struct CreateArgs {
@@ -29,6 +31,10 @@ pub struct CreateArgs {
     /// A name that ends in .zip, or a folder
     #[arg(value_name = "MOD")]
     path: PathBuf,
+
+    /// Take only what lies at or under these, with its hot spots and colours [default: everything]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
 
     /// The name that players see [default: unchanged, if MOD exists]
     #[arg(long)]
@@ -46,6 +52,10 @@ pub struct CreateArgs {
     #[arg(long, value_name = "LABEL")]
     encoding: Option<TextEncoding>,
 
+    /// Replace an existing mod even if the new one has no changes
+    #[arg(long)]
+    force: bool,
+
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -57,10 +67,21 @@ impl CreateArgs {
             Some(encoding) => Some(encoding),
             None => mods::existing_manifest(&self.path)?.map(|it| it.encoding),
         };
-        let source = self.source.with_encoding(encoding).open_for_mod(Options::default())?;
-        let Self { name, version, description, .. } = self;
-        let created = mods::create(&source, &self.path, Details { name, version, description })?;
+        let (source, paths) = self.source.with_paths(&self.paths)?;
+        let options = Options { sheets: true, ..Options::default() };
+        let source = source.with_encoding(encoding).open_for_mod(options)?;
+        for path in &paths {
+            if !exists_or_existed(&source, path)? {
+                return Err(missing(&source, path));
+            }
+        }
+        let is_wanted =
+            &|path: &Path| paths.is_empty() || paths.iter().any(|it| is_related(it, path));
+        let Self { name, version, description, force, .. } = self;
+        let request = CreateRequest { name, version, description, is_wanted, force };
+        let created = mods::create(&source, &self.path, request)?;
         let manifest = &created.manifest;
+        let release = manifest.release(String::new());
         if manifest.originals.is_empty() {
             source.context().journal().warn(
                 &self.path,
@@ -70,7 +91,12 @@ impl CreateArgs {
             warn_if_overlay_is_missing(&source);
         }
         if self.json {
-            let mut report = common_json(manifest, &source, &Outcome::default());
+            let mut report = common_json(
+                &release,
+                manifest.description.as_deref(),
+                &source,
+                &Outcome::default(),
+            );
             report["files"] = json!(Vec::from_iter(manifest.saved_paths()));
             report["removals"] = json!(manifest.removals);
             report["withdrawn"] = json!(created.withdrawn);
@@ -85,7 +111,19 @@ impl CreateArgs {
             complain(format_args!("the mod's earlier files are kept in {}", escaped(kept)));
         }
         let changes = counted(manifest.originals.len(), "change");
-        announce(format_args!("wrote {} to {}: {changes}", title(manifest), escaped(&self.path)));
+        announce(format_args!("wrote {release} to {}: {changes}", escaped(&self.path)));
         Ok(Exit::Done)
+    }
+}
+
+/// Returns whether the game has a path, or had it before an edit removed it.
+fn exists_or_existed(source: &Source, path: &Path) -> Result<bool> {
+    if source.exists(path)? {
+        return Ok(true);
+    }
+    let Location::Inside(container, inner) = source.locate(path)? else { return Ok(false) };
+    match container.original()? {
+        Some(original) => Ok(original.view.find(inner)?.is_some()),
+        None => Ok(false),
     }
 }

@@ -2,6 +2,8 @@
 
 mod create;
 mod install;
+mod list;
+mod remove;
 mod report;
 
 use clap::{Args, Subcommand};
@@ -9,7 +11,7 @@ use clap::{Args, Subcommand};
 use super::exit::Exit;
 use crate::error::Result;
 
-/// Make a mod from your edits, or install or remove somebody else's
+/// Make a mod from your edits, or install, list and remove somebody else's
 #[derive(Args)]
 pub struct ModArgs {
     #[command(subcommand)]
@@ -20,7 +22,8 @@ pub struct ModArgs {
 enum ModCommand {
     Create(create::CreateArgs),
     Install(install::InstallArgs),
-    Remove(install::RemoveArgs),
+    List(list::ListArgs),
+    Remove(remove::RemoveArgs),
 }
 
 impl ModArgs {
@@ -28,6 +31,7 @@ impl ModArgs {
         match self.command {
             ModCommand::Create(command) => command.run(),
             ModCommand::Install(command) => command.run(),
+            ModCommand::List(command) => command.run(),
             ModCommand::Remove(command) => command.run(),
         }
     }

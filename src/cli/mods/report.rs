@@ -1,6 +1,6 @@
 //! Describes a mod, and what a game holds of it, in words and as JSON.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -8,13 +8,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::cli::outcome::{all_warnings, print_findings};
-use crate::cli::output::{announce, say_json};
+use crate::cli::output::{announce, complain, say_json};
+use crate::cli::source::SourceArgs;
 use crate::cli::warnings::print_warnings;
 use crate::error::{Error, Result};
-use crate::ops::mods::{Manifest, PathStatus};
+use crate::ops::mods::{Manifest, Package, PathState, PathStatus, Release};
 use crate::text::escaped;
-use crate::tree::Source;
 use crate::tree::transaction::Outcome;
+use crate::tree::{Options, Source};
 
 /// Says how much of a mod a game holds.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -37,34 +38,51 @@ impl fmt::Display for ModStatus {
 
 /// What a game held of a mod, and what has been done about it.
 pub struct ModReport {
-    pub states: Vec<(PathBuf, PathStatus)>,
+    pub states: BTreeMap<PathBuf, PathState>,
     pub outcome: Outcome,
 }
 
 impl ModReport {
     /// Says how much of the mod the game held before the command.
     pub fn status(&self) -> ModStatus {
-        match self.states.iter().filter(|(_, state)| *state == PathStatus::Installed).count() {
+        match self.states.values().filter(|state| state.status == PathStatus::Installed).count() {
             all if all == self.states.len() => ModStatus::Installed,
             0 => ModStatus::NotInstalled,
             _ => ModStatus::PartlyInstalled,
         }
     }
 
-    pub fn print_outcome(&self) {
+    pub fn print_outcome(&self, release: &Release) {
         self.outcome.changed.iter().map(escaped).for_each(announce);
         print_findings(&self.outcome);
+        if !self.outcome.errors.is_empty() && !self.outcome.changed.is_empty() {
+            complain(format_args!(
+                "{release} is only partly in the game; run this again to finish"
+            ));
+        }
     }
 
-    pub fn print_json(&self, manifest: &Manifest, source: &Source) -> Result<()> {
+    pub fn print_json(
+        &self,
+        release: &Release,
+        description: Option<&str>,
+        source: &Source,
+    ) -> Result<()> {
         print_warnings(&self.outcome.warnings);
         let changed: HashSet<&Path> = self.outcome.changed.iter().map(PathBuf::as_path).collect();
         let mut paths = Vec::new();
-        for (path, state) in &self.states {
+        let mut states = Vec::from_iter(&self.states);
+        states.sort_by_key(|(_, state)| state.status == PathStatus::Missing);
+        for (path, state) in states {
             let is_changed = changed.contains(path.as_path());
-            paths.push(json!({"path": escaped(path), "held": state, "changed": is_changed}));
+            let mut entry =
+                json!({"path": escaped(path), "held": state.status, "changed": is_changed});
+            if let Some(other) = &state.other_mod {
+                entry["other_mod"] = escaped(&other.name).into();
+            }
+            paths.push(entry);
         }
-        let mut report = common_json(manifest, source, &self.outcome);
+        let mut report = common_json(release, description, source, &self.outcome);
         report["status"] = json!(self.status());
         report["paths"] = json!(paths);
         report["kept"] = json!(Vec::from_iter(self.outcome.kept.iter().map(escaped)));
@@ -73,33 +91,46 @@ impl ModReport {
     }
 }
 
-/// Returns the JSON fields that the three commands have in common.
-pub fn common_json(manifest: &Manifest, source: &Source, outcome: &Outcome) -> Value {
+/// Reads a mod's manifest, and then opens the game in the mod's encoding.
+pub fn open_mod_and_game(
+    package: &mut Package,
+    game: &SourceArgs,
+    options: Options,
+) -> Result<(Manifest, Source)> {
+    let manifest = package.manifest()?;
+    let source = game.with_encoding(Some(manifest.encoding)).open_for_mod(options)?;
+    for note in manifest.notes() {
+        source.context().journal().add(note.at(&package.manifest_path()));
+    }
+    Ok((manifest, source))
+}
+
+/// Returns the JSON fields that `create`, `install` and `remove` have in common.
+pub fn common_json(
+    release: &Release,
+    description: Option<&str>,
+    source: &Source,
+    outcome: &Outcome,
+) -> Value {
     json!({
-        "name": escaped(&manifest.name),
-        "version": manifest.version.as_ref().map(escaped),
-        "description": manifest.description,
+        "name": escaped(&release.name),
+        "version": release.version.as_ref().map(escaped),
+        "description": description,
         "warnings": all_warnings(source, outcome),
     })
 }
 
-/// Returns the mod's name in quotes, and its version if it has one.
-pub fn title(manifest: &Manifest) -> String {
-    match &manifest.version {
-        Some(version) => format!("\"{}\" {}", escaped(&manifest.name), escaped(version)),
-        None => format!("\"{}\"", escaped(&manifest.name)),
-    }
-}
-
-/// Says in words what a path holds.
-pub fn explain(state: PathStatus) -> &'static str {
-    match state {
-        PathStatus::Original => "it holds the original",
-        PathStatus::Installed => "it holds the mod's version",
-        PathStatus::OtherMod => "it looks like another mod, or an edit of your own, has changed it",
-        PathStatus::OtherEdition => {
-            "it looks like the mod was made for another edition of the game"
+/// Says in words why a path is in a mod's way, or stays when the mod goes.
+pub fn explain(state: &PathState) -> String {
+    match (&state.other_mod, state.status) {
+        (Some(other), PathStatus::Installed) => format!("the mod {other} has it too"),
+        (Some(other), _) => format!("another mod, {other}, has changed it"),
+        (None, PathStatus::Missing) => {
+            "this game lacks the file, so it is another game or another edition".into()
         }
-        PathStatus::Missing => "this game lacks the file, so it is another game or another edition",
+        (None, PathStatus::OtherEdition) => {
+            "it looks like the mod was made for another edition of the game".into()
+        }
+        (None, _) => "it looks like another mod, or an edit of your own, has changed it".into(),
     }
 }

@@ -7,27 +7,28 @@ use std::path::{Path, PathBuf};
 use zip::write::SimpleFileOptions;
 use zip::{System, ZipWriter};
 
-use super::manifest::{FORMAT, MANIFEST_FILE, Manifest, portable_path};
+use super::collect::{Selection, collect};
+use super::manifest::{FIRST_FORMAT, MANIFEST_FILE, Manifest, PATCHES_FORMAT, portable_path};
 use super::package::{Package, zip_error};
+use super::parts::{ModPart, ModPath};
+use super::release::DEFAULT_NAME_PREFIX;
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result};
-use crate::limits::{self, MIB};
-use crate::media::file_info::MediaInfo;
-use crate::ops::extract::warn_of_hidden_changes;
-use crate::ops::listing::{ListedFile, list};
+use crate::limits;
+use crate::media::json::Int;
+use crate::store::TempFile;
 use crate::store::filesystem::{self, folder_of};
-use crate::store::{Spool, TempFile};
-use crate::tree::diff::{Difference, diff_each};
-use crate::tree::edit::ChangeKind;
-use crate::tree::paths::container_of;
 use crate::tree::{Source, game_check};
-use crate::warning::{Note, WarningKind};
 
-/// What the author says about a mod. What is `None` stays as the mod has it.
-pub struct Details {
+/// What the author asks for. A text that is `None` stays as the mod has it.
+pub struct CreateRequest<'a> {
     pub name: Option<String>,
     pub version: Option<String>,
     pub description: Option<String>,
+    /// Returns whether a path of the tree belongs in the mod, or leads to one that does.
+    pub is_wanted: &'a dyn Fn(&Path) -> bool,
+    /// Whether a mod with no changes may replace one that has some.
+    pub force: bool,
 }
 
 /// What [`create`] wrote.
@@ -42,40 +43,79 @@ pub struct Created {
 type Files = BTreeMap<String, Blob>;
 
 /// Writes the mod at `path`, which is a zip if its name says so and otherwise a folder.
-pub fn create(source: &Source, path: &Path, details: Details) -> Result<Created> {
-    let old_manifest = existing_manifest(path)?;
+pub fn create(source: &Source, path: &Path, request: CreateRequest) -> Result<Created> {
+    let state_dir = source.context().state_dir();
+    let mut old_manifest = None;
     let mut old_files = Files::new();
+    let mut old_names = BTreeMap::new();
+    let mut root = String::new();
+    let mut files_beside = Files::new();
     if filesystem::metadata(path).at(path)?.is_some() {
-        let mut package = Package::open(path)?;
+        let mut package = Package::open_for_writing(path)?;
         let paths = Vec::from_iter(package.paths().cloned());
-        old_files = package.read(paths.iter(), source.context().state_dir())?;
+        old_files = package.read(paths.iter(), state_dir)?;
+        files_beside = package.read_others(state_dir)?;
+        root = package.root().to_owned();
+        if package.has_manifest() {
+            let manifest = package.manifest()?;
+            old_names.extend(manifest.saved_paths().map(|it| (it.clone(), package.file_for(it))));
+            for note in manifest.notes() {
+                source.context().journal().add(note.at(&package.manifest_path()));
+            }
+            old_manifest = Some(manifest);
+        }
     }
 
-    let (mut manifest, mut files) = collect_edits(source)?;
+    let own_name = request.name.as_deref().or(old_manifest.as_ref().map(|old| &*old.name));
+    let parts = collect(source, &Selection { is_wanted: request.is_wanted, own_name })?;
+    let (mut manifest, mut files) = describe(source, parts)?;
     for problem in game_check::problems_since_original(source)?.new {
         source.context().journal().add(problem.note().at(&problem.path));
     }
-    let mut withdrawn = Vec::new();
+    let mut is_garbled = false;
     if let Some(old) = old_manifest {
-        for path in old.saved_paths() {
-            if !files.contains_key(path) && old_files.contains_key(path) {
-                withdrawn.push(path.clone());
-            }
+        if manifest.originals.is_empty() && !old.originals.is_empty() && !request.force {
+            let error =
+                Error::invalid("the game has no edits for this mod, so it would become empty");
+            return Err(error
+                .advise("give the --overlay that has your edits, or --force")
+                .at(path));
         }
+        is_garbled = old.is_garbled;
         manifest.name = old.name;
         manifest.version = old.version;
         manifest.description = old.description;
+        manifest.unknown = old.unknown;
     }
-    manifest.name = details.name.unwrap_or(manifest.name);
-    manifest.version = details.version.or(manifest.version);
-    manifest.description = details.description.or(manifest.description);
+    manifest.name = request.name.unwrap_or(manifest.name);
+    manifest.version = request.version.or(manifest.version);
+    manifest.description = request.description.or(manifest.description);
+    let manifest_file = manifest.render();
+    if is_garbled && String::from_utf8_lossy(&manifest_file.bytes()?).contains('\u{fffd}') {
+        let error =
+            Error::invalid(format_args!("writing {MANIFEST_FILE} again would lose letters"));
+        return Err(error.advise("save it as UTF-8 first").at(path));
+    }
+
+    // A frame may also have become a patch, or have ceased to be one.
+    let mut withdrawn = Vec::new();
+    let mut obsolete = Vec::new();
+    for (path, name) in old_names {
+        if old_files.contains_key(&name) && !files.contains_key(&name) {
+            obsolete.push(name);
+            if !manifest.originals.contains_key(&path) || manifest.removals.contains(&path) {
+                withdrawn.push(path);
+            }
+        }
+    }
+    obsolete.sort();
 
     // The author may have edited these by hand, and may have no other copy.
     let mut lost = Files::new();
     for (path, old) in &old_files {
         let is_lost = match files.get(path) {
             Some(new) => !new.same_as(old)?,
-            None => withdrawn.binary_search(path).is_ok(),
+            None => obsolete.binary_search(path).is_ok(),
         };
         if is_lost {
             lost.insert(path.clone(), old.clone());
@@ -83,13 +123,16 @@ pub fn create(source: &Source, path: &Path, details: Details) -> Result<Created>
     }
     let kept = keep(source, path, &lost)?;
 
-    files.insert(MANIFEST_FILE.into(), manifest.render());
+    files.insert(MANIFEST_FILE.into(), manifest_file);
     if is_zip(path)? {
-        old_files.retain(|path, _| withdrawn.binary_search(path).is_err());
-        old_files.extend(files);
-        write_zip(path, &old_files).at(path)?;
+        old_files.retain(|path, _| obsolete.binary_search(path).is_err());
+        let mut all = files_beside;
+        for (name, content) in old_files.into_iter().chain(files) {
+            all.insert(format!("{root}{name}"), content);
+        }
+        write_zip(path, &all).at(path)?;
     } else {
-        write_folder(path, &files, &old_files, &withdrawn)?;
+        write_folder(path, &files, &old_files, &obsolete)?;
     }
     Ok(Created { manifest, withdrawn, kept })
 }
@@ -99,8 +142,8 @@ pub fn existing_manifest(path: &Path) -> Result<Option<Manifest>> {
     if filesystem::metadata(path).at(path)?.is_none() {
         return Ok(None);
     }
-    let mut package = Package::open(path)?;
-    if package.contains(MANIFEST_FILE) { package.manifest().map(Some) } else { Ok(None) }
+    let mut package = Package::open_for_writing(path)?;
+    if package.has_manifest() { package.manifest().map(Some) } else { Ok(None) }
 }
 
 fn is_zip(path: &Path) -> Result<bool> {
@@ -110,10 +153,10 @@ fn is_zip(path: &Path) -> Result<bool> {
     })
 }
 
-/// Returns the manifest and the files for all that differs from the originals.
-fn collect_edits(source: &Source) -> Result<(Manifest, Files)> {
+/// Returns the manifest and the files of a mod that has these parts.
+fn describe(source: &Source, parts: Vec<ModPart>) -> Result<(Manifest, Files)> {
     let mut manifest = Manifest {
-        format: FORMAT,
+        format: Int(FIRST_FORMAT),
         name: String::new(),
         version: None,
         description: None,
@@ -121,41 +164,29 @@ fn collect_edits(source: &Source) -> Result<(Manifest, Files)> {
         file: None,
         removals: Default::default(),
         originals: Default::default(),
+        unknown: Default::default(),
+        is_garbled: false,
     };
     let mut files = Files::new();
     let mut edited = Vec::new();
-    let mut spool = Spool::on(source.context().state_dir());
-    for differences in diff_each(source) {
-        let differences = differences?;
-        let mut listed = Vec::new();
-        let Some(first) = differences.first() else { continue };
-        let (container, _) = container_of(source, &first.path)?;
-        let original = container.original()?.ok_or_else(Error::not_found)?;
-        let name = portable_path(container.context().file_name())?;
-        if container.context().path() == Path::new("") {
+    for ModPart { container, paths } in parts {
+        let context = container.context();
+        let name = portable_path(context.file_name())?;
+        if context.path() == Path::new("") {
             manifest.file = Some(name.clone());
         }
         edited.push(name);
-
-        for Difference { path, change } in &differences {
-            let spelled = portable_path(path)?;
-            if *change == ChangeKind::Removed {
-                manifest.removals.insert(spelled.clone());
-            } else if source.entry(path)?.is_some_and(|entry| entry.is_folder()) {
-                // This is a bank with the same images, compressed another way.
-                continue;
-            } else {
-                for file in list(source, std::slice::from_ref(path)) {
-                    let file = file?;
-                    files.insert(spelled.clone(), content_of(source, &file, &mut spool).at(path)?);
-                    listed.push(file);
-                }
+        for ModPath { inner, file_name, original, content } in paths {
+            let spelled = portable_path(&context.path_of(&inner))?;
+            if file_name != inner {
+                manifest.format = Int(PATCHES_FORMAT);
             }
-            let (_, inner) = container_of(source, path)?;
-            manifest.originals.insert(spelled, original.view.digest_at(inner).at(path)?);
-        }
-        if !listed.is_empty() {
-            warn_of_hidden_changes(&listed, |file| Ok(files[&portable_path(&file.path)?].clone()))?;
+            if let Some(content) = content {
+                files.insert(portable_path(&context.path_of(&file_name))?, content);
+            } else {
+                manifest.removals.insert(spelled.clone());
+            }
+            manifest.originals.insert(spelled, original);
         }
     }
     limits::check_bytes("the mod", files.values().map(Blob::len).sum(), limits::MOD_BYTES)?;
@@ -166,25 +197,10 @@ fn collect_edits(source: &Source) -> Result<(Manifest, Files)> {
     // The name does not come from the zip's own, so that the same edits give the same zip.
     manifest.name = match &edited[..] {
         [] => "No changes".into(),
-        [only] => format!("Changes to {only}"),
-        [first, rest @ ..] => format!("Changes to {first} and {} more", rest.len()),
+        [only] => format!("{DEFAULT_NAME_PREFIX}{only}"),
+        [first, rest @ ..] => format!("{DEFAULT_NAME_PREFIX}{first} and {} more", rest.len()),
     };
     Ok((manifest, files))
-}
-
-fn content_of(source: &Source, file: &ListedFile, spool: &mut Spool) -> Result<Blob> {
-    let content = file.entry.asset()?.compact()?;
-    let is_movie = matches!(file.info.detail, MediaInfo::Movie { .. });
-    if is_movie || file.info.extension == "mov" {
-        let warning = format!(
-            "the mod holds this whole movie ({:.1} MiB); share it only if you have the right to",
-            content.len() as f64 / MIB as f64
-        );
-        let note = Note::new(WarningKind::WholeMovie, warning).with_amount(content.len() as usize);
-        source.context().journal().add(note.at(&file.path));
-    }
-    // A picture has been encoded in memory. Anything else is read when it is written.
-    if file.info.picture_info().is_some() { spool.push(&content.bytes()?) } else { Ok(content) }
 }
 
 /// Keeps files as one zip in the state folder, and returns its path.
@@ -216,13 +232,13 @@ fn write_zip(path: &Path, files: &Files) -> Result<()> {
     file.install()
 }
 
-fn write_folder(folder: &Path, files: &Files, old: &Files, withdrawn: &[String]) -> Result<()> {
+fn write_folder(folder: &Path, files: &Files, old: &Files, obsolete: &[String]) -> Result<()> {
     for path in files.keys() {
         for name in path.split('/') {
             filesystem::check_name(name.as_ref()).at(Path::new(path))?;
         }
     }
-    for name in withdrawn {
+    for name in obsolete {
         let path = folder.join(name);
         fs::remove_file(&path).at(&path)?;
         for parent in path.ancestors().skip(1).take_while(|parent| *parent != folder) {

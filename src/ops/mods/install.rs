@@ -1,121 +1,202 @@
-//! Turns a mod into the edits that install it, or into those that remove it.
+//! Installs a mod, in place of any other version of it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+use super::change::{self, Change};
+use super::claim::{Claim, PathState, PathStates, PathStatus, Place, add_state};
+use super::contents::Contents;
+use super::installed::InstalledMods;
 use super::manifest::Manifest;
 use super::package::Package;
-use super::parts::{self, ModPart};
-use super::survey::{self, PathStatus};
-use crate::error::{Error, ErrorContext, Result};
-use crate::tree::Source;
-use crate::tree::transaction::{Edit, Transaction};
+use super::parts;
+use super::record::{Command, Record, RecordedMod};
+use super::release::Release;
+use super::survey::{Survey, to_save_or_remove};
+use crate::error::{ErrorContext, Result};
+use crate::tree::transaction::{Edit, Outcome};
 
 /// A mod, compared with a game. Nothing has been written yet.
 pub struct Installation<'a> {
-    source: &'a Source,
-    /// Each part, with the state of each of its paths.
-    parts: Vec<(ModPart, Vec<PathStatus>)>,
-    paths_without_container: Vec<PathBuf>,
-    /// The edits that give every path the mod's version.
-    edits: Vec<Edit>,
-    /// Those edits, prepared.
-    transaction: Transaction<'a>,
+    pub(super) installed: InstalledMods<'a>,
+    pub release: Release,
+    /// What it changes in each container, by that container's path.
+    pub(super) surveys: BTreeMap<PathBuf, Survey>,
+    pub(super) paths_without_container: Vec<PathBuf>,
 }
 
 impl<'a> Installation<'a> {
-    pub fn survey(source: &'a Source, package: &mut Package, manifest: &Manifest) -> Result<Self> {
-        let (found, paths_without_container) = parts::split(source, package, manifest)?;
-        let mut edits = Vec::new();
-        for part in &found {
-            let label = part.container.context().label();
-            let view = part.container.version().at(label)?.view;
-            edits.extend(survey::edits_for(part, &view).at(label)?);
+    pub fn survey(
+        mut installed: InstalledMods<'a>,
+        package: &mut Package,
+        manifest: &Manifest,
+    ) -> Result<Self> {
+        let parts::SplitMod { parts, paths_without_container, checksum } =
+            parts::split(installed.source(), package, manifest)?;
+        let mut surveys = BTreeMap::new();
+        for part in parts {
+            let container = part.container.clone();
+            let versions = &installed.record_of(&container)?.versions;
+            let survey = Survey::of(part, versions).at(container.context().label())?;
+            surveys.insert(container.context().path().to_owned(), survey);
         }
+        Ok(Self {
+            installed,
+            release: manifest.release(checksum),
+            surveys,
+            paths_without_container,
+        })
+    }
 
-        let transaction = Transaction::prepare(source, edits.clone());
-        let mut differing: HashSet<PathBuf> = transaction.changed_paths().into_iter().collect();
-        for failure in transaction.findings().failures {
-            // Such a failure does not tell what any one path holds.
-            if failure.edit.is_none() || failure.cause.is_system() {
-                return Err(failure.to_error());
-            }
-            differing.insert(failure.path);
-        }
-        let mut parts = Vec::new();
-        for part in found {
-            let states =
-                survey::states_of(&part, &differing).at(part.container.context().label())?;
-            parts.push((part, states));
-        }
-        Ok(Self { source, parts, paths_without_container, edits, transaction })
+    /// Lists the other versions of the mod that the game has, and that this one replaces.
+    pub fn other_versions(&self) -> Vec<Release> {
+        let releases = self.installed.list().into_iter().map(|listed| listed.release);
+        releases.filter(|it| it.is_same_mod(&self.release) && *it != self.release).collect()
     }
 
     /// Lists the mod's paths as the game spells them, with what each holds.
-    pub fn states(&self) -> Vec<(PathBuf, PathStatus)> {
-        let mut all = Vec::new();
-        for (part, states) in &self.parts {
-            for (path, state) in part.paths.iter().zip(states) {
-                all.push((part.container.context().path_of(&path.inner), *state));
+    pub fn states(&self) -> Result<PathStates> {
+        let mut states = PathStates::new();
+        for (path, survey) in &self.surveys {
+            let record = &self.installed.records[path];
+            for claim in &survey.claims {
+                let path = survey.part.container.context().path_of(&claim.place.path);
+                add_state(&mut states, path, self.state_of(record, claim)?);
             }
         }
-        all.extend(
-            self.paths_without_container.iter().map(|path| (path.clone(), PathStatus::Missing)),
-        );
-        all
+        for path in &self.paths_without_container {
+            states.insert(path.clone(), PathState { status: PathStatus::Missing, other_mod: None });
+        }
+        Ok(states)
     }
 
-    /// Prepares to give every path the mod's version, whatever it holds. The caller has judged the
-    /// conflicts.
-    pub fn prepare_install(mut self) -> Transaction<'a> {
-        let mut installed = HashSet::new();
-        for (path, state) in self.states() {
-            if state == PathStatus::Installed {
-                installed.insert(path);
+    fn state_of(&self, record: &Record, claim: &Claim) -> Result<PathState> {
+        let versions = &record.versions;
+        let status = versions.status_of(claim)?;
+        if !status.is_conflict() {
+            return Ok(PathState { status, other_mod: None });
+        }
+        // A whole movie takes the place of every part that has been edited.
+        let mut places = vec![claim.place.clone()];
+        if versions.unedited_view.format.info().is_whole_file(&claim.place.path) {
+            let edited = versions.current.view.editor()?.diff(&versions.unedited_view.file)?;
+            places = edited.iter().map(|(file, _)| Place::file(&file.path)).collect();
+        }
+        let is_own = |release: &Release| release.is_same_mod(&self.release);
+        let other_mod = places.iter().find_map(|place| record.holder(place, |it| !is_own(it)));
+        let is_other_version = status == PathStatus::OtherMod
+            && other_mod.is_none()
+            && places.iter().all(|place| record.holder(place, is_own).is_some());
+        let status = if is_other_version { PathStatus::OtherVersion } else { status };
+        Ok(PathState { status, other_mod: other_mod.cloned() })
+    }
+
+    /// Returns the change that gives each claim of one container the mod's version.
+    fn change_for(&self, record: &Record, survey: &Survey) -> Result<Change> {
+        let versions = &record.versions;
+        let mut change = Change::default();
+        // This has the digest that each file is known to replace.
+        let mut bases = HashMap::new();
+        for claim in &survey.claims {
+            let Place { path, entry } = &claim.place;
+            let status = self.state_of(record, claim)?.status;
+            if status == PathStatus::Installed {
+                change.settled.insert(claim.place.clone());
+                continue;
+            }
+            if versions.is_in_replaced_file(&claim.place)? {
+                change.restores.insert(versions.replaced_file.as_ref().unwrap_or(path).clone());
+            }
+            if entry.is_some() {
+                change.entries.insert(claim.place.clone(), claim.installed.clone());
+                if status.is_conflict() {
+                    change.forced_tables.insert(path.clone());
+                }
+            } else if status.is_conflict() {
+                bases
+                    .insert(path, claim.original.as_ref().and_then(|it| Some(it.as_str()?.into())));
+                for place in survey.with_mod.hot_spot_of(path)? {
+                    change.entries.insert(place.clone(), survey.with_mod.value(&place)?);
+                }
+            } else {
+                bases.insert(path, versions.current.digest(path)?);
             }
         }
-        if installed.is_empty() {
-            return self.transaction;
+
+        let context = versions.container.context();
+        let current = versions.container.version()?.in_context(context);
+        let mut paths = Vec::from_iter(&survey.part.paths);
+        paths.retain(|path| bases.contains_key(&path.inner));
+        for path in to_save_or_remove(&current, &paths)? {
+            let edit = match path.content.clone() {
+                Some(content) => {
+                    change::put(record, &path.file_name, content, bases[&path.inner].clone())
+                }
+                None => Edit::remove(context.path_of(&path.inner)),
+            };
+            change.files.insert(path.inner.clone(), edit);
         }
-        self.edits.retain(|edit| !installed.contains(&edit.path));
-        Transaction::prepare(self.source, self.edits)
+        Ok(change)
     }
 
-    /// Prepares to put back the paths that hold the mod's version.
-    pub fn prepare_removal(self) -> Result<Transaction<'a>> {
+    /// Returns the edits that put the mod in, and take out what only its other versions have.
+    fn edits(&self) -> Result<Vec<Edit>> {
         let mut edits = Vec::new();
-        for (part, states) in &self.parts {
-            edits.extend(restores_for(part, states).at(part.container.context().label())?);
+        for (path, record) in &self.installed.records {
+            let of_container = || {
+                let mut change = match self.surveys.get(path) {
+                    Some(survey) => self.change_for(record, survey)?,
+                    None => Change::default(),
+                };
+                let old_claims = record.claims_of(|release| release.is_same_mod(&self.release));
+                change.take_out(record, &self.release, &old_claims)?;
+                change.into_edits(record)
+            };
+            edits.extend(of_container().at(record.versions.container.context().label())?);
         }
-        Ok(Transaction::prepare(self.source, edits))
+        Ok(edits)
+    }
+
+    /// Gives every path the mod's version, whatever it holds. The caller has judged the conflicts.
+    pub fn carry_out(mut self) -> Outcome {
+        let edits = match self.edits() {
+            Ok(edits) => edits,
+            Err(error) => return error.into(),
+        };
+        let release = &self.release;
+        let surveys = &self.surveys;
+        let containers = surveys.len() + usize::from(!self.paths_without_container.is_empty());
+        let add = |mods: &mut InstalledMods, path: &PathBuf, claims, unfinished| {
+            let release = release.clone();
+            let recorded = RecordedMod { release, containers, unfinished, claims, held: [].into() };
+            if let Some(record) = mods.records.get_mut(path) {
+                record.mods.push(recorded);
+            }
+        };
+        let begin = |mods: &mut InstalledMods| {
+            mods.forget(|other| other == release);
+            for (path, survey) in surveys {
+                add(mods, path, survey.claims.clone(), Some(Command::Install));
+            }
+        };
+        let finish = |mods: &mut InstalledMods| {
+            mods.forget(|other| other.is_same_mod(release));
+            for (path, survey) in surveys {
+                add(mods, path, claims_as_written(survey)?, None);
+            }
+            Ok(())
+        };
+        self.installed.carry_out(edits, begin, finish)
     }
 }
 
-/// Returns the edits that take one part of a mod out.
-fn restores_for(part: &ModPart, states: &[PathStatus]) -> Result<Vec<Edit>> {
-    let view = part.container.version()?.view;
-    let mut paths = Vec::new();
-    let mut needs_backup = false;
-    for (path, state) in part.paths.iter().zip(states) {
-        if *state == PathStatus::Installed {
-            paths.push(&*path.inner);
-            needs_backup |= view.digest_at(&path.inner)? != path.original;
-        }
+/// Returns a mod's claims with the values that the game now has. Another mod's palette may have
+/// given a picture other bytes than the trial did.
+fn claims_as_written(survey: &Survey) -> Result<Vec<Claim>> {
+    let written = Contents::new(survey.part.container.version()?.view);
+    let mut claims = survey.claims.clone();
+    for claim in &mut claims {
+        claim.installed = written.value(&claim.place)?;
     }
-    if !needs_backup {
-        return Ok(Vec::new());
-    }
-    let Some(original) = part.container.original()? else {
-        let error = Error::invalid("it has no .orig backup, so the mod cannot be taken out");
-        return Err(error.advise("copy it from the game's disc again"));
-    };
-
-    let mut edits = Vec::new();
-    for path in paths {
-        // Another edition may never have had a path that the mod removes.
-        if view.find(path)?.is_some() || original.view.find(path)?.is_some() {
-            edits.push(Edit::restore(part.container.context().path_of(path)));
-        }
-    }
-    Ok(edits)
+    Ok(claims)
 }

@@ -5,18 +5,24 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::release::Release;
 use crate::blob::Blob;
 use crate::error::{Error, Result, ensure};
+use crate::media::json::Int;
 use crate::media::{TextEncoding, json};
 use crate::text::escaped;
+use crate::warning::{Note, WarningKind};
 
 pub const MANIFEST_FILE: &str = "mod.json";
-pub const FORMAT: u64 = 1;
+/// A mod has this format unless it needs the next, so that every release can install it.
+pub const FIRST_FORMAT: i64 = 1;
+/// A mod of this format may hold patches of frames.
+pub const PATCHES_FORMAT: i64 = 2;
 
 /// Describes a mod. It says nothing about the new content, so that authors can edit that by hand.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
-    pub format: u64,
+    pub format: Int<FIRST_FORMAT, PATCHES_FORMAT>,
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
@@ -31,11 +37,18 @@ pub struct Manifest {
     pub removals: BTreeSet<String>,
     /// The SHA-256 of what each path held in the unedited game, or `None` if the mod adds it.
     pub originals: BTreeMap<String, Option<String>>,
+    /// The keys that mean nothing to us. They stay when the file is written again.
+    #[serde(flatten)]
+    pub unknown: serde_json::Map<String, serde_json::Value>,
+    /// Whether the file had bytes that are not UTF-8, which have become U+FFFD here.
+    #[serde(skip)]
+    pub is_garbled: bool,
 }
 
 impl Manifest {
     pub fn parse(file: &Blob) -> Result<Self> {
-        let mut manifest: Self = json::parse_stored(file, FORMAT)?;
+        let mut manifest: Self = json::parse_stored(file, PATCHES_FORMAT as u64)?;
+        (_, _, manifest.is_garbled) = encoding_rs::UTF_8.decode(&file.bytes()?);
         for (path, digest) in &mut manifest.originals {
             check_path(path)?;
             if let Some(digest) = digest {
@@ -53,6 +66,30 @@ impl Manifest {
             );
         }
         Ok(manifest)
+    }
+
+    /// Returns warnings of what its author probably did not mean.
+    pub fn notes(&self) -> Vec<Note> {
+        let mut notes = Vec::new();
+        if self.is_garbled {
+            let note =
+                Note::new(WarningKind::Damaged, "it is not UTF-8, so some letters cannot be read");
+            notes.push(note.with_remedy("save it as UTF-8"));
+        }
+        for key in self.unknown.keys() {
+            let problem = format!("the key \"{}\" is unknown, and is passed over", escaped(key));
+            let known =
+                "format, name, version, description, encoding, file, removals and originals";
+            notes.push(
+                Note::new(WarningKind::LeftOut, problem)
+                    .with_remedy(format!("the keys are {known}")),
+            );
+        }
+        notes
+    }
+
+    pub fn release(&self, checksum: String) -> Release {
+        Release { name: self.name.clone(), version: self.version.clone(), checksum }
     }
 
     pub fn render(&self) -> Blob {

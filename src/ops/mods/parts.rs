@@ -1,6 +1,6 @@
 //! Splits a mod into one part for each container, and finds that container in the player's game.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +15,8 @@ use crate::tree::{Container, Source};
 pub struct ModPath {
     /// The path inside its container.
     pub inner: String,
+    /// The path that its file is saved at. This is another if the file is a patch.
+    pub file_name: String,
     /// The digest of its original content, or `None` if the mod adds it.
     pub original: Option<String>,
     /// The mod's file, or `None` if the mod removes it.
@@ -27,32 +29,45 @@ pub struct ModPart {
     pub paths: Vec<ModPath>,
 }
 
-/// Returns the parts of a mod, and the paths whose container the game does not have.
-pub fn split(
-    source: &Source,
-    package: &mut Package,
-    manifest: &Manifest,
-) -> Result<(Vec<ModPart>, Vec<PathBuf>)> {
-    let mut contents = package.read(manifest.saved_paths(), source.context().state_dir())?;
+pub struct SplitMod {
+    pub parts: Vec<ModPart>,
+    /// The paths whose container the game does not have.
+    pub paths_without_container: Vec<PathBuf>,
+    /// A checksum of all the mod's paths and files.
+    pub checksum: String,
+}
+
+pub fn split(source: &Source, package: &mut Package, manifest: &Manifest) -> Result<SplitMod> {
+    let mut names = BTreeMap::new();
+    for path in manifest.saved_paths() {
+        names.insert(path, package.file_for(path));
+    }
+    let mut contents = package.read(names.values(), source.context().state_dir())?;
     let mut finder = ContainerFinder::new(source, manifest)?;
     let mut parts = BTreeMap::new();
     let mut paths_without_container = Vec::new();
+    let mut checksum = crc32fast::Hasher::new();
     for (path, original) in &manifest.originals {
+        let name = names.get(path).unwrap_or(path);
+        let content = contents.remove(name);
+        checksum.update(name.as_bytes());
+        if let Some(content) = &content {
+            checksum.update(&content.crc32()?.to_be_bytes());
+        }
         let Some((container, inner)) = finder.find(path)? else {
             paths_without_container.push(finder.with_file_name(path).into());
             continue;
         };
         let key = container.context().path().to_owned();
         let part = parts.entry(key).or_insert(ModPart { container, paths: Vec::new() });
-        let original = original.clone();
-        let content = contents.remove(path);
-        part.paths.push(ModPath { inner, original, content });
+        let file_name = name[path.len() - inner.len()..].to_owned();
+        part.paths.push(ModPath { inner, file_name, original: original.clone(), content });
     }
 
+    let used = HashSet::<&String>::from_iter(names.values().chain(&manifest.removals));
     // A resource that was added by hand has no digest, and passing over it would hide the mistake.
     for path in package.paths() {
-        if path != MANIFEST_FILE
-            && !manifest.originals.contains_key(path)
+        if !used.contains(path)
             && let Some((container, inner)) = finder.find(path)?
             && container.version()?.view.target(&inner)?.is_some()
         {
@@ -62,7 +77,8 @@ pub fn split(
             ));
         }
     }
-    Ok((parts.into_values().collect(), paths_without_container))
+    let checksum = format!("{:08x}", checksum.finalize());
+    Ok(SplitMod { parts: parts.into_values().collect(), paths_without_container, checksum })
 }
 
 /// A container's path, and the result of opening it.

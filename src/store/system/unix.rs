@@ -103,6 +103,14 @@ pub fn real_user() -> u32 {
     getuid().as_raw()
 }
 
+/// Says what to do about a game whose files may not be written.
+pub const READ_ONLY_ADVICE: &str =
+    "files copied from a CD are read-only, so run `chmod -R u+w` on the game's folder";
+
+/// Does nothing, since a name that starts with a dot is hidden already.
+#[cfg(feature = "cli")]
+pub fn hide(_path: &Path) {}
+
 /// Fails unless we may write a file, or make files in a folder.
 pub fn check_may_write(path: &Path, _metadata: &Metadata) -> io::Result<()> {
     Ok(accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)?)

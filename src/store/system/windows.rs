@@ -129,6 +129,22 @@ pub fn real_user() -> u32 {
     0
 }
 
+/// Says what to do about a game whose files may not be written.
+pub const READ_ONLY_ADVICE: &str = "clear Read-only in the Properties of the game's folder, or copy the game to a folder of your own";
+
+/// Gives a folder the hidden attribute, if its disk has one.
+#[cfg(feature = "cli")]
+#[allow(unsafe_code)]
+pub fn hide(path: &Path) {
+    use std::os::windows::ffi::OsStrExt;
+
+    use windows_sys::Win32::Storage::FileSystem::{FILE_ATTRIBUTE_HIDDEN, SetFileAttributesW};
+
+    let name = Vec::from_iter(path.as_os_str().encode_wide().chain([0]));
+    // SAFETY: The name ends with a zero, and outlives the call.
+    unsafe { SetFileAttributesW(name.as_ptr(), FILE_ATTRIBUTE_HIDDEN) };
+}
+
 /// Fails unless we may write a file, or make files in a folder.
 pub fn check_may_write(path: &Path, metadata: &Metadata) -> io::Result<()> {
     // On a folder, the read-only attribute protects nothing.
@@ -139,8 +155,7 @@ pub fn check_may_write(path: &Path, metadata: &Metadata) -> io::Result<()> {
         };
     }
     if metadata.permissions().readonly() {
-        let message =
-            "it is read-only, as files copied from a CD are; clear that in its Properties";
+        let message = "it is read-only, as files copied from a CD are";
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, message));
     }
     Ok(())

@@ -76,7 +76,7 @@ impl ContainerPlan {
             edits.iter().filter(|edit| wanted(&edit.action)).collect()
         };
 
-        let restores = with_action(|action| matches!(action, Action::Restore));
+        let restores = with_action(|action| matches!(action, Action::Restore { .. }));
         if !restores.is_empty()
             && let Some(on_disk) = on_disk
         {
@@ -106,7 +106,9 @@ impl ContainerPlan {
     fn plan_restores(&mut self, edits: &[&ResolvedEdit], on_disk: OnDisk) -> Result<Plan> {
         let original = on_disk.container.original()?;
         let mut paths = Vec::new();
+        let mut with_belongings = false;
         for edit in edits {
+            with_belongings |= matches!(edit.action, Action::Restore { with_belongings: true });
             let mut exists = self.before.view.find(&edit.path)?.is_some();
             if let Some(original) = &original {
                 exists |= original.view.find(&edit.path)?.is_some();
@@ -124,7 +126,8 @@ impl ContainerPlan {
         if let Some(note) = store::backup_warning(&context.options().state_folder, location)? {
             self.notes.push((context.label().to_owned(), note));
         }
-        let request = PlanRequest::Restore { paths: &paths, original: &original.file.blob() };
+        let original = &original.file.blob();
+        let request = PlanRequest::Restore { paths: &paths, original, with_belongings };
         let step = self.before.view.editor()?.plan(request)?;
         Ok(Plan { discards_edits: step.content.is_some(), ..step })
     }

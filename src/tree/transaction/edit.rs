@@ -15,9 +15,15 @@ pub struct Edit {
 
 #[derive(Clone)]
 pub enum Action {
-    Put { content: Blob, base: Base },
+    Put {
+        content: Blob,
+        base: Base,
+    },
     Remove,
-    Restore,
+    /// A picture's belongings are its hot spot, and the palette entries that only it uses.
+    Restore {
+        with_belongings: bool,
+    },
 }
 
 impl Edit {
@@ -33,7 +39,13 @@ impl Edit {
 
     /// Puts back what lies at or under a path, as it was before the first edit.
     pub fn restore(path: impl AsRef<Path>) -> Self {
-        Self { path: path.as_ref().to_owned(), action: Action::Restore }
+        Self { path: path.as_ref().to_owned(), action: Action::Restore { with_belongings: true } }
+    }
+
+    /// Puts back just one file. Its hot spot and its colours stay as they are.
+    #[cfg(feature = "cli")]
+    pub(crate) fn restore_alone(path: PathBuf) -> Self {
+        Self { path, action: Action::Restore { with_belongings: false } }
     }
 
     /// Saves a file whose past is known.
@@ -47,7 +59,7 @@ impl fmt::Debug for Edit {
         let name = match self.action {
             Action::Put { .. } => "Put",
             Action::Remove => "Remove",
-            Action::Restore => "Restore",
+            Action::Restore { .. } => "Restore",
         };
         f.debug_tuple(name).field(&self.path).finish()
     }

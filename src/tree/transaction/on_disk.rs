@@ -48,10 +48,12 @@ impl ContainerEdits {
         ContainerPlan::new(version.in_context(self.container.context()), &self.edits, Some(on_disk))
     }
 
-    /// Returns the warning that says where a discarded version is. Whoever only removes or restores
+    /// Returns the warning that says where a discarded version is. Whoever restores, or only removes,
     /// has asked for that, and needs no warning.
     fn warning_of_copy(&self, commit: &Commit) -> Option<Warning> {
-        if !self.edits.iter().any(|edit| matches!(edit.action, Action::Put { .. })) {
+        let saves = self.edits.iter().any(|edit| matches!(edit.action, Action::Put { .. }));
+        let restores = self.edits.iter().any(|edit| matches!(edit.action, Action::Restore { .. }));
+        if restores || !saves {
             return None;
         }
         let kept = escaped(commit.kept.as_ref()?);
@@ -107,8 +109,8 @@ impl<'a> Transaction<'a> {
         }
         for (path, number) in restored_files {
             if let Some(container) = containers.get_mut(&path) {
-                let restore = ResolvedEdit { number, path: String::new(), action: Action::Restore };
-                container.edits.push(restore);
+                let action = Action::Restore { with_belongings: true };
+                container.edits.push(ResolvedEdit { number, path: String::new(), action });
                 continue;
             }
             match WholeFile::restoring(self.source, &path, &mut self.warnings) {
@@ -121,7 +123,7 @@ impl<'a> Transaction<'a> {
 
     /// Returns the files that an edit puts back whole, if it restores a file or a folder on disk.
     fn files_restored_by(&self, edit: &Edit) -> Result<Option<Vec<PathBuf>>> {
-        if !matches!(edit.action, Action::Restore) {
+        if !matches!(edit.action, Action::Restore { .. }) {
             return Ok(None);
         }
         let mut files = Vec::new();
@@ -215,6 +217,12 @@ impl<'a> Transaction<'a> {
             }
         }
         outcome
+    }
+
+    /// Returns whether nothing is known that would make a commit fail.
+    #[cfg(feature = "cli")]
+    pub fn can_commit(&self) -> bool {
+        self.findings().errors.is_empty() && self.unwritable_files().is_empty()
     }
 
     /// Returns an error for each file that would change, and is sure to fail in that.

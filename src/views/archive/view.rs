@@ -157,7 +157,7 @@ impl ArchiveView {
     }
 
     /// Plans to put back what lies at or under the paths, which may be those of sheets.
-    fn plan_revert(&self, original: &Blob, paths: &[&str]) -> Result<Plan> {
+    fn plan_revert(&self, original: &Blob, paths: &[&str], with_belongings: bool) -> Result<Plan> {
         let original = Self::new(self.open_original(original)?);
         let mut stored_paths = Vec::new();
         for &path in paths {
@@ -185,7 +185,7 @@ impl ArchiveView {
             }
         }
         let stored_paths = Vec::from_iter(stored_paths.iter().map(String::as_str));
-        revert::plan_revert(&self.resources, &original.resources, &stored_paths)
+        revert::plan_revert(&self.resources, &original.resources, &stored_paths, with_belongings)
     }
 
     /// Returns a converted record as its stored bytes, if it has a `.bin` path with this name.
@@ -318,6 +318,9 @@ impl View for ArchiveView {
             && let Some(hot_spots) = self.resources.hot_spots(key)?
         {
             details.hot_spot = Some(hot_spots.points[index]);
+            for table in hot_spots.tables {
+                details.hot_spot_entries.push((self.resources.path(table.into())?, index + 1));
+            }
         }
         Ok(details)
     }
@@ -414,7 +417,9 @@ impl Editable for ArchiveView {
             PlanRequest::Remove { nodes, original } => {
                 self.with_detection_warning(removal::plan_removal(resources, nodes)?, original)
             }
-            PlanRequest::Restore { paths, original } => self.plan_revert(original, paths),
+            PlanRequest::Restore { paths, original, with_belongings } => {
+                self.plan_revert(original, paths, with_belongings)
+            }
         }
     }
 

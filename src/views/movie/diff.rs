@@ -64,7 +64,7 @@ pub fn differs_only_in(
 }
 
 /// Returns whether the two agree in everything that saving a frame or a track cannot change.
-fn could_be_edit(current: &MovieFiles, original: &MovieFiles) -> Result<bool> {
+pub fn could_be_edit(current: &MovieFiles, original: &MovieFiles) -> Result<bool> {
     let video = |files: &MovieFiles| {
         let header = files.header();
         let movie = files.movie();

@@ -12,7 +12,7 @@ use crate::limits;
 use crate::media::png_read::DecodedPng;
 use crate::media::sound::SampleFormat;
 use crate::media::wav_read::{ParsedWav, SAMPLE_RATES};
-use crate::media::{Warnings, color_error, resample};
+use crate::media::{Warnings, color_error, patch, resample};
 use crate::smacker::encode::{CHUNK_ALIGNMENT, IndexedFrame, TrackData};
 use crate::smacker::{Frame, Header, TRACKS, Track};
 use crate::text::counted;
@@ -30,6 +30,13 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
         plan.convert(&save.target, |warnings| {
             apply(files, &mut editor, &mut restoration, save, warnings)
         });
+    }
+
+    // A frame that is saved as a patch changes under its own name.
+    for file in &mut plan.changed {
+        if let Some(picture) = patch::picture_path(&file.path) {
+            file.path = picture;
+        }
     }
 
     // The list of tracks in `info.json` can be judged only once the tracks are in.
@@ -88,9 +95,13 @@ fn apply(
         MovieNode::Frame(number) if number < files.movie().frames() => {
             // The edit needs the frame before too. Asking for that first saves a second seek.
             files.player().frame(number.saturating_sub(1))?;
-            let Some(new) = new_frame(files, number, &save.content, warnings)? else {
-                return Ok(false);
-            };
+            let mut saved = read_frame(files, &save.content)?;
+            if patch::picture_path(&save.target.path).is_some() {
+                let unedited = restoration.original().unwrap_or(files);
+                let frame = unedited.player().frame(number)?;
+                saved = patch::apply(&saved, &frame.picture(unedited.header()))?;
+            }
+            let Some(new) = new_frame(files, number, &saved, warnings)? else { return Ok(false) };
             editor.replace_frame(number, restoration.choose_frame(files.header(), number, new)?)?;
         }
         MovieNode::Track(number) if files.path(MovieNode::Track(number)) == save.target.path => {
@@ -143,16 +154,15 @@ fn read_frame(files: &MovieFiles, file: &Blob) -> Result<DecodedPng> {
 fn new_frame(
     files: &MovieFiles,
     number: usize,
-    file: &Blob,
+    saved: &DecodedPng,
     warnings: &mut Warnings,
 ) -> Result<Option<SavedFrame>> {
-    let saved = read_frame(files, file)?;
     let header = files.header();
     let old = files.player().frame(number)?;
     let old = IndexedFrame { indices: old.picture(header).pixels, colors: old.colors };
-    color_error::check_alpha(&saved, false, warnings);
+    color_error::check_alpha(saved, false, warnings);
     let keeps_palette = files.context().options().keep_palette;
-    let own = IndexedFrame::from_png_palette(&saved).filter(|own| own.colors == old.colors);
+    let own = IndexedFrame::from_png_palette(saved).filter(|own| own.colors == old.colors);
     if let Some(own) = &own
         && own.indices != old.indices
     {
@@ -167,15 +177,15 @@ fn new_frame(
             warnings.warn(WarningKind::Palette, warning);
         }
     }
-    if old.error(&saved).pixels == 0 {
+    if old.error(saved).pixels == 0 {
         return Ok(None);
     }
     let (new, which_colors) = if keeps_palette {
-        (IndexedFrame::in_palette_of(&old, &saved), "outside the palette")
+        (IndexedFrame::in_palette_of(&old, saved), "outside the palette")
     } else {
-        (IndexedFrame::replacing(&old, &saved), "that the frame's palette cannot hold")
+        (IndexedFrame::replacing(&old, saved), "that the frame's palette cannot hold")
     };
-    new.error(&saved).report(which_colors, warnings);
+    new.error(saved).report(which_colors, warnings);
     if new.rgb().eq(old.rgb()) {
         return Ok(None);
     }

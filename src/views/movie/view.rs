@@ -11,7 +11,7 @@ use super::{diff, info, plan, preview, revert, verify, whole_file};
 use crate::blob::Blob;
 use crate::error::{Error, Result};
 use crate::media::file_info::{FileInfo, MediaInfo};
-use crate::media::{Asset, wav_write};
+use crate::media::{Asset, patch, wav_write};
 use crate::smacker::{Header, TRACKS};
 use crate::tree::ViewContext;
 #[cfg(feature = "cli")]
@@ -228,6 +228,10 @@ impl View for MovieView {
 impl Editable for MovieView {
     fn target(&self, path: &str) -> Result<Option<Target>> {
         let files = &self.files;
+        if let Some(picture) = patch::picture_path(path) {
+            let frame = self.frame_at(&picture).filter(|&node| files.path(node) == picture);
+            return Ok(frame.map(Target::import_only));
+        }
         let mut candidates = Vec::from_iter(self.frame_at(path));
         candidates.extend([MovieNode::Info, MovieNode::Movie]);
         candidates.extend(files.tracks().map(MovieNode::Track));
@@ -274,7 +278,7 @@ impl Editable for MovieView {
             PlanRequest::Remove { .. } => Err(Error::invalid(
                 "only an archive's resources can be removed, not parts of a movie",
             )),
-            PlanRequest::Restore { paths, original } => {
+            PlanRequest::Restore { paths, original, .. } => {
                 revert::plan_revert(&self.files, &self.open_other(original)?, paths)
             }
         }
@@ -290,6 +294,11 @@ impl Editable for MovieView {
             .into_iter()
             .map(|(node, change)| (self.files.node_ref(node), change))
             .collect())
+    }
+
+    fn replaced_file(&self, original: &Blob) -> Result<Option<String>> {
+        let is_edit = diff::could_be_edit(&self.files, &self.open_other(original)?)?;
+        Ok(if is_edit { None } else { Some(self.files.path(MovieNode::Movie)) })
     }
 
     fn reopen(&self, file: Blob, cause: Cause) -> Result<(Arc<dyn View>, Stale)> {

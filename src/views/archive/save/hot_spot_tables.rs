@@ -1,13 +1,14 @@
-//! Keeps a bank's two tables of hot spots as long as the bank, when images are added or removed.
+//! Keeps a bank's two tables of hot spots in step with its images.
 
 use super::editor::ArchiveEditor;
 use crate::blob::Blob;
-use crate::error::Result;
+use crate::error::{ParseResult, Result};
 use crate::mohawk::{HotSpots, Key};
 use crate::tree::edit::{IndirectChange, Plan};
 use crate::tree::node::NodeRef;
 use crate::views::archive::node::{Address, ArchiveNode};
 use crate::views::archive::resources::Resources;
+use crate::warning::WarningKind;
 
 /// Returns one of a bank's tables, with a value for each of `images` images. An image that the
 /// original has gets its own value back, and any other takes that of the image before it.
@@ -63,6 +64,26 @@ pub fn extend_tables(editor: &mut ArchiveEditor, plan: &mut Plan) -> Result<()> 
                 plan.indirect.insert(file.id, change);
                 plan.changed.push(file);
             }
+        }
+    }
+    Ok(())
+}
+
+/// Drops the warning that a resized sprite's hot spot may need moving, if the commit moves it.
+pub fn drop_needless_warnings(editor: &ArchiveEditor, plan: &mut Plan) -> Result<()> {
+    for (file, note) in std::mem::take(&mut plan.warnings) {
+        let mut is_moved = false;
+        if note.kind == WarningKind::SizeChanged
+            && let Some(Address { key, image: Some(index) }) = ArchiveNode::from(file.id).address()
+            && let Some(old) = editor.resources().hot_spots(key)?
+        {
+            for (table, value) in old.tables.into_iter().zip(old.points[index]) {
+                let new = HotSpots::value_in(&editor.latest(table)?, index).ok_unless_system()?;
+                is_moved |= new != Some(value);
+            }
+        }
+        if !is_moved {
+            plan.warnings.push((file, note));
         }
     }
     Ok(())

@@ -114,6 +114,7 @@ pub fn plan_saves(
     }
     plan.unsaved = colors::unsaved_colormaps(&editor, &plan, saves);
     hot_spot_tables::extend_tables(&mut editor, &mut plan)?;
+    hot_spot_tables::drop_needless_warnings(&editor, &mut plan)?;
     if plan.needs_content() {
         for file in &plan.changed {
             let node = ArchiveNode::from(file.id);

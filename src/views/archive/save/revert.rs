@@ -27,8 +27,13 @@ struct RevertPlan {
     records: BTreeMap<Key, Blob>,
 }
 
-/// Plans to put back what lies at or under the paths, with what belongs to those pictures.
-pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) -> Result<Plan> {
+/// Plans to put back what lies at or under the paths, and perhaps what belongs to those pictures.
+pub fn plan_revert(
+    current: &Resources,
+    original: &Resources,
+    paths: &[&str],
+    with_belongings: bool,
+) -> Result<Plan> {
     let mut revert = RevertPlan::default();
     let mut changed = Vec::new();
     for of_resource in diff(current, original)?.chunk_by(|a, b| a.address.key == b.address.key) {
@@ -45,8 +50,9 @@ pub fn plan_revert(current: &Resources, original: &Resources, paths: &[&str]) ->
             revert.restored.insert(key);
         }
     }
+    let owners = if with_belongings { paths } else { &[] };
     let Belongings { resources, warnings, .. } =
-        Belongings::find(current, original, paths, &revert.banks, &revert.restored)?;
+        Belongings::find(current, original, owners, &revert.banks, &revert.restored)?;
     for (key, stored) in resources {
         changed.push(NodeRef::new(ArchiveNode::Resource(key.into()), current.path(key.into())?));
         let is_original = stored.same_as(&original.stored(key.into())?.unwrap_or_default())?;
