@@ -5,13 +5,13 @@
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
     bchunk binutils chromium desktop-file-utils dpkg-dev exfat-fuse exfatprogs ffmpeg fish fonts-dejavu-core
-    fuse3 gcc genisoimage git imagemagick libc6-dev libglib2.0-bin man-db ntfs-3g optipng python3
+    fuse3 gcc genisoimage git imagemagick libc6-dev libglib2.0-bin man-db ntfs-3g optipng p7zip-full python3
     python3-pil rsync scummvm scummvm-tools shared-mime-info sox strace unzip vim xdotool xorriso xvfb
     zip zsh
 )
 # These build relicfs.exe, and run it.
 # shellcheck disable=SC2034
-WINDOWS_PACKAGES=(gcc-mingw-w64-x86-64-win32 unzip wine64)
+WINDOWS_PACKAGES=(gcc-mingw-w64-x86-64-win32 imagemagick p7zip-full unzip wine64)
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

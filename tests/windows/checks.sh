@@ -81,9 +81,35 @@ rm -r {linux,windows}/game
 cp -r original linux/game
 cp -r original windows/game
 on_both mod install ../mod.zip game
-diff --recursive edited windows/game
+diff --recursive --exclude=.relicfs-mods edited windows/game
 on_both mod remove ../mod.zip game
 diff --recursive --exclude='*.orig' original windows/game
+
+echo "It lists, upgrades and merges mods, and removes them by name"
+cp -r original author
+"$linux_binary" extract author first SCENE.MHK/REGS/9000.json "$frames/00003.png"
+cp -r first other
+mogrify -fill white -draw 'rectangle 0,0 3,3' "first/$frames/00003.png"
+sed -i 's/\[[-0-9]*/[77/' first/SCENE.MHK/REGS/9000.json
+"$linux_binary" import first author
+"$linux_binary" mod create author first.zip --name Défi --version 1
+"$linux_binary" mod create author packed/mod SCENE.MHK --name Défi --version 2
+7z a -mm=Deflate64 second.zip packed > /dev/null
+sed -i 's/[-0-9]*\]/88]/' other/SCENE.MHK/REGS/9000.json
+"$linux_binary" import other author
+"$linux_binary" mod create author other.zip --name Other
+unzip -l first.zip | grep -q 00003.patch.png
+on_both mod install ../first.zip game
+on_both mod install ../other.zip game
+on_both mod install ../second.zip game
+on_both mod list game
+test "$(grep -c whole windows.out)" = 2
+on_both mod remove Other game
+on_both mod remove Défi game
+diff --recursive --exclude='*.orig' original windows/game
+chmod a-w windows/game/SCENE.MHK
+fails_with "clear Read-only" on_windows mod install ../first.zip game
+chmod u+w windows/game/SCENE.MHK
 
 echo "It changes nothing while the game is running"
 while_playing() {

@@ -106,10 +106,67 @@ fn a_mod_installs_however_it_was_packed() {
     sandbox.sh("zip -qr finder.zip flip-main __MACOSX");
     sandbox.write("streamed.zip", sandbox.sh("zip -qr - flip-main").bytes());
 
-    for name in ["windows.zip", "finder.zip", "streamed.zip", "flip-main"] {
+    sandbox.copy("flip-main", "download/flip 1.0/mod");
+    sandbox.write("download/README.txt", "hello");
+    let mut names =
+        vec!["windows.zip", "finder.zip", "streamed.zip", "flip-main/mod.json", "download"];
+    for name in ["Deflate64.zip", "BZip2.zip", "LZMA.zip", "PPMd.zip"] {
+        sandbox.sh(&format!("7z a -mm={} {name} download", name.replace(".zip", "")));
+        names.push(name);
+    }
+
+    for name in names {
         sandbox.relicfs(&format!("mod install {name} game"));
         sandbox.assert_same("game/SCENE.MHK", "author/SCENE.MHK");
         sandbox.relicfs(&format!("mod remove {name} game"));
         sandbox.assert_is_original("SCENE.MHK");
     }
+}
+
+#[test]
+fn what_is_no_single_mod_in_a_zip_is_named_for_what_it_is() {
+    let sandbox = with_mod();
+    sandbox.relicfs("mod create author mods/one");
+    sandbox.copy("mods/one", "mods/two");
+    sandbox.sh("7z a mod.7z mods/one");
+    sandbox.sh("tar cf mod.tar mods/one");
+    sandbox.sh("zip -qr -P secret locked.zip mods/one");
+    sandbox.write("mod.rar", "Rar!\x1a\x07\x01\0");
+    for (name, cause) in [
+        ("mods", "several mods"),
+        ("mod.7z", "a 7z archive"),
+        ("mod.tar", "a tar archive"),
+        ("mod.rar", "a RAR archive"),
+        ("locked.zip", "password"),
+    ] {
+        sandbox.relicfs_fails(&format!("mod install {name} game")).assert_says(cause);
+    }
+}
+
+#[test]
+fn an_odd_manifest_gets_a_warning_and_loses_nothing() {
+    let sandbox = with_mod();
+    sandbox.relicfs("mod create author mod --name Flip");
+    sandbox.edit_json("mod/mod.json", |manifest| manifest["Author"] = "me".into());
+    sandbox.relicfs("mod install mod game -n").assert_says("\"Author\" is unknown");
+    sandbox.relicfs("mod create author mod");
+    assert_eq!(sandbox.read_json("mod/mod.json")["Author"], "me");
+
+    sandbox.sh(r"sed -i 's/Flip/D\xe9fi/' mod/mod.json");
+    sandbox.copy("mod", "before");
+    sandbox.relicfs("mod install mod game -n").assert_says("not UTF-8");
+    sandbox.relicfs_fails("mod create author mod").assert_says("save it as UTF-8");
+    sandbox.assert_same("mod", "before");
+}
+
+#[test]
+fn creating_again_keeps_what_lies_beside_the_mods_folder() {
+    let sandbox = with_mod();
+    sandbox.sh("unzip -q flip.zip -d flip");
+    sandbox.write("README", "hello");
+    sandbox.sh("zip -qr packed.zip flip README");
+    sandbox.relicfs("mod create author packed.zip --version 2");
+    sandbox.sh("unzip -q packed.zip -d unpacked");
+    assert_eq!(sandbox.read_text("unpacked/README"), "hello");
+    assert_eq!(sandbox.read_json("unpacked/flip/mod.json")["version"], "2");
 }

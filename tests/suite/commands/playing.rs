@@ -24,7 +24,9 @@ fn a_built_folder_that_is_the_overlay_stays_whole_through_revert_and_mod() {
     for undo in ["revert mnt", &format!("revert mnt/{SPRITE}"), "mod remove flip.zip mnt"] {
         sandbox.relicfs(undo);
         sandbox.assert_same("play/SCENE.MHK", "game/SCENE.MHK");
-        assert_eq!(sandbox.files_under("play"), files);
+        let mut left = sandbox.files_under("play");
+        left.retain(|path| !path.starts_with(".relicfs-mods"));
+        assert_eq!(left, files);
         sandbox.relicfs("mod install flip.zip mnt");
         assert_eq!(sandbox.digest("play/SCENE.MHK"), edited);
     }

@@ -303,10 +303,8 @@ fn a_swatch_and_a_gimp_palette_hold_the_palettes_colours() {
 
 #[test]
 fn a_character_is_put_together_from_the_parts_in_another_archive() {
-    let sandbox = Sandbox::empty();
-    sandbox.relicfs("demo demo");
-    sandbox.relicfs("unmount demo/mnt");
-    sandbox.copy("demo/game/ISLAND.MHK", "game/ZOOMBINI.MHK");
+    let sandbox = Sandbox::with_demo();
+    sandbox.rename("game/ISLAND.MHK", "game/ZOOMBINI.MHK");
     sandbox.copy_data("game/SCENE.MHK", "game/SCENE.MHK");
     sandbox.relicfs("mount game mnt --previews");
     let cels = [3, 1, 2, 1, 4].map(|image| json!({"image": image, "x": 2 * image, "y": 0}));

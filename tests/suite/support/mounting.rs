@@ -24,6 +24,16 @@ impl Sandbox {
         sandbox
     }
 
+    /// Returns a sandbox with the demo's game in `game` and `fresh`, and nothing mounted.
+    #[track_caller]
+    pub fn with_demo() -> Self {
+        let sandbox = Self::empty();
+        sandbox.relicfs("demo .");
+        sandbox.relicfs("unmount mnt");
+        sandbox.copy("game", "fresh");
+        sandbox
+    }
+
     /// Has `cp` save one of the sandbox's files at a path of the mount.
     #[track_caller]
     pub fn save(&self, path: &str, file: &str) {
