@@ -26,7 +26,7 @@ class Browser:
         tab = self.call("Target.createTarget", url="about:blank")
         self.session = self.call("Target.attachToTarget", targetId=tab["targetId"], flatten=True)
 
-    def call(self, method: str, **params: object) -> Any:
+    def call(self, method: str, **params: object) -> dict[str, Any]:
         assert self.process.stdin and self.process.stdout
         request = {"id": 1, "method": method, "params": params, **self.session}
         os.write(self.process.stdin.fileno(), json.dumps(request).encode() + b"\0")
@@ -38,7 +38,7 @@ class Browser:
             message, self.unread = self.unread.split(b"\0", 1)
             reply = json.loads(message)
             if "id" in reply:
-                return reply.get("result", {})
+                return dict(reply.get("result", {}))
 
     def wait_for(self, expression: str) -> None:
         deadline = time.monotonic() + 60

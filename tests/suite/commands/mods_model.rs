@@ -159,8 +159,8 @@ impl Model {
         let list = self.sandbox.relicfs("mod list game --json").json().as_array().unwrap().clone();
         for (&(name, version), changes) in &self.mods {
             let holds = |(&thing, &way)| found[&thing] == self.known[&(thing, Some(way))];
-            let is_listed =
-                |it: &&Value| it["name"] == name && it["version"] == version.to_string();
+            let version_text = version.to_string();
+            let is_listed = |it: &&Value| it["name"] == name && it["version"] == version_text;
             let Some(listed) = list.iter().find(is_listed) else { continue };
             let is_cut_short =
                 list.iter().any(|it| it["name"] == name && !it["unfinished"].is_null());
@@ -220,7 +220,7 @@ fn random_mods_in_random_order_match_a_plain_map() {
     let mut conflicts = 0;
     let mut upgrades = 0;
     for seed in 0..setting("RELICFS_CASES", 1) {
-        let mut random = Rng::with_seed(seed as u64);
+        let mut random = Rng::with_seed(seed);
         let mut model = Model::with_random_mods(&mut random);
         for _ in 0..30 {
             let name = random.choice(NAMES).unwrap();
