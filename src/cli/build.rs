@@ -48,7 +48,7 @@ impl BuildArgs {
         let source =
             SourceArgs::new(self.from, self.overlay).with_encoding(self.encoding.or(recorded));
         let source =
-            source.open_unchecked(Options { strict: self.strict.strict, ..Options::default() })?;
+            source.open_for_build(Options { strict: self.strict.strict, ..Options::default() })?;
         let build = ops::Build::new(&source, &self.out, self.update)?;
 
         let bar = percent_progress(build.work());

@@ -6,8 +6,9 @@ use clap::Args;
 
 use super::arguments::OverlayArgs;
 use super::{mounted_paths, remembered};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result};
 use crate::media::TextEncoding;
+use crate::ops;
 use crate::text::escaped;
 use crate::tree::pending::recovery;
 use crate::tree::{Options, Source};
@@ -95,11 +96,27 @@ impl SourceArgs {
     /// Opens a source as a complete tree shows it, whatever a mount's options are. It need not hold
     /// any archive or movie.
     pub fn open_for_complete_tree(&self, options: Options) -> Result<Source> {
-        self.open_with(options, |path, options| {
+        let source = self.open_with(options, |path, options| {
             let plain =
                 Options { raw: false, previews: false, sheets: false, palette: None, ..options };
             views::open(path, plain)
-        })
+        })?;
+        self.warn_of_lone_image(&source);
+        Ok(source)
+    }
+
+    /// Opens a source that is to be built. It need not hold any archive or movie.
+    pub fn open_for_build(&self, options: Options) -> Result<Source> {
+        let source = self.open_with(options, views::open)?;
+        self.warn_of_lone_image(&source);
+        Ok(source)
+    }
+
+    /// Warns if a folder has a disc image in place of archives, since the image would only be copied.
+    fn warn_of_lone_image(&self, source: &Source) {
+        if !source.has_containers() && matches!(ops::find_disc_image(source), Ok(Some(_))) {
+            log::warn!("{}", no_containers(source, &self.source));
+        }
     }
 
     /// Opens a source as a mod sees it, which is converted even if a mount is raw.
@@ -113,18 +130,26 @@ impl SourceArgs {
     }
 
     fn require_containers(&self, source: Source) -> Result<Source> {
-        ensure!(
-            source.has_containers(),
-            invalid,
-            "found no Mohawk archive or Smacker movie in {}; give the folder that holds the game's .MHK or .SMK files, or its disc image",
-            escaped(&self.source)
-        );
-        Ok(source)
+        if source.has_containers() {
+            return Ok(source);
+        }
+        Err(no_containers(&source, &self.source))
     }
 
     /// Opens a source that may be too damaged to show.
     pub fn open_unchecked(&self, options: Options) -> Result<Source> {
         self.open_with(options, views::open_unchecked)
+    }
+}
+
+/// Returns the error for a source that holds no archive or movie. `typed` is its path as given.
+pub fn no_containers(source: &Source, typed: &Path) -> Error {
+    let typed = escaped(typed);
+    let error = Error::invalid(format_args!("found no Mohawk archive or Smacker movie in {typed}"));
+    match ops::find_disc_image(source) {
+        Ok(Some(image)) => error.advise(format_args!("give its disc image, {}", escaped(image))),
+        _ => error
+            .advise("give the folder that holds the game's .MHK or .SMK files, or its disc image"),
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::extract_record;
 use crate::error::{ErrorContext, ParseResult, Result};
+use crate::store::disc::Disc;
 use crate::store::mounts::{self, Mount};
-use crate::store::{self, FileStatus};
+use crate::store::{self, FileStatus, other_formats};
 use crate::tree::{Location, Source};
 use crate::warning::WarningKind;
 
@@ -44,7 +45,7 @@ pub fn list(
         }
         let is_entered = found.is_folder() && (path == Path::new("") || enters(&path)?);
         if is_entered {
-            for name in source.volume().names(&path).at(&path)?.into_iter().rev() {
+            for name in source.stored_names(&path).at(&path)?.into_iter().rev() {
                 if name != ".git" && name != extract_record::FOLDER {
                     pending.push(path.join(name));
                 }
@@ -86,4 +87,28 @@ pub fn paths_of_files(source: &Source) -> Result<Vec<PathBuf>> {
 /// Counts those of `paths` that are no container, which a plain extract leaves out.
 pub fn count_other_files(source: &Source, paths: &[PathBuf]) -> usize {
     paths.iter().filter(|path| matches!(source.locate(path), Ok(Location::Nowhere))).count()
+}
+
+/// Returns the path on disk of a disc image in a source's folder, as stores ship a game. One that
+/// opens comes before one that can only be named.
+pub fn find_disc_image(source: &Source) -> Result<Option<PathBuf>> {
+    /// A folder with more files than this is not a wrapper around an image.
+    const MOST_FILES: usize = 2000;
+    if source.volume().is_disc() {
+        return Ok(None);
+    }
+    let mut unopened = None;
+    for path in paths_of_files(source)?.iter().take(MOST_FILES) {
+        let path = source.volume().root().join(path);
+        if let Ok(Some(_)) = Disc::open(&path) {
+            return Ok(Some(path));
+        }
+        let format = store::blob_of(&path).and_then(|file| other_formats::identify(&file));
+        if let Ok(Some(format)) = format
+            && format.is_disc_image
+        {
+            unopened = Some(path);
+        }
+    }
+    Ok(unopened)
 }

@@ -23,7 +23,7 @@ pub use build::{Build, BuildProgress};
 pub use complete::{GameRecord, extract_complete};
 pub use encode::{Destination, MovieRequest, encode_movie};
 pub use extract::{Extraction, Progress, extract_gallery};
-pub use game_files::{count_other_files, paths_of_files};
+pub use game_files::{count_other_files, find_disc_image, paths_of_files};
 pub use import::prepare_import;
 pub use listing::{ListedFile, list};
 pub use references::usage_of;

@@ -21,7 +21,7 @@ const SIGNATURE: &str = "THE END";
 const POEM: &str = "roses are red\nviolets are blue\nTHE END";
 
 static FORMATS: Formats =
-    Formats { all: &[&PoemFormat], explain_unknown: |_, _| Error::invalid("it is no poem") };
+    Formats { all: &[&PoemFormat], explain_unknown: |_| Ok(Error::invalid("it is no poem")) };
 
 struct PoemFormat;
 

@@ -17,6 +17,7 @@ mod lock;
 #[cfg(feature = "cli")]
 pub mod mod_record;
 pub mod mounts;
+pub mod other_formats;
 mod output;
 mod replace;
 mod spool;

@@ -179,6 +179,14 @@ impl Volume {
         Ok(names)
     }
 
+    /// Returns a message for each way in which a folder of a disc is not shown as the disc has it.
+    pub fn omissions(&self, folder: &Path) -> Result<Vec<String>> {
+        match &self.disc {
+            Some(disc) => disc.omissions(folder),
+            None => Ok(Vec::new()),
+        }
+    }
+
     /// Removes the temporary files that crashes have left where saves go. In a very large source
     /// the deepest folders are passed over, since each commit sweeps its own folder anyway.
     #[cfg(feature = "mount")]

@@ -85,8 +85,8 @@ impl FormatInfo {
 /// The formats that a source is searched for.
 pub struct Formats {
     pub all: &'static [&'static dyn Format],
-    /// Says what is wrong with a file of none of them, given its first bytes and its length.
-    pub explain_unknown: fn(&[u8], u64) -> Error,
+    /// Says what is wrong with a file of none of them, or fails if the file cannot be read.
+    pub explain_unknown: fn(&Blob) -> Result<Error>,
 }
 
 impl Formats {
@@ -107,7 +107,7 @@ impl Formats {
     pub fn require(&self, file: &Blob) -> Result<&'static dyn Format> {
         match self.detect(file)? {
             Some(format) => Ok(format),
-            None => Err((self.explain_unknown)(&file.read(0, HEAD_BYTES)?, file.len())),
+            None => Err((self.explain_unknown)(file)?),
         }
     }
 

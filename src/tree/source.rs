@@ -17,7 +17,7 @@ use crate::blob::Blob;
 use crate::error::{ErrorContext, ErrorKind, Result};
 use crate::store::filesystem::with_slashes;
 use crate::store::mounts::{self, Mount};
-use crate::store::{FileLocation, FileStatus, OpenFile, UnrelatedFiles, Volume};
+use crate::store::{FileLocation, FileStatus, OpenFile, UnrelatedFiles, Volume, other_formats};
 use crate::warning::WarningKind;
 
 /// A tree of files. Its paths are relative to its root, which is the path with no names.
@@ -56,7 +56,7 @@ impl Source {
     /// Fails unless the root is a folder that can be listed, or a container that opens.
     pub fn check_root(&self) -> Result<()> {
         if self.volume().examine_root()?.is_folder() {
-            self.volume().names(Path::new(""))?;
+            self.stored_names(Path::new(""))?;
             return Ok(());
         }
         let location = self.volume().location_of(Path::new(""));
@@ -169,6 +169,12 @@ impl Source {
         if self.is_container(&file.blob())? {
             return self.load(path, location, file).map(Some);
         }
+        if let Some(wrapped) = other_formats::inside_macbinary(&file.blob())?
+            && self.is_container(&wrapped)?
+        {
+            let message = format!("left out: {}", other_formats::MACBINARY.error());
+            self.context.journal().warn(path, WarningKind::LeftOut, message);
+        }
         self.unrelated.insert(path, &file);
         Ok(None)
     }
@@ -214,7 +220,7 @@ impl Source {
                 Ok(entry.names()?.into_iter().map(OsString::from).collect())
             }
             Location::Folder(_) => {
-                let mut names = self.volume().names(folder)?;
+                let mut names = self.stored_names(folder)?;
                 self.unrelated.keep_only(folder, &names);
                 self.forget_containers_except(folder, &names);
                 let mounts = mounts::list()?;
@@ -223,6 +229,18 @@ impl Source {
             }
             Location::Nowhere => Ok(Vec::new()),
         }
+    }
+
+    /// Returns every name in a folder on the disk or the disc, sorted. It warns of what a disc does
+    /// not show exactly.
+    pub fn stored_names(&self, folder: &Path) -> Result<Vec<OsString>> {
+        let names = self.volume().names(folder)?;
+        for message in self.volume().omissions(folder)? {
+            let is_root = folder == Path::new("");
+            let place = if is_root { Path::new(self.volume().file_name(folder)) } else { folder };
+            self.context.journal().warn(place, WarningKind::LeftOut, message);
+        }
+        Ok(names)
     }
 
     /// Closes the containers under a folder whose paths start with none of its `names`, which are
@@ -283,7 +301,7 @@ impl Source {
                                 Err(error) => return Some(Err(error).at(&path)),
                             }
                         }
-                        match self.volume().names(&path) {
+                        match self.stored_names(&path) {
                             Ok(names) => {
                                 pending.extend(names.iter().rev().map(|name| path.join(name)))
                             }

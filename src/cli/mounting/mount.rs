@@ -17,6 +17,7 @@ use super::notifications;
 use crate::cli::exit::Exit;
 use crate::cli::output::{complain, log_to, say};
 use crate::cli::remembered;
+use crate::cli::source::no_containers;
 use crate::error::{ErrorContext, Result, ensure};
 use crate::mount::Workspace;
 use crate::mount::fuse;
@@ -104,10 +105,7 @@ fn start(path: &Path, point: &MountPoint, options: &MountOptions) -> Result<Exit
     let source = crate::views::open(path, options.for_tree())?;
     check_apart(&source, &point.path)?;
     if !source.has_containers() {
-        complain(format_args!(
-            "warning: found no Mohawk archive or Smacker movie in {}",
-            escaped(path)
-        ));
+        complain(format_args!("warning: {}", no_containers(&source, path)));
     }
     let obstacle = if options.read_only { None } else { source.check_writable().err() };
     if let Some(error) = &obstacle {
@@ -167,6 +165,8 @@ fn serve(
     let log = File::options().create(true).append(true).open(&log_path).at(&log_path)?;
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     let mut session = fuse::FuseSession::new(workspace.clone(), &point.path, rules)?;
+    // This looks at the mount point, which is busy meanwhile. So it comes before anyone is told.
+    let mut unmount = session.unmounter();
     if !is_foreground {
         daemon::announce_ready()?;
     }
@@ -178,7 +178,6 @@ fn serve(
     );
 
     notifications::start(&workspace);
-    let mut unmount = session.unmounter();
     let finish_requests = session.finisher();
     // The mount ends when the first of two threads sends its result.
     let (after_signal, results) = std::sync::mpsc::channel();

@@ -1,6 +1,6 @@
 //! Recognises the containers that came before `MHWK`, so that an error can say what they are.
 //!
-//! See "Older containers" in docs/formats.md.
+//! See "Files that are only named" in docs/formats.md.
 
 /// Describes a file of `len` bytes that starts with `head`, if it is an older container.
 pub fn older_container(head: &[u8], len: u64) -> Option<&'static str> {

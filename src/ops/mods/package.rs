@@ -17,20 +17,10 @@ use crate::media::patch;
 use crate::ops::extract_record::record_key;
 use crate::ops::walk::walk_error;
 use crate::store::filesystem::{folder_of, with_slashes};
+use crate::store::other_formats;
 use crate::store::state::StateDir;
 use crate::store::{self, Spool};
 use crate::text::escaped;
-
-/// Each row has the offset and the bytes by which another kind of archive is known, and its name.
-const OTHER_ARCHIVES: [(u64, &[u8], &str); 7] = [
-    (0, b"7z\xbc\xaf", "7z archive"),
-    (0, b"Rar!", "RAR archive"),
-    (257, b"ustar", "tar archive"),
-    (0, b"\x1f\x8b", "tar archive or another file that gzip has compressed"),
-    (0, b"\xfd7zXZ", "tar archive or another file that xz has compressed"),
-    (0, b"BZh", "tar archive or another file that bzip2 has compressed"),
-    (0, b"\x28\xb5\x2f\xfd", "tar archive or another file that zstd has compressed"),
-];
 
 /// A mod's files, which have been listed and not yet read.
 pub struct Package {
@@ -128,12 +118,9 @@ impl Package {
 
     fn list_zip(&mut self) -> Result<BTreeMap<String, PackageFile>> {
         ensure!(self.path.metadata()?.is_file(), invalid, "a mod is a zip file or a folder");
-        let start = store::blob_of(&self.path)?;
-        for (offset, signature, kind) in OTHER_ARCHIVES {
-            if *start.read(offset, signature.len())? == *signature {
-                let error = Error::unsupported(format_args!("it is a {kind}, and no zip"));
-                return Err(error.advise("unpack it, and give the folder"));
-            }
+        if let Some(format) = other_formats::identify_packed(&store::blob_of(&self.path)?)? {
+            let error = Error::unsupported(format_args!("it is {}, and no zip", format.name));
+            return Err(error.advise("unpack it, and give the folder"));
         }
         let zip = ZipArchive::new(BufReader::new(File::open(&self.path)?)).map_err(zip_error)?;
         check_count(zip.len())?;

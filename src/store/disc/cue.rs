@@ -1,7 +1,8 @@
 //! Reads a cue sheet, which says where a disc's tracks are in one or more files.
 
-use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::blob::Blob;
 use crate::error::{Error, Result, ensure};
@@ -11,12 +12,14 @@ use crate::text::escaped;
 /// A longer file is no cue sheet. One with 99 tracks and all their titles is far shorter.
 const LONGEST_SHEET: u64 = 256 << 10;
 
-/// Says where a track that holds data is.
+/// Says where a track that holds data starts. It is read to the end of its file, since sheets often
+/// have the next track's index wrong, and a file on the disc may run on into the next track.
 #[derive(Debug, PartialEq)]
 pub struct DataTrack {
     /// The name of its file, as the sheet spells it.
     pub file: String,
-    pub bytes: Range<u64>,
+    /// Its offset in that file.
+    pub start: u64,
 }
 
 /// Returns a sheet's data tracks, or `None` if the file is no cue sheet.
@@ -64,9 +67,6 @@ struct Parser {
     track: Option<(u64, bool)>,
     /// The latest index in this file: its sector, its offset, and the size of the sectors after it.
     latest: Option<(u64, u64, u64)>,
-    /// Whether the last of `tracks` goes on until the next track's first index.
-    is_track_open: bool,
-    has_index: bool,
 }
 
 impl Parser {
@@ -78,7 +78,6 @@ impl Parser {
         };
         self.file = Some(name.to_owned());
         self.latest = None;
-        self.is_track_open = false;
         Some(())
     }
 
@@ -90,7 +89,6 @@ impl Parser {
             None if mode.eq_ignore_ascii_case("CDG") => (2448, false),
             None => (2352, false),
         });
-        self.has_index = false;
         Some(())
     }
 
@@ -103,22 +101,16 @@ impl Parser {
         let (last_sector, last_offset, last_size) = self.latest.unwrap_or((0, 0, size));
         let offset = last_offset + sector.checked_sub(last_sector)? * last_size;
         self.latest = Some((sector, offset, size));
-
-        if self.is_track_open && !self.has_index {
-            self.tracks.last_mut()?.bytes.end = offset;
-            self.is_track_open = false;
-        }
-        self.has_index = true;
         if is_data && number.parse::<u8>().ok()? == 1 {
-            self.tracks.push(DataTrack { file: self.file.clone()?, bytes: offset..u64::MAX });
-            self.is_track_open = true;
+            self.tracks.push(DataTrack { file: self.file.clone()?, start: offset });
         }
         Some(())
     }
 }
 
 /// Finds the file that a sheet names. Sheets often have the path on the computer that made them,
-/// another letter case, or the name from before both files were renamed.
+/// another letter case, another spelling of an accent, or the name from before both files were
+/// renamed.
 pub fn find_file(sheet: &Path, name: &str) -> Result<PathBuf> {
     let folder = folder_of(sheet);
     let named = PathBuf::from(name.replace('\\', "/"));
@@ -129,22 +121,38 @@ pub fn find_file(sheet: &Path, name: &str) -> Result<PathBuf> {
 
     let mut listed = Vec::new();
     for entry in folder.read_dir()? {
-        listed.push(entry?.path());
-    }
-    listed.sort();
-    let lower_case = |path: &Path| Some(path.file_name()?.to_string_lossy().to_lowercase());
-    let like_sheet = sheet.with_extension(named.extension().unwrap_or_default());
-    for wanted in [&named, &like_sheet] {
-        let mut candidates = listed.iter().filter(|path| *path != sheet);
-        let exact = candidates.clone().find(|path| path.file_name() == wanted.file_name());
-        if let Some(path) = exact.or(candidates.find(|path| lower_case(path) == lower_case(wanted)))
-        {
-            return Ok(path.clone());
+        let path = entry?.path();
+        if path != sheet {
+            listed.push(path);
         }
     }
-    let error =
-        Error::invalid(format_args!("the cue sheet names {}, which is missing", escaped(name)));
+    listed.sort();
+    let like_sheet = sheet.with_extension(named.extension().unwrap_or_default());
+    for wanted in [&named, &like_sheet] {
+        for spelling in [composed_name, lower_case_name, ascii_name] {
+            let wanted = spelling(wanted);
+            let matches: Vec<_> = listed.iter().filter(|path| spelling(path) == wanted).collect();
+            if let [path] = matches[..] {
+                return Ok(path.clone());
+            }
+        }
+    }
+    let error = Error::invalid(format_args!("it names {}, which is missing", escaped(name)));
     Err(error.advise("put that file beside it"))
+}
+
+/// Returns a file's name with each accent joined to its letter. A Macintosh stores them apart.
+fn composed_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().nfc().collect()
+}
+
+fn lower_case_name(path: &Path) -> String {
+    composed_name(path).to_lowercase()
+}
+
+/// Returns a file's name without the characters whose bytes depend on the encoding of the sheet.
+fn ascii_name(path: &Path) -> String {
+    composed_name(path).chars().filter(char::is_ascii).collect::<String>().to_lowercase()
 }
 
 #[cfg(test)]
@@ -156,15 +164,14 @@ mod tests {
     }
 
     #[test]
-    fn a_data_track_lies_between_its_index_and_the_next_track() {
+    fn a_data_track_starts_at_its_index_1() {
         let sheet = "\u{feff}REM x\r\nfile my disc.bin binary\r\n TRACK 01 AUDIO\r\n INDEX 01 00:00:00\r\n\
              TRACK 02 MODE1/2048\r\n INDEX 00 00:01:00\r\n INDEX 01 00:01:10\r\n INDEX 02 00:01:20\r\n\
              TRACK 03 AUDIO\r\n INDEX 00 00:02:00\r\n INDEX 01 00:04:00\r\n\
              FILE \"C:\\b.bin\" BINARY\r\n TRACK 04 MODE2/2352\r\n INDEX 01 00:00:00";
-        let start = 75 * 2352;
         let expected = [
-            DataTrack { file: "my disc.bin".into(), bytes: start + 10 * 2048..start + 75 * 2048 },
-            DataTrack { file: "C:\\b.bin".into(), bytes: 0..u64::MAX },
+            DataTrack { file: "my disc.bin".into(), start: 75 * 2352 + 10 * 2048 },
+            DataTrack { file: "C:\\b.bin".into(), start: 0 },
         ];
         assert_eq!(tracks(sheet).unwrap().unwrap(), expected);
     }

@@ -41,6 +41,8 @@ pub struct DiscEntry {
     extents: Vec<Range<u64>>,
     /// How it is stored, if that is in a way that we do not read.
     unsupported_form: Option<&'static str>,
+    /// Its name on the disc, if it is shown under another.
+    stored_name: Option<Vec<u8>>,
     /// What a folder holds, once that has been read.
     listing: Mutex<Option<Arc<Listing>>>,
 }
@@ -76,6 +78,7 @@ impl DiscEntry {
             is_executable: false,
             extents: Vec::from_iter(Some(start..start + record.len)),
             unsupported_form: record.is_interleaved.then_some("interleaved with another file"),
+            stored_name: None,
             listing: Mutex::default(),
         }
     }
@@ -169,14 +172,33 @@ impl Filesystem {
 
     /// Returns the names in a folder, sorted.
     pub fn names(&self, folder: &Path) -> Result<Vec<OsString>> {
-        let entry = self.find(folder)?.filter(|entry| entry.kind == FileType::Folder);
-        let listing = self.listing(&*entry.ok_or_else(Error::not_found)?, folder.iter().count())?;
-        Ok(listing.keys().cloned().collect())
+        Ok(self.listing_at(folder)?.keys().cloned().collect())
+    }
+
+    /// Returns the names in a folder that have been changed, each with its bytes on the disc.
+    pub fn changed_names(&self, folder: &Path) -> Result<Vec<(OsString, Vec<u8>)>> {
+        let mut changed = Vec::new();
+        for (name, entry) in self.listing_at(folder)?.iter() {
+            if let Some(stored) = &entry.stored_name {
+                changed.push((name.clone(), stored.clone()));
+            }
+        }
+        Ok(changed)
     }
 
     /// Returns an entry's content. `track` is the data of the track, through any descriptor.
     pub fn content(&self, entry: &DiscEntry, track: Blob) -> Result<Blob> {
+        let track_start = self.first_sector * SECTOR;
+        if entry.extents.iter().any(|extent| !extent.is_empty() && extent.start < track_start) {
+            let error = Error::unsupported("it lies in an earlier session of the disc");
+            return Err(error.advise("copy the disc's files to a folder, and give that"));
+        }
         content_of(entry, &from_start_of_disc(track, self.first_sector))
+    }
+
+    fn listing_at(&self, folder: &Path) -> Result<Arc<Listing>> {
+        let entry = self.find(folder)?.filter(|entry| entry.kind == FileType::Folder);
+        self.listing(&*entry.ok_or_else(Error::not_found)?, folder.iter().count())
     }
 
     fn listing(&self, folder: &DiscEntry, depth: usize) -> Result<Arc<Listing>> {
@@ -235,7 +257,11 @@ impl Filesystem {
         let name = match self.names {
             NameForm::Plain => without_version(record.name).to_vec(),
             NameForm::Joliet => {
-                let (text, _) = encoding_rs::UTF_16BE.decode_without_bom_handling(record.name);
+                let (text, had_errors) =
+                    encoding_rs::UTF_16BE.decode_without_bom_handling(record.name);
+                if had_errors {
+                    entry.stored_name = Some(record.name.to_vec());
+                }
                 without_version(text.as_bytes()).to_vec()
             }
             NameForm::RockRidge(skipped) => {
@@ -252,6 +278,9 @@ impl Filesystem {
                 }
             }
         };
+        if name.iter().any(is_separator) {
+            entry.stored_name = Some(name.clone());
+        }
         Ok(Some((file_name(name)?, entry)))
     }
 
@@ -308,9 +337,12 @@ fn without_version(name: &[u8]) -> &[u8] {
     }
 }
 
+fn is_separator(byte: &u8) -> bool {
+    matches!(byte, b'/' | b'\\' | 0)
+}
+
 /// Makes a name that stays in its folder. A Macintosh allowed `/` in a name, so that becomes `_`.
 fn file_name(mut name: Vec<u8>) -> Result<OsString> {
-    let is_separator = |byte: &u8| matches!(byte, b'/' | b'\\' | 0);
     let leaves_tree = name.split(is_separator).any(|part| part == b"..")
         || matches!(name[..], [] | [b'.'] | [b'/' | b'\\', ..])
         || (cfg!(windows) && name.contains(&b':'));

@@ -47,6 +47,11 @@ impl SectorLayout {
         Ok(None)
     }
 
+    /// Returns the lengths in bytes that the two seconds before the first track can have.
+    pub fn pregap_lengths() -> [u64; 4] {
+        [SECTOR, 2336, 2352, 2448].map(|stored_len| stored_len * ADDRESS_OFFSET)
+    }
+
     /// Returns the data of all of a track's sectors, one after another.
     pub fn data_of(self, track: Blob) -> Blob {
         if self.stored_len == SECTOR {

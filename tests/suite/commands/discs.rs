@@ -137,6 +137,118 @@ fn the_data_may_follow_audio_in_another_file_or_session() {
     assert_holds_the_game(&sandbox, "disc.cue");
 }
 
+/// Returns a cue sheet for one file with a data track, and another track that starts at `next`.
+fn sheet_with_next_track(mode: &str, next: &str) -> String {
+    let first = "FILE disc.bin BINARY\nTRACK 01 MODE1/2352\nINDEX 01 00:00:00";
+    format!("{first}\nTRACK 02 {mode}\nINDEX 01 {next}\n")
+}
+
+#[test]
+fn a_track_that_starts_inside_the_data_cuts_nothing() {
+    let sandbox = with_image("");
+    sandbox.write("disc.bin", raw_sectors(&sandbox.read("disc.iso"), 1, 0));
+    for mode in ["AUDIO", "MODE1/2352"] {
+        sandbox.write("disc.cue", sheet_with_next_track(mode, "00:01:00"));
+        assert_holds_the_game(&sandbox, "disc.cue");
+    }
+}
+
+#[test]
+fn a_later_session_is_said_to_be_left_out() {
+    let sandbox = with_image("");
+    let mut image = sandbox.read("disc.iso");
+    image.resize(60 * 75 * SECTOR, 0);
+    image.extend(sandbox.read("disc.iso"));
+    sandbox.write("disc.bin", raw_sectors(&image, 1, 0));
+    sandbox.write("disc.cue", sheet_with_next_track("MODE1/2352", "01:00:00"));
+    sandbox.relicfs("ls disc.cue").assert_says("later data track or session, which is left out");
+}
+
+#[test]
+fn a_sheet_finds_its_file_however_an_accent_is_spelled() {
+    let sandbox = with_image("");
+    sandbox.rename("disc.iso", "De\u{301}fi.bin");
+    let in_utf8: &[u8] = b"D\xc3\xa9fi.bin";
+    let in_windows_1252: &[u8] = b"D\xe9fi.bin";
+    for name in [in_utf8, in_windows_1252] {
+        let rest = b" BINARY\nTRACK 01 MODE1/2048\nINDEX 01 00:00:00\n";
+        sandbox.write("disc.cue", [b"FILE ", name, rest].concat());
+        assert_holds_the_game(&sandbox, "disc.cue");
+    }
+}
+
+#[test]
+fn the_images_of_clonecd_alcohol_and_nero_open() {
+    let sandbox = with_image("");
+    let image = sandbox.read("disc.iso");
+    sandbox.write("a.ccd", "[CloneCD]\r\nVersion=3\r\n");
+    sandbox.relicfs_fails("build a.ccd out").assert_says("a.img, which is missing");
+    sandbox.write("A.IMG", raw_sectors(&image, 1, 0));
+    sandbox.write("b.mds", "MEDIA DESCRIPTOR");
+    sandbox.write("b.mdf", &image);
+    sandbox.write("c.nrg", [vec![0; 150 * SECTOR], image, b"NER5".to_vec(), vec![0; 8]].concat());
+    for source in ["a.ccd", "b.mds", "c.nrg"] {
+        assert_holds_the_game(&sandbox, source);
+    }
+}
+
+/// Returns a file in the form in which it is copied from a Macintosh.
+fn in_macbinary(file: &[u8]) -> Vec<u8> {
+    let mut header = vec![0; 128];
+    header[1..3].copy_from_slice(b"\x01A");
+    header[83..87].copy_from_slice(&(file.len() as u32).to_be_bytes());
+    [&header, file].concat()
+}
+
+#[test]
+fn every_command_names_a_file_that_does_not_open() {
+    let sandbox = Sandbox::new();
+    let at = |offset: usize, bytes: &[u8]| [&vec![0; offset], bytes].concat();
+    let vid = [b"\x06\0\0\0".to_vec(), vec![b'A'; 40], 268u32.to_le_bytes().to_vec()].concat();
+    for (file, name) in [
+        (at(1024, b"BD"), "Macintosh disc"),
+        (at(17 * SECTOR + 1, b"NSR02"), "UDF"),
+        (at(100, b"NER5 8 bytes"), "Nero"),
+        (at(0, b"MComprHD"), "CHD"),
+        (at(0, b"7z\xbc\xaf"), "7z"),
+        (in_macbinary(&sandbox.read("game/MUSIC.MHK")), "MacBinary"),
+        (vid, ".vid archive"),
+    ] {
+        sandbox.write("file", file);
+        for command in ["ls file", "build file out", "extract --complete file out"] {
+            sandbox.relicfs_fails(command).assert_says(name);
+            assert!(!sandbox.exists("out"));
+        }
+    }
+}
+
+#[test]
+fn a_macbinary_archive_in_a_folder_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("game/MUSIC.MHK", in_macbinary(&sandbox.read("game/MUSIC.MHK")));
+    sandbox.relicfs("ls game").assert_says("MUSIC.MHK: left out: this is a file in MacBinary form");
+}
+
+#[test]
+fn a_folder_that_holds_only_an_image_names_it() {
+    let sandbox = with_image("");
+    sandbox.copy("disc.iso", "store/data/game.gog");
+    sandbox.relicfs_fails("ls store").assert_says("store/data/game.gog");
+    sandbox.relicfs("build store out").assert_says("store/data/game.gog");
+    sandbox.relicfs("mount store mnt").assert_says("store/data/game.gog");
+}
+
+#[test]
+fn a_name_that_is_changed_gets_a_warning() {
+    let sandbox = with_image("");
+    let mut image = sandbox.read("disc.iso");
+    let name = record_of(&image, b"README.TXT;1") + 33;
+    image[name + 1] = b'\\';
+    sandbox.write("disc.iso", image);
+    sandbox.relicfs("build disc.iso out").assert_says(r#"R_ADME.TXT is named "R\\ADME.TXT""#);
+    assert!(sandbox.exists("out/R_ADME.TXT"));
+}
+
 #[test]
 fn without_an_overlay_a_disc_takes_no_edits_and_holds_none() {
     let sandbox = with_image("-J -R");
