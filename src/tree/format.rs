@@ -7,7 +7,7 @@ use std::sync::Arc;
 #[cfg(feature = "cli")]
 use super::blueprint::Rebuild;
 use super::context::ViewContext;
-#[cfg(feature = "mount")]
+#[cfg(feature = "cli")]
 use super::node::PREVIEWS;
 use super::view::View;
 use crate::blob::Blob;
