@@ -18,6 +18,7 @@ pub struct OtherFormat {
     /// What a file of it is, with the article.
     pub name: &'static str,
     advice: &'static str,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub is_disc_image: bool,
 }
 

@@ -37,7 +37,7 @@ pub trait Format: Sync {
 }
 
 /// Holds what is true of all the containers of a format.
-#[cfg_attr(not(feature = "mount"), expect(dead_code))]
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub struct FormatInfo {
     /// No other format has this name. Complete trees store it.
     pub name: &'static str,
