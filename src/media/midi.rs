@@ -122,7 +122,7 @@ impl MidiFile {
             let mut ended = false;
             for event in EventIter::new(&with_status_restored(track)) {
                 let event =
-                    event.map_err(|error| Error::damaged(format!("track {number}: {error}")))?;
+                    event.map_err(|_| Error::damaged(format!("track {number} is damaged")))?;
                 match event.kind {
                     TrackEventKind::Midi {
                         channel,

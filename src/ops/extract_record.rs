@@ -55,8 +55,8 @@ impl ExtractRecord {
     }
 
     fn parse(file: &Blob) -> Result<Self> {
-        let damaged = |error| {
-            Error::invalid(format_args!("it is damaged: {error}"))
+        let damaged = |error: serde_json::Error| {
+            Error::invalid(format_args!("it is damaged at line {}", error.line()))
                 .advise("remove it, which loses only the warnings about old extracts")
         };
         limits::check_bytes("it", file.len(), limits::EXTRACT_RECORD_BYTES)?;

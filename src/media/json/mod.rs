@@ -3,6 +3,7 @@
 
 mod fields;
 mod layout;
+mod wording;
 
 use std::fmt::Display;
 
@@ -10,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 pub use fields::{Color, Int, List, parsed_text};
 pub use layout::render;
+use wording::explain;
 
 use crate::blob::Blob;
 use crate::error::{Error, Result};
@@ -20,6 +22,7 @@ pub fn parse<T: DeserializeOwned>(file: &Blob) -> Result<T> {
     limits::check_bytes("the JSON", file.len(), limits::SAVED_TEXT_BYTES)?;
     let bytes = file.bytes()?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = without_zero_fractions(&text);
     let mut parser = serde_json::Deserializer::from_str(&text);
     let value = serde_path_to_error::deserialize(&mut parser)
         .map_err(|error| explain(error.inner(), &error.path().to_string()))?;
@@ -34,17 +37,28 @@ pub fn parse_stored<T: DeserializeOwned>(file: &Blob, latest: u64) -> Result<T> 
     parse(file)
 }
 
-/// Rewords a parser's error so that it starts with the line and the field.
-fn explain(error: &serde_json::Error, field: &str) -> Error {
-    let text = error.to_string();
-    let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-    // A key that could not be read is given as `?`.
-    let location = match (error.line(), field.trim_end_matches(".?")) {
-        (0, _) => String::new(),
-        (line, "." | "?") => format!("line {line}: "),
-        (line, field) => format!("line {line}, field {field}: "),
-    };
-    Error::invalid(crate::text::escaped(location + cause))
+/// Turns each `1.0` into `1`, since many programs write every number with a fraction.
+fn without_zero_fractions(json: &str) -> String {
+    let mut plain = String::with_capacity(json.len());
+    let mut is_in_string = false;
+    let mut is_escaped = false;
+    let mut rest = json;
+    while let Some(character) = rest.chars().next() {
+        rest = &rest[character.len_utf8()..];
+        if character == '.' && !is_in_string && rest.starts_with('0') {
+            let after = rest.trim_start_matches('0');
+            if !after.starts_with(|next: char| next.is_ascii_digit() || next == '.') {
+                rest = after;
+                continue;
+            }
+        }
+        if character == '"' && !is_escaped {
+            is_in_string = !is_in_string;
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        plain.push(character);
+    }
+    plain
 }
 
 /// Makes the error for a field that parsed, but that contradicts another field.
@@ -97,6 +111,22 @@ mod tests {
         let messy =
             parsed("\u{feff}{\r\n\"color\": \"#0AFF00\",\r\n\"sizes\": [1.0]}\r\n").unwrap();
         assert_eq!(clean, messy);
+    }
+
+    #[test]
+    fn a_whole_number_may_have_a_fraction_of_zero() {
+        let text = r#"[1.0, 20.000, 1.05, "1.0 \"2.0\\", 3.0]"#;
+        let found: (u8, u64, f64, String, u16) = parse(&text.as_bytes().to_vec().into()).unwrap();
+        assert_eq!(found, (1, 20, 1.05, r#"1.0 "2.0\"#.to_owned(), 3));
+    }
+
+    #[test]
+    fn errors_have_none_of_the_parsers_own_words() {
+        let message = |text| parsed(text).unwrap_err().to_string();
+        assert_eq!(message("{"), "line 1: the file ends inside an object");
+        assert_eq!(message("7"), "line 1: found integer `7`, expected an object");
+        let error = parse::<u8>(&b"{}".to_vec().into()).unwrap_err();
+        assert!(error.to_string().ends_with("expected a whole number from 0 to 255"), "{error}");
     }
 
     #[test]

@@ -56,12 +56,33 @@ pub struct ContainerRecord {
 
 /// Says where a container's bytes come from.
 #[derive(Serialize, Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, try_from = "ContentFields")]
 pub enum ContainerContent {
     /// The format of this name puts them together.
     Layout { kind: String, layout: ContainerBlueprint },
     /// They are all in the hidden file of this name.
     Stored { stored: String },
+}
+
+/// Holds the fields of either kind of content, so that an error can name the one that is missing.
+#[derive(Deserialize)]
+struct ContentFields {
+    kind: Option<String>,
+    layout: Option<ContainerBlueprint>,
+    stored: Option<String>,
+}
+
+impl TryFrom<ContentFields> for ContainerContent {
+    type Error = &'static str;
+
+    fn try_from(fields: ContentFields) -> Result<Self, Self::Error> {
+        match (fields.kind, fields.layout, fields.stored) {
+            (Some(kind), Some(layout), _) => Ok(Self::Layout { kind, layout }),
+            (_, _, Some(stored)) => Ok(Self::Stored { stored }),
+            (Some(_), None, None) => Err("missing field `layout`"),
+            (None, _, None) => Err("missing field `kind`"),
+        }
+    }
 }
 
 impl ContainerRecord {

@@ -96,7 +96,7 @@ fn what_a_movie_cannot_take_is_refused_with_the_reason() {
     for (path, file, cause) in [
         ("frames/00002.png", "edits/sprite-rgba.png", "frames are 640x240, not 46x61"),
         ("info.json", "narrow.json", "line 3, field width: it must stay 640"),
-        ("info.json", "blue.json", "field rows: unknown variant `blue`"),
+        ("info.json", "blue.json", "field rows: unknown value `blue`"),
         ("movie.smk", "edits/sprite-rgba.png", "not a Smacker movie"),
         ("movie.smk", "cut.smk", "cut short"),
     ] {
