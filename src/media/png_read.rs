@@ -15,6 +15,9 @@ use crate::limits;
 /// A sprite's pixel is solid if it has at least this alpha, and is clear otherwise.
 pub const SOLID_ALPHA: u8 = 128;
 
+/// This many bytes may follow a PNG's end, as when a program pads a file to a whole block.
+const MOST_STRAY_BYTES: usize = 4096;
+
 /// The pixels of a saved PNG. Gamma and colour profiles are ignored.
 pub struct DecodedPng {
     pub width: usize,
@@ -95,9 +98,17 @@ impl DecodedPng {
     }
 }
 
-/// Checks that the file ends with its IEND chunk. The decoder stops after the pixels, so it would
-/// accept both a file that is cut short and two files in a row. Returns the body of the palette
-/// digest's chunk, if there is one.
+/// Returns whether a PNG holds an animation of several frames.
+#[cfg(feature = "cli")]
+pub fn is_animated(file: &Blob) -> Result<bool> {
+    let start = file.read(0, limits::MIB as usize)?;
+    let Ok(reader) = png::Decoder::new(Cursor::new(&*start)).read_info() else { return Ok(false) };
+    Ok(reader.info().animation_control.is_some_and(|control| control.num_frames > 1))
+}
+
+/// Checks that the file has its IEND chunk, and no second picture after that. The decoder stops
+/// after the pixels, so it would accept both a file that is cut short and two files in a row. Returns
+/// the body of the palette digest's chunk, if there is one.
 fn check_chunks(bytes: &[u8]) -> Result<Option<&[u8]>> {
     let mut digest = None;
     let mut reader = Reader::at(bytes, SIGNATURE.len());
@@ -112,13 +123,17 @@ fn check_chunks(bytes: &[u8]) -> Result<Option<&[u8]>> {
         Ok(tag)
     };
     while &next_tag().map_err(|_| Error::invalid("the PNG is cut short"))? != b"IEND" {}
-    let extra = reader.rest().len();
-    ensure!(extra == 0, invalid, "{extra} bytes follow the end of the PNG (its IEND chunk)");
+    let extra = reader.rest();
+    if extra.len() > MOST_STRAY_BYTES || extra.starts_with(SIGNATURE) {
+        let count = extra.len();
+        let error = Error::invalid(format_args!("{count} bytes follow the end of the PNG"));
+        return Err(error.advise("they may be another picture, so export it again as a new file"));
+    }
     Ok(digest)
 }
 
 fn decode(bytes: &[u8]) -> Result<DecodedPng> {
-    let broken = |error| Error::invalid(format_args!("the PNG is damaged: {error}"));
+    let broken = |_| Error::invalid("the PNG is damaged").advise("export it again");
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);

@@ -2,6 +2,7 @@
 
 use super::input::Input;
 use super::request::MovieRequest;
+use crate::error::{ErrorContext, Result};
 use crate::media::Warnings;
 use crate::smacker::{Header, Rows, TRACKS};
 use crate::warning::WarningKind;
@@ -28,7 +29,7 @@ impl MovieForm {
         input: &Input,
         like: Option<&Header>,
         notes: &mut Warnings,
-    ) -> Self {
+    ) -> Result<Self> {
         let mut form = match (like, input) {
             (Some(like), _) => Self::of_movie(like),
             (None, Input::Smacker(movie)) => Self::of_movie(movie.header()),
@@ -36,7 +37,11 @@ impl MovieForm {
                 let (width, height) = video.size;
                 let is_doubled = request.rows.is_some_and(|rows| rows != Rows::Plain);
                 let height = if is_doubled { height.div_ceil(2) } else { height };
-                Self::padded((width, height), video.frame_duration_us, notes)
+                let frame_duration_us = match request.frames_per_second {
+                    Some(rate) => duration_us(rate),
+                    None => video.frame_duration_us(notes).at(&request.input)?,
+                };
+                Self::padded((width, height), frame_duration_us, notes)
             }
             (None, _) => {
                 Self::padded(input.display_size(), duration_us(USUAL_FRAMES_PER_SECOND), notes)
@@ -54,7 +59,7 @@ impl MovieForm {
         if like.is_some() {
             form.fit(input);
         }
-        form
+        Ok(form)
     }
 
     fn of_movie(model: &Header) -> Self {

@@ -1,12 +1,11 @@
 //! Recognises what a new movie is made from.
 
-use std::path::Path;
-
-use super::ffmpeg::VideoInput;
 use super::movie_file::SmackerInput;
 use super::pngs::{PngFrames, frames_in};
+use super::request::MovieRequest;
+use super::video::VideoInput;
 use crate::error::{ErrorContext, Result};
-use crate::media::png_write;
+use crate::media::{Warnings, png_read, png_write};
 use crate::smacker::Header;
 use crate::store;
 
@@ -21,18 +20,19 @@ pub enum Input {
 
 impl Input {
     /// Opens a folder, or a file, which is known by its first bytes.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(request: &MovieRequest, notes: &mut Warnings) -> Result<Self> {
+        let path = &request.input;
         if path.metadata().at(path)?.is_dir() {
             return PngFrames::open(frames_in(path)?).map(Self::Pngs);
         }
         let file = store::blob_of(path).at(path)?;
         let head = file.read(0, 8).at(path)?;
-        if *head == *png_write::SIGNATURE {
+        if *head == *png_write::SIGNATURE && !png_read::is_animated(&file).at(path)? {
             PngFrames::open(vec![path.to_owned()]).map(Self::Still)
         } else if Header::has_signature(&head) {
             Ok(Self::Smacker(Box::new(SmackerInput::open(file.clone()).at(path)?)))
         } else {
-            VideoInput::probe(path).map(Self::Video).at(path)
+            VideoInput::probe(request, notes).map(Self::Video).at(path)
         }
     }
 

@@ -92,7 +92,7 @@ fn encode_smacker(
     notes: &mut Warnings,
     progress: impl Fn(usize, Option<usize>),
 ) -> Result<EncodedMovie> {
-    let input = Input::open(&request.input)?;
+    let input = Input::open(request, notes)?;
     if let Input::Smacker(movie) = &input
         && let Err(error) = movie.check_whole()
     {
@@ -110,7 +110,7 @@ fn encode_smacker(
         }
         like = Some(movie.header().clone());
     }
-    let form = MovieForm::choose(request, &input, like.as_ref(), notes);
+    let form = MovieForm::choose(request, &input, like.as_ref(), notes)?;
     destination.check_writable()?;
 
     let state_dir = StateDir::new(&state::home(), out);

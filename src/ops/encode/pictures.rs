@@ -5,12 +5,12 @@ use std::ops::Range;
 use resize::px::RGBA;
 use resize::{Pixel, Type};
 
-use super::ffmpeg::VideoFrames;
 use super::form::MovieForm;
 use super::input::Input;
 use super::movie_file::SmackerInput;
 use super::pngs::PngFrames;
 use super::request::MovieRequest;
+use super::video::VideoFrames;
 use crate::error::{Error, Result};
 use crate::media::png_read::DecodedPng;
 use crate::smacker::{DEFAULT_FRAME_DURATION_US, Header};
@@ -52,7 +52,7 @@ impl<'a> InputPictures<'a> {
                 PictureReader::Smacker { movie, remaining: kept.start..kept.end.min(frames) }
             }
             Input::Video(video) => {
-                PictureReader::Video(video.frames(request, form.picture_size, duration_us)?)
+                PictureReader::Video(video.frames(form.picture_size, duration_us)?)
             }
         };
         Ok(Self { form, reader })
@@ -71,7 +71,7 @@ impl<'a> InputPictures<'a> {
 
     pub fn next(&mut self) -> Result<Option<DecodedPng>> {
         let picture = match &mut self.reader {
-            PictureReader::Pngs(frames) => frames.next()?,
+            PictureReader::Pngs(frames) => frames.next()?.map(over_black),
             PictureReader::Video(frames) => frames.next()?,
             PictureReader::Smacker { movie, remaining } => {
                 let Some(number) = remaining.next() else { return Ok(None) };
@@ -109,6 +109,24 @@ impl<'a> InputPictures<'a> {
             picture.padded(header.width, header.height)
         })
     }
+}
+
+/// Lays a picture over black, as a player does, since a movie has no transparency. An indexed one
+/// keeps its indices.
+fn over_black(mut picture: DecodedPng) -> DecodedPng {
+    for (position, pixel) in picture.rgba.iter_mut().enumerate() {
+        let [red, green, blue, alpha] = *pixel;
+        if alpha == u8::MAX {
+            continue;
+        }
+        let dimmed = |level: u8| ((u16::from(level) * u16::from(alpha) + 127) / 255) as u8;
+        let color = [red, green, blue].map(dimmed);
+        *pixel = [color[0], color[1], color[2], u8::MAX];
+        if let Some(indexed) = &mut picture.indexed {
+            indexed.colors[usize::from(indexed.indices[position])] = color;
+        }
+    }
+    picture
 }
 
 fn scaled(picture: &DecodedPng, (width, height): (usize, usize)) -> Result<DecodedPng> {

@@ -4,8 +4,9 @@
 
 use std::path::Path;
 
-use super::ffmpeg::{self, VIDEO_STREAM, VideoInput};
+use super::ffmpeg::Ffmpeg;
 use super::request::MovieRequest;
+use super::video::VideoInput;
 use crate::blob::Blob;
 use crate::error::{Error, ErrorContext, Result, ensure};
 use crate::limits::{self, MIB};
@@ -59,17 +60,15 @@ impl VideoForm {
         })
     }
 
-    /// Returns FFmpeg's filters that fit pictures of `size` into the frames, between black bars.
-    fn filters(&self, size: (usize, usize)) -> String {
+    /// Returns a command line that fits a video's pictures into the frames, between black bars.
+    fn pictures_of(&self, video: &VideoInput) -> Ffmpeg {
         let Self { width, height, timescale, frame_ticks } = *self;
+        let size = video.size;
         let scale = (width as f64 / size.0 as f64).min(height as f64 / size.1 as f64);
         let fitted_width = ((size.0 as f64 * scale).round() as usize).max(1);
         let fitted_height = ((size.1 as f64 * scale).round() as usize).max(1);
-        format!(
-            "fps={timescale}/{frame_ticks}:start_time=0:eof_action=pass,\
-             scale={fitted_width}:{fitted_height},format=rgb24,\
-             pad={width}:{height}:(ow-iw)/2:(oh-ih)/2,setsar=1"
-        )
+        let bars = format!("format=rgb24,pad={width}:{height}:(ow-iw)/2:(oh-ih)/2,setsar=1");
+        video.pictures((timescale, frame_ticks), (fitted_width, fitted_height), &bars)
     }
 
     /// Returns FFmpeg's options for a file of this form.
@@ -107,7 +106,7 @@ pub fn encode(
     let input = &request.input;
     let is_folder = input.metadata().at(input)?.is_dir();
     ensure!(!is_folder, invalid, "a QuickTime movie is made from a video, and not from a folder");
-    let video = VideoInput::probe(input).at(input)?;
+    let video = VideoInput::probe(request, notes).at(input)?;
     let form = VideoForm::like(old, request.frames_per_second).within("the old movie")?;
 
     // The pictures are encoded first, so that the sound can be given exactly their length.
@@ -115,13 +114,10 @@ pub fn encode(
     let silent = folder.path().join("silent.mov");
     let strips = STRIPS.min(form.height / BLOCK_SIDE);
     let options = format!(
-        "-map {VIDEO_STREAM} -map_metadata -1 -map_chapters -1 -vf {} -c:v cinepak \
-         -min_strips {strips} -max_strips {strips} {}",
-        form.filters(video.size),
+        "-map_metadata -1 -map_chapters -1 -c:v cinepak -min_strips {strips} -max_strips {strips} {}",
         form.file_options()
     );
-    let trim = ffmpeg::trim_options(request);
-    ffmpeg::write_file(&[(&trim, input)], &options, &silent, progress).at(input)?;
+    form.pictures_of(&video).options(&options).write_file(&silent, progress).at(input)?;
     let pictures = read(&silent)?;
     let Some(timing) = pictures.video().map(|track| track.timing) else {
         return Err(Error::invalid("the input has no frame between --start and --end"));
@@ -138,21 +134,22 @@ pub fn encode(
         return Ok(pictures.scaled_like(old));
     };
     let length_us = timing.ticks * 1_000_000 / form.timescale;
-    let mut inputs = vec![(&[][..], silent.as_path())];
-    let sound = match sound_file {
-        Some(file) => {
-            inputs.push((&trim, file));
-            "[1:a:0]aresample=async=1:first_pts=0,apad"
-        }
-        None => "anullsrc",
-    };
+    let mut ffmpeg = Ffmpeg::new().input(&silent);
+    let mut sound = format!("[1:a:0]{},apad", video.excerpt.sound_filters());
+    if let Some(wav) = &request.audio {
+        ffmpeg = ffmpeg.options(&video.excerpt.seek()).input(wav);
+    } else if video.sample_rate.is_some() {
+        ffmpeg = video.add_to(ffmpeg, 1);
+    } else {
+        sound = "anullsrc".to_owned();
+    }
     let options = format!(
         "-filter_complex {sound},atrim=duration={length_us}us[sound] -map 0:v -map [sound] \
          -c:v copy {sound_form} {}",
         form.file_options()
     );
     let whole = folder.path().join("whole.mov");
-    ffmpeg::write_file(&inputs, &options, &whole, drop).at(sound_file.unwrap_or(input))?;
+    ffmpeg.options(&options).write_file(&whole, drop).at(sound_file.unwrap_or(input))?;
     Ok(read(&whole)?.scaled_like(old))
 }
 

@@ -54,7 +54,7 @@ pub fn tracks(
         && let Some(own_rate) = video.sample_rate
     {
         let rate = wanted.map_or(own_rate, |(_, track)| track.format.rate);
-        let wav = video.wav(request, rate, Spool::on(state_dir));
+        let wav = video.wav(rate, Spool::on(state_dir));
         tracks.push(NewTrack::of(wav.and_then(|wav| ParsedWav::read(&wav)).at(&request.input)?));
     } else if let Input::Smacker(movie) = input {
         for number in 0..TRACKS {

@@ -5,6 +5,7 @@ mod build;
 mod desktop;
 mod discs;
 mod encode_movie;
+mod encode_video;
 mod extract;
 mod failed_calls;
 mod game_checks;
