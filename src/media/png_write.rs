@@ -1,11 +1,10 @@
 //! Writes PNGs. Those that a mount serves use stored (uncompressed) deflate blocks, so that their
 //! size is known without decoding the picture.
 
-use std::io::Write;
+use std::cell::RefCell;
 use std::ops::Range;
 
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
+use flate2::{Compress, Compression, FlushCompress, Status};
 
 use super::palette_digest;
 use super::picture::{Palette, Picture, PictureInfo};
@@ -83,9 +82,23 @@ pub fn compact(picture: &Picture) -> Vec<u8> {
 /// Appends the rows as a compressed zlib stream. They are not filtered, since filters only make
 /// dithered indices compress worse.
 pub(super) fn put_compressed(out: &mut Vec<u8>, picture: &Picture) {
-    let mut stream = ZlibEncoder::new(out, Compression::new(3));
+    thread_local! {
+        /// Each thread keeps its compressor. A new one for each picture would leave a hole of
+        /// 250 KB in the heap, which small allocations then split.
+        static COMPRESSOR: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(3), true));
+    }
     let rows = picture.rows().flat_map(|row| [&[0][..], row]).collect::<Vec<_>>().concat();
-    stream.write_all(&rows).and_then(|()| stream.try_finish()).expect("a vector takes every write");
+    COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.reset();
+        loop {
+            let rest = &rows[compressor.total_in() as usize..];
+            out.reserve(rest.len() / 8 + 256);
+            let status = compressor.compress_vec(rest, out, FlushCompress::Finish);
+            if status.expect("any bytes can be compressed") == Status::StreamEnd {
+                return;
+            }
+        }
+    });
 }
 
 /// Appends the rows as an uncompressed zlib stream.
