@@ -92,6 +92,12 @@ impl DecodedPng {
         Self { width, height, rgba: sources.map(|at| self.rgba[at]).collect(), indexed }
     }
 
+    /// Returns the colour of one pixel, without its alpha.
+    pub fn color_at(&self, position: usize) -> Rgb {
+        let [red, green, blue, _] = self.rgba[position];
+        [red, green, blue]
+    }
+
     /// Returns the colour of each pixel, without its alpha.
     pub fn colors(&self) -> impl Iterator<Item = Rgb> + Clone {
         self.rgba.iter().map(|&[red, green, blue, _]| [red, green, blue])

@@ -68,7 +68,7 @@ impl PaletteChooser {
         if self.is_noisy && !is_lossless() {
             None
         } else if self.fixed.is_some() {
-            Some(IndexedFrame::in_palette_of(before, saved))
+            Some(IndexedFrame::in_palette_of(before, saved, &before.changed_pixels(saved)))
         } else {
             IndexedFrame::with_every_color(saved, before)
         }

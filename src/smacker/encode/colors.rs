@@ -28,8 +28,27 @@ impl IndexedFrame {
         ColorError::between(saved.colors(), self.rgb())
     }
 
-    /// Converts `saved` to a frame that replaces `old`, and has just its palette.
-    pub fn in_palette_of(old: &Self, saved: &DecodedPng) -> Self {
+    /// Returns the positions of the pixels that have another colour in `saved`.
+    pub fn changed_pixels(&self, saved: &DecodedPng) -> Vec<usize> {
+        const WITHOUT_ALPHA: u32 = 0x00ff_ffff;
+        let packed =
+            self.colors.map(|[red, green, blue]| u32::from_le_bytes([red, green, blue, 0]));
+        let mut changed = Vec::new();
+        for (position, (&index, &pixel)) in self.indices.iter().zip(&saved.rgba).enumerate() {
+            if packed[usize::from(index)] != u32::from_le_bytes(pixel) & WITHOUT_ALPHA {
+                changed.push(position);
+            }
+        }
+        changed
+    }
+
+    pub fn color_at(&self, position: usize) -> Rgb {
+        self.colors[usize::from(self.indices[position])]
+    }
+
+    /// Converts `saved` to a frame that replaces `old`, and has just its palette. `changed` is what
+    /// [`Self::changed_pixels`] gives for those two.
+    pub fn in_palette_of(old: &Self, saved: &DecodedPng, changed: &[usize]) -> Self {
         if let Some(own) = Self::from_png_palette(saved)
             && own.colors == old.colors
         {
@@ -37,10 +56,8 @@ impl IndexedFrame {
         }
         let mut nearest = NearestColor::new((0..=255).zip(old.colors));
         let mut indices = old.indices.clone();
-        for (index, color) in indices.iter_mut().zip(saved.colors()) {
-            if old.colors[usize::from(*index)] != color {
-                *index = nearest.index_of(color);
-            }
+        for &position in changed {
+            indices[position] = nearest.index_of(saved.color_at(position));
         }
         Self { indices, colors: old.colors }
     }
@@ -66,12 +83,13 @@ impl IndexedFrame {
                 return None;
             }
         }
-        Some(RoundedPicture::of(saved).fit(&before.colors, Some(&before.indices)))
+        Some(NewPixels::of(saved, &before.changed_pixels(saved)).paint_over(before))
     }
 
     /// Converts `saved` to a frame that replaces `old`. As many of the old indices and palette
-    /// entries as possible stay, so that the packets change little.
-    pub fn replacing(old: &Self, saved: &DecodedPng) -> Self {
+    /// entries as possible stay, so that the packets change little. `changed` is what
+    /// [`Self::changed_pixels`] gives for those two.
+    pub fn replacing(old: &Self, saved: &DecodedPng, changed: &[usize]) -> Self {
         let resembles = |own: &Self| {
             let same_indices = own.indices.iter().zip(&old.indices).filter(|(a, b)| a == b).count();
             let same_entries = own.colors.iter().zip(&old.colors).filter(|(a, b)| a == b).count();
@@ -79,8 +97,25 @@ impl IndexedFrame {
         };
         match Self::from_png_palette(saved) {
             Some(own) if resembles(&own) => own,
-            _ => RoundedPicture::of(saved).fit(&old.colors, Some(&old.indices)),
+            _ => NewPixels::of(saved, changed).paint_over(old),
         }
+    }
+
+    /// Gives each pixel the first entry of its colour, which frees the entries that repeat one.
+    /// Returns the entries that are then needed.
+    fn merge_repeated_colors(&mut self, is_needed: &[bool; 256]) -> [bool; 256] {
+        let first_of = |color: Rgb| self.colors.iter().take_while(|&&other| other != color).count();
+        let firsts = self.colors.map(|color| first_of(color) as u8);
+        let mut is_still_needed = [false; 256];
+        for (&first, &is_needed) in firsts.iter().zip(is_needed) {
+            is_still_needed[usize::from(first)] |= is_needed;
+        }
+        if is_still_needed != *is_needed {
+            for index in &mut self.indices {
+                *index = firsts[usize::from(*index)];
+            }
+        }
+        is_still_needed
     }
 }
 
@@ -89,80 +124,96 @@ fn color_key([red, green, blue]: Rgb) -> usize {
     (usize::from(red >> 2) << 12) | (usize::from(green >> 2) << 6) | usize::from(blue >> 2)
 }
 
-/// A picture whose colours have been rounded to 6 bits a channel.
-struct RoundedPicture {
-    /// The colour of each pixel.
-    all: Vec<Rgb>,
-    /// The colours that occur, each with its count. The commonest comes first.
-    distinct: Vec<(Rgb, u32)>,
+/// The pixels in which a picture differs from a frame, rounded to 6 bits a channel.
+struct NewPixels<'a> {
+    /// Their positions, which ascend.
+    positions: &'a [usize],
+    /// The colour of each.
+    colors: Vec<Rgb>,
+    /// The colours that occur, with the commonest first.
+    distinct: Vec<Rgb>,
 }
 
-impl RoundedPicture {
-    fn of(saved: &DecodedPng) -> Self {
+impl<'a> NewPixels<'a> {
+    fn of(saved: &DecodedPng, positions: &'a [usize]) -> Self {
         let levels: [u8; 256] = std::array::from_fn(|level| round_to_6_bits([level as u8; 3])[0]);
-        let all: Vec<Rgb> = saved
-            .colors()
-            .map(|[r, g, b]| {
-                [levels[usize::from(r)], levels[usize::from(g)], levels[usize::from(b)]]
-            })
-            .collect();
+        let mut colors = Vec::with_capacity(positions.len());
         let mut counts = vec![0u32; CELLS];
-        let mut seen = Vec::new();
-        for &color in &all {
+        let mut distinct = Vec::new();
+        for &position in positions {
+            let color = saved.color_at(position).map(|level| levels[usize::from(level)]);
+            colors.push(color);
             counts[color_key(color)] += 1;
             if counts[color_key(color)] == 1 {
-                seen.push(color);
+                distinct.push(color);
             }
         }
-        let mut distinct: Vec<_> =
-            seen.into_iter().map(|color| (color, counts[color_key(color)])).collect();
-        distinct.sort_unstable_by_key(|&(color, count)| (Reverse(count), color));
-        Self { all, distinct }
+        distinct.sort_unstable_by_key(|&color| (Reverse(counts[color_key(color)]), color));
+        Self { positions, colors, distinct }
     }
 
-    /// Converts the picture to a changed copy of `palette`. The entries that the picture uses stay,
-    /// and its other colours take the unused ones. A pixel keeps its index in `old` if that still
-    /// has its colour.
-    fn fit(&self, palette: &Colors, old: Option<&[u8]>) -> IndexedFrame {
+    /// Returns a frame with these pixels. The palette entries that it still uses stay, and the new
+    /// colours take the others. A pixel keeps its index if that still has its colour.
+    fn paint_over(&self, old: &IndexedFrame) -> IndexedFrame {
+        let mut frame = old.clone();
         let mut index_of = vec![None; CELLS];
         for index in (0..=255u8).rev() {
-            index_of[color_key(palette[usize::from(index)])] = Some(index);
-        }
-        let kept = |at: usize| {
-            old.map(|old| old[at]).filter(|&index| palette[usize::from(index)] == self.all[at])
-        };
-        let mut needed = [false; 256];
-        let exact =
-            (0..self.all.len()).filter_map(|at| kept(at).or(index_of[color_key(self.all[at])]));
-        for index in exact {
-            needed[usize::from(index)] = true;
+            index_of[color_key(old.colors[usize::from(index)])] = Some(index);
         }
 
-        let is_new = |color: &Rgb| index_of[color_key(*color)].is_none();
-        let mut new: Vec<Rgb> =
-            self.distinct.iter().map(|(color, _)| *color).filter(is_new).collect();
-        // The first ten entries are taken last, because Windows reserves ten at each end.
-        let free: Vec<usize> = (10..256).chain(0..10).filter(|&index| !needed[index]).collect();
-        if new.len() > free.len() {
-            if old.is_some() {
-                // Giving up the old indices frees the entries that repeat a colour.
-                return self.fit(palette, None);
+        // The pixels whose colours the palette has come first, which shows the entries that are free.
+        let mut is_needed = self.entries_of_other_pixels(old);
+        let mut waiting = Vec::new();
+        for (&position, &color) in self.positions.iter().zip(&self.colors) {
+            if old.color_at(position) != color {
+                let Some(index) = index_of[color_key(color)] else {
+                    waiting.push((position, color));
+                    continue;
+                };
+                frame.indices[position] = index;
             }
-            new = choose_colors(&new, self.all.iter().copied().filter(is_new), free.len());
-        }
-        let mut colors = *palette;
-        for (index, color) in free.into_iter().zip(new) {
-            colors[index] = color;
+            is_needed[usize::from(frame.indices[position])] = true;
         }
 
-        let mut nearest = NearestColor::new((0..=255).zip(colors));
-        for &(color, _) in &self.distinct {
-            index_of[color_key(color)].get_or_insert_with(|| nearest.index_of(color));
+        let mut new = self.distinct.clone();
+        new.retain(|&color| index_of[color_key(color)].is_none());
+        if new.len() > free_entries(&is_needed).len() {
+            is_needed = frame.merge_repeated_colors(&is_needed);
         }
-        let indices =
-            (0..self.all.len()).filter_map(|at| kept(at).or(index_of[color_key(self.all[at])]));
-        IndexedFrame { indices: indices.collect(), colors }
+        let free = free_entries(&is_needed);
+        if new.len() > free.len() {
+            new = choose_colors(&new, waiting.iter().map(|&(_, color)| color), free.len());
+        }
+        for (index, color) in free.into_iter().zip(new) {
+            frame.colors[index] = color;
+        }
+
+        let mut nearest = NearestColor::new((0..=255).zip(frame.colors));
+        for (position, color) in waiting {
+            let index = index_of[color_key(color)].get_or_insert_with(|| nearest.index_of(color));
+            frame.indices[position] = *index;
+        }
+        frame
     }
+
+    /// Returns for each palette entry whether a pixel of `old` that is none of these uses it.
+    fn entries_of_other_pixels(&self, old: &IndexedFrame) -> [bool; 256] {
+        let mut is_used = [false; 256];
+        let mut start = 0;
+        for &end in self.positions.iter().chain([&old.indices.len()]) {
+            for &index in &old.indices[start..end] {
+                is_used[usize::from(index)] = true;
+            }
+            start = end + 1;
+        }
+        is_used
+    }
+}
+
+/// Returns the entries that are not needed. The first ten come last, because Windows reserves ten
+/// at each end.
+fn free_entries(is_needed: &[bool; 256]) -> Vec<usize> {
+    (10..256).chain(0..10).filter(|&index| !is_needed[index]).collect()
 }
 
 /// Picks exactly `count` of the `candidates` to stand for `pixels`. That leaves no entry unused and

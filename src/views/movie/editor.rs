@@ -31,10 +31,19 @@ impl MovieEditor {
         &mut self.editor.header
     }
 
-    /// Replaces a frame. The numbers must ascend from one call to the next.
-    pub fn replace_frame(&mut self, number: usize, frame: Frame) -> Result<()> {
-        let old = |number| self.player.frame(number);
-        self.editor.replace_frame(number, frame, &old, &mut |bytes| self.spool.push(&bytes))
+    /// Replaces a frame. `old` is the stored one, if the caller has decoded it. The numbers must
+    /// ascend from one call to the next.
+    pub fn replace_frame(
+        &mut self,
+        number: usize,
+        old: Option<Arc<Frame>>,
+        new: Frame,
+    ) -> Result<()> {
+        let old_frames = |wanted| match &old {
+            Some(old) if wanted == number => Ok(old.clone()),
+            _ => self.player.frame(wanted),
+        };
+        self.editor.replace_frame(number, new, &old_frames, &mut |bytes| self.spool.push(&bytes))
     }
 
     pub fn replace_track(&mut self, track: TrackData) {

@@ -1,5 +1,7 @@
 //! Turns saved frames, sounds and `info.json` into a new version of a movie.
 
+use std::sync::Arc;
+
 use super::compatibility::SECOND_TRACK;
 use super::editor::MovieEditor;
 use super::files::MovieFiles;
@@ -9,15 +11,26 @@ use super::restoring::{Restoration, SavedFrame};
 use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::limits;
+use crate::media::color_error::ColorError;
 use crate::media::png_read::DecodedPng;
 use crate::media::sound::SampleFormat;
 use crate::media::wav_read::{ParsedWav, SAMPLE_RATES};
 use crate::media::{Warnings, color_error, patch, resample};
+use crate::parallel;
 use crate::smacker::encode::{CHUNK_ALIGNMENT, IndexedFrame, TrackData};
 use crate::smacker::{Frame, Header, TRACKS, Track};
 use crate::text::counted;
 use crate::tree::edit::{Plan, Save};
 use crate::warning::{Note, WarningKind};
+
+/// The pictures that are read ahead may take this much memory.
+const READ_AHEAD_BYTES: usize = 8 << 20;
+
+/// A PNG that is saved as a frame, and the frame that it replaces.
+struct FramePair {
+    saved: DecodedPng,
+    old: Arc<Frame>,
+}
 
 /// Plans the saves of any files but `movie.smk`.
 pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) -> Result<Plan> {
@@ -26,10 +39,20 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
     let mut plan = Plan::default();
     let mut editor = MovieEditor::new(files);
     let mut restoration = Restoration::new(files, original)?;
-    for save in &saves {
-        plan.convert(&save.target, |warnings| {
-            apply(files, &mut editor, &mut restoration, save, warnings)
-        });
+    // One core reads the next few frames while the other encodes those before them.
+    let frame_bytes = 4 * files.header().width * files.header().height;
+    let mut batches = saves.chunks((READ_AHEAD_BYTES / frame_bytes.max(1)).clamp(1, 16)).peekable();
+    let mut pairs = read_pairs(files, batches.peek().copied().unwrap_or_default());
+    while let Some(batch) = batches.next() {
+        let apply_batch = || {
+            for (save, pair) in batch.iter().zip(pairs) {
+                plan.convert(&save.target, |warnings| {
+                    apply(files, &mut editor, &mut restoration, save, pair, warnings)
+                });
+            }
+        };
+        let next = batches.peek().copied().unwrap_or_default();
+        ((), pairs) = parallel::join(apply_batch, || read_pairs(files, next));
     }
 
     // A frame that is saved as a patch changes under its own name.
@@ -78,31 +101,45 @@ pub fn check_save(files: &MovieFiles, save: &Save) -> Plan {
             read_frame(files, &save.content)?;
             return Ok(true);
         }
-        apply(files, &mut MovieEditor::new(files), &mut Restoration::default(), save, warnings)
+        let mut editor = MovieEditor::new(files);
+        apply(
+            files,
+            &mut editor,
+            &mut Restoration::default(),
+            save,
+            read_pair(files, save),
+            warnings,
+        )
     });
     plan
 }
 
-/// Converts one saved file and gives it to the editor. Returns whether it changes anything.
+/// Converts one saved file and gives it to the editor. Returns whether it changes anything. `pair`
+/// is what [`read_pair`] gives for it.
 fn apply(
     files: &MovieFiles,
     editor: &mut MovieEditor,
     restoration: &mut Restoration,
     save: &Save,
+    pair: Option<Result<FramePair>>,
     warnings: &mut Warnings,
 ) -> Result<bool> {
     match save.target.id.into() {
-        MovieNode::Frame(number) if number < files.movie().frames() => {
-            // The edit needs the frame before too. Asking for that first saves a second seek.
-            files.player().frame(number.saturating_sub(1))?;
-            let mut saved = read_frame(files, &save.content)?;
+        MovieNode::Frame(number) => {
+            let Some(pair) = pair else {
+                let frames = counted(files.movie().frames(), "frame");
+                let error = Error::invalid(format_args!("the movie has only {frames}"));
+                return Err(error.advise("make a longer one with `relicfs encode-movie`"));
+            };
+            let FramePair { mut saved, old } = pair?;
             if patch::picture_path(&save.target.path).is_some() {
                 let unedited = restoration.original().unwrap_or(files);
                 let frame = unedited.player().frame(number)?;
                 saved = patch::apply(&saved, &frame.picture(unedited.header()))?;
             }
-            let Some(new) = new_frame(files, number, &saved, warnings)? else { return Ok(false) };
-            editor.replace_frame(number, restoration.choose_frame(files.header(), number, new)?)?;
+            let Some(new) = new_frame(files, &old, &saved, warnings)? else { return Ok(false) };
+            let new = restoration.choose_frame(files.header(), number, new)?;
+            editor.replace_frame(number, Some(old), new)?;
         }
         MovieNode::Track(number) if files.path(MovieNode::Track(number)) == save.target.path => {
             let wav = ParsedWav::read(&save.content)?;
@@ -118,17 +155,31 @@ fn apply(
             }
             restoration.note_info(editor.header(), warnings);
         }
-        MovieNode::Frame(_) => {
-            let frames = counted(files.movie().frames(), "frame");
-            let error = Error::invalid(format_args!("the movie has only {frames}"));
-            return Err(error.advise("make a longer one with `relicfs encode-movie`"));
-        }
         _ => return Err(Error::invalid("the movie has no such file")),
     }
     if let Err(error) = files.movie().check_whole() {
         return Err(error.in_saved_file().advise("such a movie is not edited"));
     }
     Ok(true)
+}
+
+fn read_pairs(files: &MovieFiles, saves: &[&Save]) -> Vec<Option<Result<FramePair>>> {
+    saves.iter().map(|save| read_pair(files, save)).collect()
+}
+
+/// Reads a saved frame and the stored one. Returns `None` if the save is not of a frame that exists.
+fn read_pair(files: &MovieFiles, save: &Save) -> Option<Result<FramePair>> {
+    let MovieNode::Frame(number) = save.target.id.into() else { return None };
+    if number >= files.movie().frames() {
+        return None;
+    }
+    let read = || {
+        // The edit needs the frame before too. Asking for that first saves a second seek.
+        files.player().frame(number.saturating_sub(1))?;
+        let saved = read_frame(files, &save.content)?;
+        Ok(FramePair { saved, old: files.player().frame(number)? })
+    };
+    Some(read())
 }
 
 /// Reads a PNG that is saved as a frame, and checks that the movie can take it.
@@ -153,12 +204,11 @@ fn read_frame(files: &MovieFiles, file: &Blob) -> Result<DecodedPng> {
 /// Returns the frame to store, or `None` if the old one looks like that already.
 fn new_frame(
     files: &MovieFiles,
-    number: usize,
+    old: &Frame,
     saved: &DecodedPng,
     warnings: &mut Warnings,
 ) -> Result<Option<SavedFrame>> {
     let header = files.header();
-    let old = files.player().frame(number)?;
     let old = IndexedFrame { indices: old.picture(header).pixels, colors: old.colors };
     color_error::check_alpha(saved, false, warnings);
     let keeps_palette = files.context().options().keep_palette;
@@ -177,16 +227,21 @@ fn new_frame(
             warnings.warn(WarningKind::Palette, warning);
         }
     }
-    if old.error(saved).pixels == 0 {
+    let changed = old.changed_pixels(saved);
+    if changed.is_empty() {
         return Ok(None);
     }
     let (new, which_colors) = if keeps_palette {
-        (IndexedFrame::in_palette_of(&old, saved), "outside the palette")
+        (IndexedFrame::in_palette_of(&old, saved, &changed), "outside the palette")
     } else {
-        (IndexedFrame::replacing(&old, saved), "that the frame's palette cannot hold")
+        (IndexedFrame::replacing(&old, saved, &changed), "that the frame's palette cannot hold")
     };
-    new.error(saved).report(which_colors, warnings);
-    if new.rgb().eq(old.rgb()) {
+    let mut error = ColorError::default();
+    for &position in &changed {
+        error.add(saved.color_at(position), new.color_at(position));
+    }
+    error.report(which_colors, warnings);
+    if changed.iter().all(|&position| new.color_at(position) == old.color_at(position)) {
         return Ok(None);
     }
     let frame = Frame::from_indices(header, &new.indices, new.colors);

@@ -33,7 +33,8 @@ pub fn plan_revert(current: &MovieFiles, original: &MovieFiles, paths: &[&str]) 
     for node in undone {
         match node {
             MovieNode::Frame(number) => {
-                editor.replace_frame(number, Frame::clone(&*original.player().frame(number)?))?;
+                let restored = Frame::clone(&*original.player().frame(number)?);
+                editor.replace_frame(number, None, restored)?;
             }
             MovieNode::Track(number) => match original.soundtrack(number)? {
                 Some(soundtrack) => editor.replace_track(soundtrack.to_track_data()?),

@@ -60,7 +60,7 @@ fn try_frame_edit(files: &MovieFiles) -> Option<Trial> {
             block[0] ^= 1;
         }
         let mut editor = MovieEditor::new(files);
-        editor.replace_frame(number, frame)?;
+        editor.replace_frame(number, None, frame)?;
         let edited = editor.finish()?;
         let spool = Spool::on(files.context().source().state_dir());
         edited.check(&spool.capture(|out| edited.write(out))?)
