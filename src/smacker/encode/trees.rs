@@ -110,10 +110,10 @@ impl VideoCoder {
                 *count = (*count).max(1);
             }
         }
-        Self::with_codes(totals.0.each_ref().map(|counts| HuffmanCode::new(counts)), 0)
+        Self::with_codes(totals.0.each_ref().map(|counts| HuffmanCode::new(counts)))
     }
 
-    fn with_codes(codes: [HuffmanCode; 4], wasted_bytes: u32) -> Result<Self> {
+    fn with_codes(codes: [HuffmanCode; 4]) -> Result<Self> {
         let has_leaf = codes.each_ref().map(|codes| symbols_present(codes.leaves()));
         if (SPARE_WORDS..FIRST_MARKER).all(|word| has_leaf.iter().any(|tree| tree[word])) {
             return Err(Error::too_large(
@@ -125,7 +125,7 @@ impl VideoCoder {
             put_word_tree(codes, &mut out)?;
         }
         let leaves = codes.each_ref().map(|codes| spare_range(codes.leaves()));
-        let spare = Some(SpareRecord { leaves, wasted_bytes });
+        let spare = Some(SpareRecord { leaves, wasted_bytes: 0 });
         Ok(Self { codes, section: TreeSection { trees: out.finish(), spare } })
     }
 
@@ -133,7 +133,7 @@ impl VideoCoder {
     /// every code in use stays as it is. `removed` counts the packets that they replace.
     ///
     /// Returns `None` if the movie must be coded afresh: it has no spare leaves, they have run out,
-    /// or its codes would by now waste over `most_wasted_bytes`.
+    /// or its codes and leaves would by now waste over `most_wasted_bytes`.
     pub fn grow(
         section: &TreeSection,
         added: &SymbolCounts,
@@ -148,11 +148,15 @@ impl VideoCoder {
             wasted_bytes += bits as f64 / 8.0;
             grown.push(codes);
         }
+        // Words that fell out of use keep their leaves, so even the markers can run out of words.
+        let mut coder = Self::with_codes(grown.try_into().ok()?).ok()?;
+        // Which leaves have fallen out of use is not known, so all that were added count as waste.
+        wasted_bytes += coder.section.trees.len().saturating_sub(section.trees.len()) as f64;
         if wasted_bytes > most_wasted_bytes as f64 {
             return None;
         }
-        // Words that fell out of use keep their leaves, so even the markers can run out of words.
-        Self::with_codes(grown.try_into().ok()?, wasted_bytes as u32).ok()
+        coder.section.spare.as_mut()?.wasted_bytes = wasted_bytes as u32;
+        Some(coder)
     }
 
     pub fn tree_section(&self) -> &TreeSection {
@@ -348,7 +352,23 @@ mod tests {
     fn trees_do_not_grow_past_their_room_or_the_waste_allowed() {
         let coder = VideoCoder::new(counts_of(0..300, 1000)).unwrap();
         assert!(grow(&coder, 300..FIRST_MARKER - 2, u64::MAX).is_none());
-        let once = grow(&coder, 300..556, 600).unwrap();
-        assert!(grow(&once, 300..556, 600).is_none());
+        let once = grow(&coder, 300..556, 1000).unwrap();
+        assert!(grow(&once, 300..556, 1000).is_none());
+    }
+
+    #[test]
+    fn leaves_that_fall_out_of_use_count_as_waste() {
+        let mut coder = VideoCoder::new(counts_of(0..300, 1000)).unwrap();
+        let first_len = coder.section.trees.len();
+        let mut in_use = SymbolCounts::new();
+        for start in (300..30_000).step_by(100) {
+            let added = counts_of(start..start + 100, 1);
+            let Some(grown) = VideoCoder::grow(&coder.section, &added, &in_use, 2000) else {
+                break;
+            };
+            coder = grown;
+            in_use = added;
+        }
+        assert!((1000..=2000).contains(&(coder.section.trees.len() - first_len)));
     }
 }
