@@ -1,6 +1,6 @@
 //! Keeps the inode numbers, and the names that this mount has added or hidden.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -42,10 +42,10 @@ pub struct InodeTable {
 
 #[derive(Default)]
 struct NameMaps {
-    inodes: HashMap<Ino, Inode>,
+    /// Each inode is at the index of its number, since a long movie has very many.
+    inodes: Vec<Option<Inode>>,
     /// Each path's number, and whether it was a folder when it got that number.
     numbers: BTreeMap<Arc<Path>, (Ino, bool)>,
-    last_ino: Ino,
     local: BTreeMap<PathBuf, LocalEntry>,
 }
 
@@ -65,7 +65,7 @@ impl InodeTable {
     }
 
     pub fn inode(&self, ino: Ino) -> Option<Inode> {
-        self.names.lock().inodes.get(&ino).cloned()
+        self.names.lock().inode(ino).cloned()
     }
 
     pub fn path_of(&self, ino: Ino) -> Option<Arc<Path>> {
@@ -75,8 +75,8 @@ impl InodeTable {
     /// Drops an inode that the kernel has no more use for, if it has lost its name.
     pub fn forget(&self, ino: Ino) {
         let mut names = self.names.lock();
-        if let Some(Inode::Unlinked(_)) = names.inodes.get(&ino) {
-            names.inodes.remove(&ino);
+        if let Some(Inode::Unlinked(_)) = names.inode(ino) {
+            names.inodes[ino as usize] = None;
         }
     }
 
@@ -217,7 +217,7 @@ impl InodeTable {
 
 impl NameMaps {
     fn with_root() -> Self {
-        let mut names = Self { last_ino: ROOT, ..Self::default() };
+        let mut names = Self { inodes: vec![None; ROOT as usize + 1], ..Self::default() };
         names.bind(Path::new(""), ROOT, true);
         names
     }
@@ -228,22 +228,27 @@ impl NameMaps {
         {
             return ino;
         }
-        self.last_ino += 1;
-        self.bind(path, self.last_ino, is_folder);
-        self.last_ino
+        let ino = self.inodes.len() as Ino;
+        self.inodes.push(None);
+        self.bind(path, ino, is_folder);
+        ino
+    }
+
+    fn inode(&self, ino: Ino) -> Option<&Inode> {
+        self.inodes.get(ino as usize)?.as_ref()
     }
 
     /// Gives a path a number, and drops the inode that it had before.
     fn bind(&mut self, path: &Path, ino: Ino, is_folder: bool) {
         let path: Arc<Path> = path.into();
-        self.inodes.insert(ino, Inode::At(path.clone()));
+        self.inodes[ino as usize] = Some(Inode::At(path.clone()));
         if let Some((displaced, _)) = self.numbers.insert(path, (ino, is_folder)) {
-            self.inodes.remove(&displaced);
+            self.inodes[displaced as usize] = None;
         }
     }
 
     fn path_of(&self, ino: Ino) -> Option<Arc<Path>> {
-        match self.inodes.get(&ino)? {
+        match self.inode(ino)? {
             Inode::At(path) => Some(path.clone()),
             Inode::Unlinked(_) => None,
         }
@@ -263,7 +268,9 @@ impl NameMaps {
     }
 
     fn set_unlinked(&mut self, ino: Ino, file: MountedFile) {
-        self.inodes.insert(ino, Inode::Unlinked(Box::new(file)));
+        if let Some(inode) = self.inodes.get_mut(ino as usize) {
+            *inode = Some(Inode::Unlinked(Box::new(file)));
+        }
     }
 
     fn set_local(&mut self, path: &Path, entry: LocalEntry) {

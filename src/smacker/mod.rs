@@ -53,7 +53,6 @@ mod seek;
 mod video;
 mod words;
 
-pub(crate) use audio::AudioChunk;
 pub(crate) use cursor::FrameCursor;
 pub use decoder::Decoder;
 pub use encoder::Encoder;

@@ -1,12 +1,13 @@
 //! Decodes one track of a movie, a segment at a time as it is read.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::blob::{Blob, ReadAt};
 use crate::error::{Error, ErrorContext, Result};
 use crate::media::sound::{Marks, Sound};
 use crate::smacker::encode::{CHUNK_ALIGNMENT, TrackData};
-use crate::smacker::{AudioChunk, Movie, Track};
+use crate::smacker::{Movie, Track};
 use crate::tree::ViewContext;
 use crate::tree::cache::CacheMap;
 use crate::warning::WarningKind;
@@ -17,6 +18,7 @@ const SEGMENT_BYTES: u64 = 128 << 10;
 
 /// One track of a movie, whose chunks have been found and not decoded.
 pub struct Soundtrack {
+    movie: Arc<Movie>,
     number: usize,
     track: Track,
     segments: Vec<Segment>,
@@ -34,20 +36,21 @@ pub struct Soundtrack {
 struct Segment {
     /// Where its samples start in the track.
     start: u64,
-    /// Each chunk, with the number of its frame.
-    chunks: Vec<(usize, AudioChunk)>,
+    /// The frames that hold its chunks. Those are found again, since a long movie has very many.
+    frames: Range<usize>,
 }
 
 impl Soundtrack {
     /// Finds the track's chunks and reads their lengths. `path` is what warnings call it.
     pub fn new(
-        movie: &Movie,
+        movie: &Arc<Movie>,
         number: usize,
         track: Track,
         context: &ViewContext,
         path: String,
     ) -> Result<Arc<Self>> {
         let mut soundtrack = Self {
+            movie: movie.clone(),
             number,
             track,
             segments: Vec::new(),
@@ -73,10 +76,8 @@ impl Soundtrack {
                 len += chunk.len;
                 limits::check_bytes("the track", len, limits::TRACK_BYTES)?;
                 match self.segments.last_mut() {
-                    Some(last) if start < last.start + SEGMENT_BYTES => {
-                        last.chunks.push((frame, chunk))
-                    }
-                    _ => self.segments.push(Segment { start, chunks: vec![(frame, chunk)] }),
+                    Some(last) if start < last.start + SEGMENT_BYTES => last.frames.end = frame + 1,
+                    _ => self.segments.push(Segment { start, frames: frame..frame + 1 }),
                 }
             }
             self.ends.push(len);
@@ -123,10 +124,13 @@ impl Soundtrack {
 
     /// Decodes a segment. A chunk that runs out early is a warning, or with `strict` an error.
     fn decode(&self, segment: &Segment, strict: bool) -> Result<Vec<u8>> {
-        let most_bytes = segment.chunks.iter().map(|(_, chunk)| chunk.len as usize + 3).sum();
-        let mut samples = Vec::with_capacity(most_bytes);
-        for (frame, chunk) in &segment.chunks {
-            let missing = chunk.decode(&mut samples).within(format_args!("frame {frame}"))?;
+        let len = self.ends[segment.frames.end - 1] - segment.start;
+        let mut samples = Vec::with_capacity(len as usize + 3);
+        for frame in segment.frames.clone() {
+            let place = format_args!("frame {frame}");
+            let chunk = self.movie.audio_chunk(frame, self.number, self.track).within(place)?;
+            let Some(chunk) = chunk else { continue };
+            let missing = chunk.decode(&mut samples).within(place)?;
             if missing > 0 {
                 let flaw = Error::damaged(format_args!(
                     "the sound of frame {frame} runs out {missing} bytes early"
