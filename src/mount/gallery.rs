@@ -1,5 +1,6 @@
 //! Shows the gallery's files on a mount, and keeps its scripts until a container changes.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
@@ -54,7 +55,7 @@ impl Gallery {
         }
 
         let modified = if is_script { SystemTime::now() } else { self.started };
-        let snapshot = match gallery::find(source, path)? {
+        let snapshot = match gallery::find(source, &OnceCell::new(), path)? {
             None => return Ok(None),
             Some(GalleryFile::Folder) => Snapshot::folder(Permissions::ours(0o500)),
             Some(GalleryFile::Text(bytes)) => private_file(bytes, modified),

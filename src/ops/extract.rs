@@ -1,5 +1,6 @@
 //! Writes a tree as real files.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
@@ -166,8 +167,9 @@ impl<'a> Extraction<'a> {
 
 /// Writes the gallery of a whole tree.
 pub fn extract_gallery(source: &Source, folder: &Path, force: bool) -> Result<()> {
+    let game = OnceCell::new();
     for path in gallery::paths(source)? {
-        let content = match gallery::find(source, &path).at(&path)? {
+        let content = match gallery::find(source, &game, &path).at(&path)? {
             Some(GalleryFile::Text(text)) => text,
             Some(GalleryFile::Original(entry)) => entry.asset()?.compact().at(&path)?,
             Some(GalleryFile::Folder) | None => continue,

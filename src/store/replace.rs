@@ -102,7 +102,7 @@ impl<'a> Staged<'a> {
         let destination = location.destination()?;
         let folder = folder_of(&destination).to_owned();
         std::fs::create_dir_all(&folder).at(&folder)?;
-        temp_file::sweep(&folder);
+        temp_file::sweep_now_and_then(&folder);
 
         let file = TempFile::beside(&destination)?;
         let is_first_copy = location.awaits_copy()?;

@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use parking_lot::{Mutex, RwLock};
 use tempfile::TempPath;
@@ -131,6 +131,23 @@ pub fn sweep(folder: &Path) -> Vec<PathBuf> {
         }
     }
     subfolders
+}
+
+/// Sweeps a folder before a commit, unless this process has just done that. An import of thousands
+/// of archives would otherwise list their folder once for each.
+pub fn sweep_now_and_then(folder: &Path) {
+    static LATEST: Mutex<Option<(PathBuf, Instant, Duration)>> = Mutex::new(None);
+    /// The pause after a sweep is this many times as long as the sweep was.
+    const PAUSE_PER_SWEEP: u32 = 50;
+    if let Some((latest, ended, took)) = &*LATEST.lock()
+        && latest == folder
+        && ended.elapsed() < *took * PAUSE_PER_SWEEP
+    {
+        return;
+    }
+    let started = Instant::now();
+    sweep(folder);
+    *LATEST.lock() = Some((folder.to_owned(), Instant::now(), started.elapsed()));
 }
 
 fn remove_if_abandoned(path: &Path) -> io::Result<()> {

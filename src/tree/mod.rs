@@ -15,6 +15,7 @@ pub mod edit;
 pub mod format;
 #[cfg(feature = "cli")]
 pub mod game_check;
+pub mod game_index;
 mod journal;
 pub mod node;
 mod options;

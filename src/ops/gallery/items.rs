@@ -1,6 +1,7 @@
 //! Describes the files of one container for the gallery. No pixel or sample is decoded for that,
 //! unless the container has edits to find.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -11,6 +12,7 @@ use crate::error::{ParseResult, Result};
 use crate::media::file_info::MediaInfo;
 use crate::media::picture::Area;
 use crate::tree::edit::ChangeKind;
+use crate::tree::game_index::GameIndex;
 use crate::tree::node::{Node, NodeId, PREVIEWS};
 use crate::tree::reference::{Reference, Used, Wanted};
 use crate::tree::view::{ReadPurpose, View};
@@ -66,7 +68,8 @@ pub fn edits(container: &Container) -> Result<BTreeMap<String, ChangeKind>> {
     Ok(edits)
 }
 
-pub fn of(source: &Source, container: &Container) -> Result<Items> {
+/// Lists what a container holds. `game` is filled when it is first needed.
+pub fn of(source: &Source, game: &OnceCell<GameIndex>, container: &Container) -> Result<Items> {
     let own = container.version()?.in_context(container.context());
     let mut items = Items { edits: edits(container)?, ..Items::default() };
     if let Some(info) = own.view.find(MOVIE_INFO)? {
@@ -74,7 +77,14 @@ pub fn of(source: &Source, container: &Container) -> Result<Items> {
         return Ok(items);
     }
     add_folder(&own, NodeId::ROOT, "", &mut items.files)?;
-    add_references(source, &own, &mut items.uses)?;
+    let game = match game.get() {
+        Some(game) => game,
+        None => {
+            let opened = open_game(source)?;
+            game.get_or_init(|| opened)
+        }
+    };
+    add_references(game, &own, &mut items.uses)?;
     Ok(items)
 }
 
@@ -143,26 +153,30 @@ fn add_strings(json: Value, strings: &mut Vec<String>) {
     }
 }
 
+fn open_game(source: &Source) -> Result<GameIndex> {
+    let mut containers = Vec::new();
+    for container in source.containers() {
+        if let Some(container) = container.ok_unless_system()? {
+            containers.push(container.version()?.in_context(container.context()));
+        }
+    }
+    Ok(GameIndex::new(containers))
+}
+
 fn add_references(
-    source: &Source,
+    game: &GameIndex,
     own: &ContainerView,
     uses: &mut BTreeMap<String, BTreeSet<String>>,
 ) -> Result<()> {
-    let mut others = Vec::new();
-    for container in source.containers() {
-        if let Some(other) = container.ok_unless_system()?
-            && other.context().path() != own.context.path()
-        {
-            others.push(other.version()?.in_context(other.context()));
-        }
-    }
     for Reference { user, used } in own.view.references(Wanted::All)? {
         let mut paths = Vec::new();
         match used {
             Used::Here(path) => paths.push(own.context.path_of(&path)),
             Used::Absent(absent) => {
-                for other in &others {
-                    paths.extend(other.find_absent(own, &absent)?);
+                for other in game.holders(own, &absent) {
+                    if other.context.path() != own.context.path() {
+                        paths.extend(other.find_absent(own, &absent)?);
+                    }
                 }
             }
         }

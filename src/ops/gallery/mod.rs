@@ -5,6 +5,7 @@
 
 mod items;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -14,6 +15,7 @@ use crate::blob::Blob;
 use crate::error::{Error, ParseResult, Result};
 use crate::text::escaped;
 use crate::tree::edit::ChangeKind;
+use crate::tree::game_index::GameIndex;
 use crate::tree::{Container, Entry, Location, Source};
 
 pub const PAGE: &str = "index.html";
@@ -56,14 +58,18 @@ pub fn script(value: &impl Serialize) -> Result<Blob> {
     Ok(format!("deliver({json});\n").into_bytes().into())
 }
 
-/// Makes what the gallery has at a path.
-pub fn find(source: &Source, path: &Path) -> Result<Option<GalleryFile>> {
+/// Makes what the gallery has at a path. Several calls may share one `game`, which starts empty.
+pub fn find(
+    source: &Source,
+    game: &OnceCell<GameIndex>,
+    path: &Path,
+) -> Result<Option<GalleryFile>> {
     if path == Path::new(PAGE) {
         return Ok(Some(GalleryFile::Text(PAGE_TEXT.as_bytes().to_vec().into())));
     }
     let Ok(rest) = path.strip_prefix(FOLDER) else { return Ok(None) };
     if rest == Path::new(GAME_FILE) {
-        return Ok(Some(GalleryFile::Text(game(source)?)));
+        return Ok(Some(GalleryFile::Text(game_script(source)?)));
     }
     if rest == Path::new(STATUS_FILE) {
         return Ok(Some(GalleryFile::Text(script(&())?)));
@@ -75,7 +81,7 @@ pub fn find(source: &Source, path: &Path) -> Result<Option<GalleryFile>> {
         Location::Nowhere => return Ok(None),
     };
     if inner == ITEMS_FILE {
-        return Ok(Some(GalleryFile::Text(script(&items::of(source, &container)?)?)));
+        return Ok(Some(GalleryFile::Text(script(&items::of(source, game, &container)?)?)));
     }
     let Some(inner) = Path::new(inner).strip_prefix(ORIGINALS).ok().and_then(Path::to_str) else {
         return Ok(None);
@@ -105,7 +111,7 @@ pub fn paths(source: &Source) -> Result<Vec<PathBuf>> {
 }
 
 /// Returns the script that lists the containers. It opens each, and decodes nothing.
-fn game(source: &Source) -> Result<Blob> {
+fn game_script(source: &Source) -> Result<Blob> {
     let mut containers = Vec::new();
     for container in source.containers() {
         let Some(container) = container.ok_unless_system()? else { continue };

@@ -3,12 +3,13 @@
 //! Only what the edits bring in is reported, since a retail game has loose ends of its own.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::text::escaped;
 use crate::tree::container_view::ContainerView;
+use crate::tree::game_index::{GameIndex, search_key};
 use crate::tree::node::{NodeId, NodeRef};
 use crate::tree::reference::{Absent, Reference, Used, Wanted};
 use crate::tree::source::Source;
@@ -33,11 +34,26 @@ pub struct ReferenceCheck<'a> {
     source: Option<&'a Source>,
     /// Those other containers, which are opened only if a reference leads out of its own.
     others: OnceCell<Vec<ContainerView>>,
+    game: OnceCell<GameIndex>,
+    missing: OnceCell<Result<Vec<Missing>>>,
+}
+
+/// Something that files of the game name, and that no container has.
+struct Missing {
+    absent: Absent,
+    /// The files that name it, each with its container.
+    users: Vec<(ContainerView, String)>,
 }
 
 impl<'a> ReferenceCheck<'a> {
     pub fn new(edited: &'a [EditedContainer], source: Option<&'a Source>) -> Self {
-        Self { edited, source, others: OnceCell::new() }
+        Self {
+            edited,
+            source,
+            others: OnceCell::new(),
+            game: OnceCell::new(),
+            missing: OnceCell::new(),
+        }
     }
 
     /// Returns the warnings for one of the edited containers, by their paths in the tree.
@@ -52,9 +68,12 @@ impl<'a> ReferenceCheck<'a> {
         Ok(warnings)
     }
 
-    /// Goes through every container of the game, as the edits leave it.
-    fn game(&self) -> impl Iterator<Item = &ContainerView> {
-        self.edited.iter().map(|edited| &edited.after).chain(self.others())
+    /// Returns every container of the game, as the edits leave it.
+    fn game(&self) -> &GameIndex {
+        self.game.get_or_init(|| {
+            let edited = self.edited.iter().map(|edited| &edited.after);
+            GameIndex::new(edited.chain(self.others()).cloned().collect())
+        })
     }
 
     /// Returns the game's containers that are not edited.
@@ -84,8 +103,24 @@ impl<'a> ReferenceCheck<'a> {
 
     /// Returns whether any container will have what `user` lacks.
     fn is_in_game(&self, user: &ContainerView, absent: &Absent) -> bool {
-        !absent.nodes.is_empty()
-            && self.game().any(|container| container.node_of_absent(user, absent).is_some())
+        !absent.nodes.is_empty() && self.game().holders(user, absent).next().is_some()
+    }
+
+    /// Lists what the game's containers look for in others, and do not find.
+    fn find_missing(&self) -> Result<Vec<Missing>> {
+        let mut missing = HashMap::new();
+        for container in &self.game().containers {
+            for Reference { user, used } in container.view.references(Wanted::Outward)? {
+                if let Used::Absent(absent) = used
+                    && !self.is_in_game(container, &absent)
+                {
+                    let key = search_key(container, &absent);
+                    let found = missing.entry(key).or_insert(Missing { absent, users: Vec::new() });
+                    found.users.push((container.clone(), user));
+                }
+            }
+        }
+        Ok(missing.into_values().collect())
     }
 
     /// Warns of what the changed files name for the first time, and the game lacks.
@@ -154,16 +189,15 @@ impl<'a> ReferenceCheck<'a> {
         container: &EditedContainer,
         users: &mut BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     ) -> Result<()> {
-        for other in self.game() {
-            if other.context.path() == container.after.context.path() {
+        let all_missing = self.missing.get_or_init(|| self.find_missing());
+        for missing in all_missing.as_ref().map_err(Error::clone)? {
+            let (first_user, _) = &missing.users[0];
+            let Some(path) = container.before.find_absent(first_user, &missing.absent)? else {
                 continue;
-            }
-            for Reference { user, used } in other.view.references(Wanted::Outward)? {
-                if let Used::Absent(absent) = used
-                    && !self.is_in_game(other, &absent)
-                    && let Some(path) = container.before.find_absent(other, &absent)?
-                {
-                    users.entry(path).or_default().insert(other.context.path_of(&user));
+            };
+            for (other, user) in &missing.users {
+                if other.context.path() != container.after.context.path() {
+                    users.entry(path.clone()).or_default().insert(other.context.path_of(user));
                 }
             }
         }

@@ -387,24 +387,36 @@ impl<'a> ArchiveEditor<'a> {
 
     /// Returns the stored bytes of those whose most common form a new resource or image takes.
     fn peers(&self, Address { key, image }: Address) -> Result<Vec<Blob>> {
+        /// A new image goes by this many at the end of its bank.
+        const MOST_IMAGES: usize = 64;
+        /// A new resource goes by this many with the nearest ids.
+        const MOST_RESOURCES: usize = 256;
         if image.is_some() {
+            let last_images =
+                |bank: &Bank| bank.images[bank.images.len().saturating_sub(MOST_IMAGES)..].to_vec();
             return match self.new_banks.get(&key) {
-                Some(bank) => Ok(bank.images.clone()),
-                None => Ok(self.bank_to_edit(key)?.images),
+                Some(bank) => Ok(last_images(bank)),
+                None => Ok(last_images(&self.bank_to_edit(key)?)),
             };
         }
-        let mut keys = BTreeSet::from_iter(self.resources.archive().keys_of(key.tag));
+        let archive = self.resources.archive();
+        let mut keys = Vec::from_iter(archive.keys_of(key.tag));
         // A picture of Myst may take the palette of one that the same commit adds.
         if &key.tag == b"WDIB" {
-            keys.extend(self.new_resources.keys().filter(|new| new.tag == key.tag));
+            let is_added = |new: &&Key| new.tag == key.tag && !self.resources.contains(**new);
+            keys.extend(self.new_resources.keys().filter(is_added));
         }
-        let mut keys = Vec::from_iter(keys);
-        keys.sort_by_key(|peer| peer.id.abs_diff(key.id));
+        let distance = |peer: &Key| (peer.id.abs_diff(key.id), peer.id);
+        if keys.len() > MOST_RESOURCES {
+            keys.select_nth_unstable_by_key(MOST_RESOURCES, distance);
+            keys.truncate(MOST_RESOURCES);
+        }
+        keys.sort_by_key(distance);
         let mut peers = Vec::new();
         for peer in keys {
             match self.new_resources.get(&peer) {
                 Some(new) if &key.tag == b"WDIB" => peers.push(new.clone()),
-                _ => peers.extend(self.resources.archive().stored(peer)?),
+                _ => peers.extend(archive.stored(peer)?),
             }
         }
         Ok(peers)
