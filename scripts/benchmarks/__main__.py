@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import building, checks, gallery, inputs, jobs, quantizing, rewrites, seeking
+from . import building, checks, gallery, inputs, jobs, quantizing, rewrites, scaling, seeking
 from .timing import Bench, folder_size
 
 USUAL_FRAMES = 4058
@@ -146,6 +146,11 @@ def main(folder: Path) -> None:
         time_bank(bench, archive)
     time_checks(bench)
     gallery.report(bench)
+    scaling.time_tenfold(bench)
+    scaling.report_memory(bench)
+    scaling.report_listing(bench, inputs.TEST_MOVIES / "ring.smk")
+    for movie in movies or [inputs.TEST_MOVIES / "ring.smk"]:
+        scaling.report_repainting(bench, movie)
     time_large_archive(bench, arguments.megabytes)
     building.time_image(bench, arguments.megabytes)
     for scale in sorted({1, arguments.scale}):

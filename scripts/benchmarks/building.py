@@ -28,7 +28,6 @@ def time_image(bench: Bench, megabytes: int) -> None:
             "relicfs mount disc.iso mnt --read-only; ls -l mnt",
             "relicfs mount disc peer --read-only; ls -l peer",
             after="relicfs unmount peer",
-            as_cost=True,
         )
     )
     bench.compare(
@@ -37,7 +36,6 @@ def time_image(bench: Bench, megabytes: int) -> None:
             "relicfs build disc.iso ours; sync",
             "xorriso -osirrox on -indev disc.iso -extract / peer 2> /dev/null; sync",
             after="rm -rf ours peer; sync",
-            as_cost=True,
         )
     )
     peak_memory(bench, "building from an image, memory", "relicfs build disc.iso ours")
@@ -59,7 +57,6 @@ def time_tree(bench: Bench, scale: int) -> None:
             "relicfs build tree ours",
             "relicfs verify whole",
             after="diff -r whole ours; rm -r ours",
-            as_cost=True,
         )
     )
     peak_memory(bench, "building from a tree, memory", "relicfs build tree ours")

@@ -51,7 +51,7 @@ def report(bench: Bench) -> None:
         for _ in range(bench.runs):
             own_times.append(first_screen(bench, browser, *ours))
             peer_times.append(first_screen(bench, browser, *peer))
-        print_times(name, own_times, peer_times, as_cost=True)
+        print_times(name, own_times, peer_times)
     browser.close()
     for folder in ("shown", "site", "sample"):
         shutil.rmtree(bench.folder / folder)

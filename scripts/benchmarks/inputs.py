@@ -7,6 +7,7 @@ from pathlib import Path
 Resource = tuple[bytes, int, bytes]
 
 TEST_GAME = Path(__file__).parents[2] / "tests/data/game"
+TEST_MOVIES = TEST_GAME.with_name("movies")
 
 
 def frame_count(movie: Path) -> int:

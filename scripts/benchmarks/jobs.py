@@ -14,6 +14,7 @@ EVERY_FRAME = "-an -fps_mode passthrough"
 PNG_PIPE = f"{FFMPEG} {EVERY_FRAME} -c:v png -compression_level 0 -f image2pipe -"
 SPRITE_JOB = "saving a sprite"
 FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"
+IMPORT_SUBTITLED = "relicfs import subtitled imported.smk 2> warnings || { cat warnings >&2; exit 1; }"
 SUBTITLE = f"drawtext=fontfile={FONT}:text=A line of dialogue:fontcolor=white:fontsize=h/16:x=(w-tw)/2:y=h*7/8"
 
 
@@ -64,7 +65,7 @@ def for_movie(frames: int, has_sound: bool) -> list[Job]:
     )
     if has_sound:
         jobs.append(Job("soundtrack.wav", f"{MOUNT}; cat mnt/soundtrack.wav", f"{FFMPEG} -vn -f wav -"))
-    return [*jobs, *against_files(), later_save(names), batched_saves(names)]
+    return [*jobs, *against_files(), later_save(names), batched_saves(names), subtitled_import(names)]
 
 
 def against_files() -> list[Job]:
@@ -88,7 +89,6 @@ def against_files() -> list[Job]:
             "relicfs extract movie.smk ours frames",
             f"{write} peer/%05d.png",
             after="rm -r ours peer",
-            as_cost=True,
             outputs=("ours", "peer"),
         ),
     ]
@@ -107,27 +107,44 @@ def later_save(names: list[str]) -> Job:
         f"; ffmpeg -v error -y -i {first} -vf '{SUBTITLE}' frame.png; cp frame.png {first}"
         f"; ffmpeg -v error -y -i $frame -vf '{SUBTITLE}' frame.png; sync",
         after="rm edited.smk* copy.smk frame.png",
-        as_cost=True,
+    )
+
+
+def subtitling(names: list[str], most: int) -> str:
+    """Returns a command that writes the middle frames to `subtitled`, as RGB PNGs with a line of text."""
+    count = min(most, len(names))
+    start = (len(names) - count) // 2
+    pattern = f"frames/%0{len(Path(names[0]).stem)}d.png"
+    return (
+        "rm -rf subtitled; mkdir -p subtitled/frames"
+        f"; relicfs extract movie.smk plain {' '.join(names[start : start + count])}"
+        f"; ffmpeg -v error -start_number {start} -i plain/{pattern} -vf '{SUBTITLE}' -pix_fmt rgb24"
+        f" -start_number {start} subtitled/{pattern}; rm -r plain"
     )
 
 
 def batched_saves(names: list[str]) -> Job:
     """Saves a run of subtitled frames with `--batch`, and imports the same files into another copy."""
-    count = min(300, len(names))
-    start = (len(names) - count) // 2
-    pattern = f"frames/%0{len(Path(names[0]).stem)}d.png"
     return Job(
-        f"{count} frames with --batch, against import",
+        f"{min(300, len(names))} frames with --batch, against import",
         # The comparison fails the job if `sync` has returned with nothing packed.
         "cp subtitled/frames/*.png mnt/frames; sync mnt; if cmp -s movie.smk edited.smk; then exit 1; fi",
-        "relicfs import subtitled imported.smk 2> warnings || { cat warnings >&2; exit 1; }",
-        setup="rm -rf subtitled; mkdir -p subtitled/frames"
-        f"; relicfs extract movie.smk plain {' '.join(names[start : start + count])}"
-        f"; ffmpeg -v error -start_number {start} -i plain/{pattern} -vf '{SUBTITLE}'"
-        f" -start_number {start} subtitled/{pattern}; rm -r plain",
+        IMPORT_SUBTITLED,
+        setup=subtitling(names, 300),
         before="cp movie.smk edited.smk; cp movie.smk imported.smk; sync; relicfs mount --batch edited.smk mnt",
         after="rm edited.smk* imported.smk*",
-        as_cost=True,
+    )
+
+
+def subtitled_import(names: list[str]) -> Job:
+    """Imports subtitled frames, while FFmpeg only reads the same PNGs."""
+    return Job(
+        f"importing {min(500, len(names))} subtitled frames",
+        IMPORT_SUBTITLED,
+        "ffmpeg -v error -pattern_type glob -i 'subtitled/frames/*.png' -f null -",
+        setup=subtitling(names, 500),
+        before="cp movie.smk imported.smk; sync",
+        after="rm imported.smk*",
     )
 
 
@@ -136,7 +153,7 @@ def for_still_movie(frames: int) -> list[Job]:
     size = f"$(stat -c %s mnt/{inputs.frame_names(frames)[0]})"
     mount_both = f"{MOUNT}; mkdir -p idle; read -r < <(idle_mount idle {frames} {size})"
     return [
-        Job("still frames, against an idle filesystem", ALL_FRAMES, "cat idle/*.png", mount_both, as_cost=True),
+        Job("still frames, against an idle filesystem", ALL_FRAMES, "cat idle/*.png", mount_both),
         Job("still frames, against FFmpeg's pipe", f"{MOUNT}; {ALL_FRAMES}", PNG_PIPE),
         Job(
             "still frames, against files and cat",

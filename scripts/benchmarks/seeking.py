@@ -32,4 +32,4 @@ def report(bench: Bench, frames: int) -> None:
         peaks = [bench.unmount(point) for point in names]
     bench.shell("rm long.smk chosen")
     notes = f" for {FRAMES_PER_RUN}, peak {peaks[0]} MiB against {peaks[1]} MiB"
-    print_times(NAME, times["long"], times["movie"], as_cost=True, notes=notes)
+    print_times(NAME, times["long"], times["movie"], notes=notes)

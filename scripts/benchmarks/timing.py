@@ -21,8 +21,6 @@ class Job:
     after: str = ""
     # This runs once, ahead of all the runs.
     setup: str = ""
-    # Whether the ratio is our time over the peer's, rather than how many times as fast we are.
-    as_cost: bool = False
     # These are the folders that we and the peer write, if their sizes are to be compared.
     outputs: tuple[str, str] | None = None
 
@@ -31,12 +29,12 @@ def folder_size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def print_times(name: str, ours: list[float], peer: list[float], as_cost: bool, notes: str = "") -> None:
-    """Prints the median ratio and its range, and then the median seconds of both."""
-    ratios = [own / theirs if as_cost else theirs / own for own, theirs in zip(ours, peer, strict=True)]
+def print_times(name: str, ours: list[float], peer: list[float], notes: str = "") -> None:
+    """Prints the median of our time over the peer's and its range, and then the median seconds of both."""
+    ratios = [own / theirs for own, theirs in zip(ours, peer, strict=True)]
     print(
-        f"  {name:42} {statistics.median(ratios):7.2f}x {'the time' if as_cost else 'as fast '}"
-        f" ({min(ratios):.2f} to {max(ratios):.2f})"
+        f"  {name:42} {statistics.median(ratios):7.3g}x the time"
+        f" ({min(ratios):.3g} to {max(ratios):.3g})"
         f"  {statistics.median(ours):.3f} s against {statistics.median(peer):.3f} s{notes}",
         flush=True,
     )
@@ -103,4 +101,4 @@ class Bench:
                 own, theirs = (folder_size(self.folder / name) for name in job.outputs)
                 sizes = f", {own / theirs:.2f}x the bytes ({own / 1e6:.1f} MB against {theirs / 1e6:.1f} MB)"
             self.shell(job.after, run)
-        print_times(job.name, ours, peer, job.as_cost, sizes + (f", peak {memory} MiB" if memory else ""))
+        print_times(job.name, ours, peer, sizes + (f", peak {memory} MiB" if memory else ""))
