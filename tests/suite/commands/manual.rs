@@ -131,7 +131,8 @@ fn dots_span_lines_only_on_a_line_of_their_own() {
 
 #[test]
 fn the_readmes_steps_lead_from_a_disc_to_a_mod() {
-    run("README.md", "relicfs demo > /dev/null");
+    let file_manager = "mkdir stubs; ln -s /bin/true stubs/xdg-open; PATH=$PWD/stubs:$PATH";
+    run("README.md", &format!("export HOME=$PWD; {file_manager}; relicfs demo > /dev/null"));
 }
 
 #[test]
