@@ -382,6 +382,21 @@ fn taking_paint_away_and_saving_again_undoes_it() {
 }
 
 #[test]
+fn the_same_paint_is_saved_again_after_a_revert() {
+    for options in ["--sheets", "--sheets --add-colors"] {
+        let sandbox = Sandbox::mounted_with(options);
+        let recolor = format!("mogrify -modulate 100,100,160 {SHEET}");
+        sandbox.sh(&recolor);
+        let recolored = sandbox.pixels_of(&format!("mnt/{}", sprite(2)));
+        for _ in 0..2 {
+            sandbox.relicfs("revert mnt");
+            sandbox.sh(&recolor);
+            assert!(sandbox.pixels_of(&format!("mnt/{}", sprite(2))) == recolored, "{options}");
+        }
+    }
+}
+
+#[test]
 fn two_copies_of_a_sheet_do_not_undo_each_other() {
     let sandbox = mounted();
     for (file, number) in [("first.png", 1), ("second.png", 2)] {

@@ -3,11 +3,11 @@
 //! Editors drop all metadata. So unless its JSON comes with it, a sheet is compared with the versions
 //! that have been handed out, and the one that differs least is taken.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::files::{self, Sheets};
-use super::versions::{SheetVersion, SpriteChecksums, colors_on_sheet, saved_from};
+use super::versions::{SheetVersion, SpriteChecksums, ancestors_of, colors_on_sheet, saved_from};
 use crate::error::{Error, ParseResult, Result, ensure};
 use crate::media::aseprite::SheetData;
 use crate::media::picture::{Area, Rgb};
@@ -199,6 +199,32 @@ impl BaseSearch<'_> {
             candidates.extend(guess.ok_unless_system()?.flatten());
         }
         Ok(candidates)
+    }
+
+    /// Returns the places where a base has paint that was saved and taken back, and whose sprites
+    /// have been handed out without it since. Saving that paint now is doing it again.
+    ///
+    /// `current` has the checksums of the game's sprites.
+    pub fn repainted(&self, base: &SheetBase, current: &[SpriteChecksums]) -> BTreeSet<usize> {
+        let mut places = BTreeSet::new();
+        let Evidence::Remembered { id, .. } = base.evidence else { return places };
+        let remembered = self.sheets.versions().of(self.address);
+        let Some(age) = remembered.iter().position(|version| version.id == id) else {
+            return places;
+        };
+        let ancestors = ancestors_of(&remembered[age], &remembered);
+        for (place, sprite) in current.iter().enumerate() {
+            let shows_current = |version: &SheetVersion| {
+                version.sprites.get(place).is_some_and(|it| it.colors == sprite.colors)
+            };
+            if !shows_current(&remembered[age])
+                && ancestors.iter().any(|version| shows_current(version))
+                && remembered[..age].iter().any(shows_current)
+            {
+                places.insert(place);
+            }
+        }
+        places
     }
 
     /// Returns the sheet of one version of the archive, if it has the saved one's size.

@@ -46,6 +46,8 @@ struct Sheet {
     /// The places of the sprites that a later save of this sheet gave other colours, and no other
     /// indices. Only `--add-colors` does that.
     recolored: BTreeSet<usize>,
+    /// The places of the sprites whose paint was taken back, and has been done again.
+    repainted: BTreeSet<usize>,
 }
 
 /// One sprite as a file or a sheet has it, converted.
@@ -80,7 +82,7 @@ impl SheetSave<'_> {
             let has_own_file = own_files.contains_key(&self.address_of(&sheet, place));
             let is_carried =
                 is_fresh_copy && !has_own_file && matches!(sheet.base.evidence, Evidence::Json);
-            if is_carried && sheet.is_outdated(place) {
+            if sheet.repainted.contains(&place) || (is_carried && sheet.is_outdated(place)) {
                 painted.insert(place, self.convert_cell(editor, &sheet, place)?);
             } else if (is_fresh_copy || !is_untouched)
                 && let Some(sprite) = self.convert_if_painted(editor, &sheet, place)?
@@ -111,11 +113,13 @@ impl SheetSave<'_> {
         let (base, cuts) = search.find(json.transpose()?)?;
 
         let mut current = Vec::new();
+        let mut all_checksums = Vec::new();
         let mut recolored = BTreeSet::new();
         for (place, cell) in base.layout.cells.iter().enumerate() {
             let exists = resources.exists(Address::of_image(address.bank, cell.index))?;
             let checksums = files::checksums_of(resources, address.bank, cell)?;
             current.push(exists.then_some(checksums.indices));
+            all_checksums.push(checksums);
             let opened = base.candidates[0][place];
             if let Evidence::Remembered { later, .. } = &base.evidence
                 && resources.context().options().add_colors
@@ -125,7 +129,8 @@ impl SheetSave<'_> {
                 recolored.insert(place);
             }
         }
-        let sheet = Sheet { saved, base, cuts, current, recolored };
+        let repainted = search.repainted(&base, &all_checksums);
+        let sheet = Sheet { saved, base, cuts, current, recolored, repainted };
         for note in sheet.check_paint(clear)? {
             plan.warnings.push((self.png.target.clone(), note));
         }
@@ -301,7 +306,8 @@ impl SheetSave<'_> {
                 .extend(sprite.warnings.notes.into_iter().map(|note| (file.clone(), note)));
             if let Some(stored) = sprite.stored {
                 editor.put(address, stored, &self.png.target.path)?;
-                let is_based_on_current = is_base_known && !sheet.is_outdated(place);
+                let is_based_on_current = is_base_known
+                    && (!sheet.is_outdated(place) || sheet.repainted.contains(&place));
                 plan.indirect.insert(file.id, IndirectChange { is_based_on_current, ..change });
                 plan.changed.push(file);
             }

@@ -180,3 +180,17 @@ pub fn saved_from(id: u64, versions: &[SheetVersion]) -> Vec<&SheetVersion> {
     }
     found
 }
+
+/// Returns the versions that one of a sheet's `versions` was saved from, at any remove.
+pub fn ancestors_of<'a>(
+    version: &SheetVersion,
+    versions: &'a [SheetVersion],
+) -> Vec<&'a SheetVersion> {
+    let mut found = Vec::new();
+    let mut parent = version.parent;
+    while let Some(ancestor) = versions.iter().find(|it| Some(it.id) == parent) {
+        found.push(ancestor);
+        parent = ancestor.parent;
+    }
+    found
+}
