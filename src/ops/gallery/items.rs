@@ -105,6 +105,10 @@ fn add_folder(
     for name in own.view.list(folder).ok_unless_system()?.unwrap_or_default() {
         let path = format!("{prefix}{name}");
         if own.format.info().is_derived(&path) && !path.starts_with(PREVIEWS) {
+            // A sheet is only named, since its size would take every sprite's header.
+            if path.ends_with(".sheet.png") {
+                files.push(Item { path, ..Item::default() });
+            }
             continue;
         }
         match own.view.lookup(folder, &name).ok_unless_system()?.flatten() {

@@ -80,6 +80,9 @@ function pathRow(path) {
 
 // ---- Loading ----
 
+/** A bank's sheet has this after the bank's path. */
+const SHEET = ".sheet.png";
+
 /** Each script of `index.files` calls this with its value. */
 function deliver(value) {
   document.currentScript.delivered = value;
@@ -101,7 +104,7 @@ function open(container) {
     const previews = new Map(listed.files.map((file) => [file.path, file]));
     const removed = Object.keys(listed.edits).filter((path) => listed.edits[path] === "removed");
     const files = listed.movie ? [] : listed.files.concat(removed.map((path) => ({ path })));
-    for (const file of files.filter((file) => !file.path.startsWith("previews/"))) {
+    for (const file of files.filter((file) => !file.path.startsWith("previews/") && !file.path.endsWith(SHEET))) {
       const [folder, name, sprite] = file.path.split("/");
       const stem = name.replace(/\.[^.]*$/, "");
       const item = { ...file, container, folder, name: stem, change: listed.edits[file.path] };
@@ -113,6 +116,7 @@ function open(container) {
       const path = join(folder, name);
       if (!container.items.has(path)) container.items.set(path, { path, container, folder, name, sprites: [] });
       item.bank = container.items.get(path);
+      item.bank.hasSheet = previews.has(path + SHEET);
       item.name = sprite.replace(/\.[^.]*$/, "");
       item.bank.sprites.push(item);
       if (item.change) item.bank.change = "changed";
@@ -260,9 +264,22 @@ function besideOriginal(current, original) {
   return make("div", { className: "pair" }, figure(current, "Edited"), figure(original, "Original"));
 }
 
+/** Shows a bank's sprites, and under them the originals of those that have changed. */
+function bankBody({ sprites }) {
+  const shown = grid(sprites.filter((it) => it.change || !onlyEdited.checked), tile, true);
+  const changed = sprites.filter((it) => it.change === "changed");
+  if (!changed.length) return shown;
+  const originalTile = (sprite) => {
+    const original = tile({ ...sprite, change: undefined });
+    original.querySelector("img").src = address(originalPath(sprite.container, sprite.path));
+    return original;
+  };
+  return [shown, heading("Originals", changed), grid(changed, originalTile, true)];
+}
+
 function itemBody(item) {
   const { container, preview } = item;
-  if (item.sprites) return grid(item.sprites.filter((it) => it.change || !onlyEdited.checked), tile, true);
+  if (item.sprites) return bankBody(item);
   const parts = [];
   if (preview?.area) {
     parts.push(animation(item));
@@ -317,6 +334,7 @@ function itemPage(item) {
   return [
     make("h1", {}, title, " ", badge(item.change)),
     pathRow(fullPath(item)),
+    item.hasSheet && pathRow(fullPath(item) + SHEET),
     make("div", { className: "row" }, step(-1, "prev", "← Previous"), step(1, "next", "Next →"), !item.text && faint(describe(item))),
     itemBody(item),
     linkList("Uses", container.uses[(item.bank ?? item).path] ?? []),
@@ -432,7 +450,7 @@ async function pageAt(path) {
   const inner = container.path ? path.slice(container.path.length + 1) : path;
   const trail = container.path ? [link(container.path, container.title ?? container.name)] : [];
   if (container.movie) return [moviePage(container, inner), trail];
-  const item = container.items.get(inner);
+  const item = container.items.get(inner.replace(SHEET, ""));
   if (item?.bank) trail.push(link(fullPath(item.bank), `${item.folder} ${item.bank.name}`));
   return [item ? itemPage(item) : archivePage(container), trail];
 }

@@ -142,3 +142,16 @@ fn there_is_no_gallery_without_previews_and_it_cannot_be_written() {
     sandbox.save_is_refused("index.html", "other.html");
     assert!(sandbox.read("mnt/index.html") == page);
 }
+
+#[test]
+fn a_characters_page_has_its_sheet_and_its_originals() {
+    let sandbox = Sandbox::empty();
+    sandbox.relicfs("demo .");
+    sandbox.sh("mogrify -flip mnt/ISLAND.MHK/tBMP/1100/0001.png");
+    let mut browser = Browser::open(&sandbox.path("mnt/index.html"));
+    browser.click("a[href='#/ISLAND.MHK']");
+    browser.click("a[href='#/ISLAND.MHK/tBMP/1100']");
+    browser.wait_for_text("#page", "ISLAND.MHK/tBMP/1100.sheet.png");
+    browser.wait_for("document.querySelector('img[src*=original]')?.naturalWidth > 0");
+    browser.assert_has_no_errors();
+}
