@@ -52,7 +52,8 @@ pub fn remind(source: &Source, lacks_encoding: bool) {
     }
     if !flags.is_empty() {
         complain(format_args!(
-            "note: this game was last edited with {}, which this command was not given",
+            "note: this game was last edited with {}, which this command was not given; add \
+             that to see those edits, or give the game's mount point",
             flags.join(" ")
         ));
     }

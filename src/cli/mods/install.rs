@@ -86,6 +86,8 @@ impl InstallArgs {
             ));
         } else if has_failed {
             return Ok(Exit::Failed);
+        } else if is_unchanged && manifest.originals.is_empty() && other_versions.is_empty() {
+            announce(format_args!("{release} has no changes, so there is nothing to install"));
         } else if is_unchanged && report.status() == ModStatus::Installed {
             announce(format_args!("{release} is installed already"));
         } else if is_unchanged {

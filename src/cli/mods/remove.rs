@@ -52,7 +52,10 @@ impl RemoveArgs {
             }
         }
         let arguments = arguments.with_encoding(Some(TextEncoding::default()));
-        let source = arguments.open_for_mod(Options::default())?;
+        let source = arguments.open_for_mod(Options::default()).map_err(|error| {
+            let may_be_swapped = error.is_not_found() && self.name_or_path.exists();
+            if may_be_swapped { error.advise("give the mod before the game") } else { error }
+        })?;
         let installed = InstalledMods::read(&source, !self.dry_run)?;
         self.remove(
             Removal::by_name(installed, &self.name_or_path.to_string_lossy())?,

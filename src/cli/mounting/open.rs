@@ -11,6 +11,7 @@ use crate::cli::exit::Exit;
 use crate::cli::output::say;
 use crate::cli::remembered;
 use crate::error::{Error, ErrorContext, Result, ensure};
+use crate::ops::gallery;
 use crate::store::mounts;
 use crate::text::escaped;
 use crate::tree::Options;
@@ -62,6 +63,12 @@ impl OpenArgs {
         say(format_args!("mounted at {}", escaped(&point.path)))?;
         let shown = Command::new("xdg-open").arg(&point.path).status();
         let shown = shown.within("cannot run xdg-open, from the xdg-utils package")?;
+        if !shown.success() {
+            let gallery = escaped(point.path.join(gallery::PAGE));
+            log::warn!(
+                "no file manager could show it, but it is mounted; its gallery is {gallery}"
+            );
+        }
         Ok(Exit::failed_if(!shown.success()))
     }
 

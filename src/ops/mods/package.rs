@@ -176,7 +176,9 @@ impl Package {
         let Some(&file) = self.files.get(MANIFEST_FILE) else {
             let error = Error::invalid(format_args!("it has no {MANIFEST_FILE}, so it is no mod"));
             return Err(error
-                .advise("`relicfs import` takes a plain folder of files")
+                .advise(
+                    "give the mod before the game; `relicfs import` takes a plain folder of files",
+                )
                 .at(&self.path));
         };
         let on_disk = self.manifest_path();

@@ -30,18 +30,16 @@ impl<'a> Removal<'a> {
     /// Finds a mod by its name, in any letter case.
     pub fn by_name(mut installed: InstalledMods<'a>, name: &str) -> Result<Self> {
         let mut listed = installed.list();
-        if listed.iter().any(|it| it.release.name == name) {
-            listed.retain(|it| it.release.name == name);
-        } else {
-            listed.retain(|it| it.release.name.to_lowercase() == name.to_lowercase());
-        }
+        let names = Vec::from_iter(listed.iter().map(|it| it.release.to_string()));
+        listed.retain(|it| it.release.name.to_lowercase() == name.to_lowercase());
         let name = escaped(name);
         let Some(last) = listed.last() else {
             // The record may have had a mod of which nothing is left.
             installed.save()?;
             let cause =
                 format!("\"{name}\" is neither an installed mod, nor a mod's zip or folder");
-            return Err(Error::invalid(cause).advise("`relicfs mod list` has the names"));
+            let names = if names.is_empty() { "no mods".to_owned() } else { names.join(", ") };
+            return Err(Error::invalid(cause).advise(format_args!("the game has {names}")));
         };
         if !listed.iter().all(|it| it.release.is_same_mod(&last.release)) {
             let cause = format!("several mods are called \"{name}\"");

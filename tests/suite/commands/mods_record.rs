@@ -66,6 +66,8 @@ fn another_version_replaces_the_old_one_and_takes_out_what_it_dropped() {
     sandbox.relicfs("revert author JOURNEY.MHK");
     sandbox.edit_picture("author", SPRITE, "-flop");
     sandbox.relicfs("mod create author 2.zip --name Flip --version 2");
+    sandbox.relicfs("mod create author lower.zip --name flip --version 2");
+    sandbox.relicfs("mod install lower.zip game --dry-run").assert_does_not_say("conflict");
     let install = sandbox.relicfs("mod install 2.zip game");
     install
         .assert_says("installed \"Flip\" 2 in place of \"Flip\" 1")
