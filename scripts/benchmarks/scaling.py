@@ -67,7 +67,7 @@ def time_tenfold(bench: Bench) -> None:
         ("files of a mod, installed", "relicfs mod install mod$N.zip work$N/modded$N.mhk 2> warnings", scene),
         (
             "files of a mod, removed",
-            "relicfs mod remove mod$N.zip work$N/modded$N.mhk",
+            "relicfs mod remove mod$N.zip work$N/modded$N.mhk 2> warnings",
             f"{scene}; relicfs mod install mod$N.zip work$N/modded$N.mhk 2> warnings",
         ),
     ]:
