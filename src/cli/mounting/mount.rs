@@ -165,7 +165,7 @@ fn serve(
     let log = File::options().create(true).append(true).open(&log_path).at(&log_path)?;
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     let mut session = fuse::FuseSession::new(workspace.clone(), &point.path, rules)?;
-    // This looks at the mount point, which is busy meanwhile. So it comes before anyone is told.
+    // This looks at the mount point, so it comes before anyone is told and can unmount.
     let mut unmount = session.unmounter();
     if !is_foreground {
         daemon::announce_ready()?;

@@ -36,7 +36,7 @@ impl UnmountArgs {
             let _ = std::fs::File::open(&point.path).and_then(|folder| folder.sync_all());
             status = point.status()?.unwrap_or(status);
         }
-        point.unmount(false)?;
+        unmount_once_idle(&point)?;
         status.moved_resources().iter().for_each(complain);
         let left = status.leftovers.to_string();
         if !left.is_empty() {
@@ -48,6 +48,21 @@ impl UnmountArgs {
         wait_for(status.pid)?;
         Ok(Exit::failed_if(status.leftovers.has_failures()))
     }
+}
+
+/// Unmounts, and tries again for a moment if the mount is busy. Any program's look at a path makes
+/// it busy for that instant, and desktops look at every new mount.
+fn unmount_once_idle(point: &MountPoint) -> Result<()> {
+    const RETRIES: usize = 10;
+    for _ in 0..RETRIES {
+        match point.unmount(false) {
+            Err(error) if error.is_io(io::ErrorKind::ResourceBusy) => {
+                std::thread::sleep(Duration::from_millis(20));
+            }
+            outcome => return outcome,
+        }
+    }
+    point.unmount(false)
 }
 
 /// Waits until a process that is not our child has gone.

@@ -45,6 +45,14 @@ fn unmount_explains_why_it_cannot() {
 }
 
 #[test]
+fn a_mount_that_is_busy_for_an_instant_is_unmounted() {
+    let sandbox = Sandbox::mounted();
+    let (unmount, _) = sandbox.trace("-e inject=umount2:error=EBUSY:when=1..2", "unmount mnt");
+    unmount.assert_code(0);
+    assert!(!sandbox.exists("mnt/SCENE.MHK"));
+}
+
+#[test]
 fn a_movie_past_the_limits_is_refused_by_name() {
     let sandbox = Sandbox::empty();
     for (offset, message) in
