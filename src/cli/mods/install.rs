@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::arguments::GameArgs;
 use super::report::{ModReport, ModStatus, explain, open_mod_and_game};
 use crate::cli::arguments::StrictArgs;
 use crate::cli::exit::Exit;
 use crate::cli::output::{announce, complain};
-use crate::cli::source::SourceArgs;
 use crate::error::Result;
 use crate::ops::mods::{Installation, InstalledMods, Package, PathStatus};
 use crate::text::{counted, escaped};
@@ -26,15 +26,7 @@ pub struct InstallArgs {
     path: PathBuf,
 
     #[command(flatten)]
-    source: SourceArgs,
-
-    /// Say what would happen and whether the mod is installed, and write nothing
-    #[arg(short = 'n', long)]
-    dry_run: bool,
-
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
+    game: GameArgs,
 
     /// Go on in spite of conflicts, and keep a copy of what is replaced
     #[arg(long)]
@@ -48,9 +40,8 @@ impl InstallArgs {
     pub fn run(self) -> Result<Exit> {
         let options = Options { strict: self.strict.strict, ..Options::default() };
         let mut package = Package::open(&self.path)?;
-        let (manifest, source) =
-            open_mod_and_game(&mut package, &self.source.writing(!self.dry_run), options)?;
-        let installed = InstalledMods::read(&source, !self.dry_run)?;
+        let (manifest, source) = open_mod_and_game(&mut package, &self.game.source(), options)?;
+        let installed = InstalledMods::read(&source, !self.game.dry_run)?;
         let installation = Installation::survey(installed, &mut package, &manifest)?;
         let release = installation.release.clone();
         let other_versions = installation.other_versions();
@@ -60,7 +51,7 @@ impl InstallArgs {
         let outcome = if is_blocked { Outcome::default() } else { installation.carry_out() };
         let has_failed = is_blocked || !outcome.errors.is_empty();
         let report = ModReport { states, outcome };
-        if self.json {
+        if self.game.json {
             report.print_json(&release, manifest.description.as_deref(), &source)?;
             return Ok(Exit::failed_if(has_failed));
         }
@@ -72,7 +63,7 @@ impl InstallArgs {
         }
         report.print_outcome(&release);
         let is_unchanged = report.outcome.changed.is_empty();
-        if self.dry_run {
+        if self.game.dry_run {
             for (path, state) in &report.states {
                 if matches!(state.status, PathStatus::Original | PathStatus::OtherVersion) {
                     announce(escaped(path));

@@ -1,5 +1,6 @@
 //! Implements `relicfs mod`.
 
+mod arguments;
 mod create;
 mod install;
 mod list;

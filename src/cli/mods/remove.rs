@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::arguments::GameArgs;
 use super::report::{ModReport, explain, open_mod_and_game};
 use crate::cli::exit::Exit;
 use crate::cli::output::{announce, complain};
-use crate::cli::source::SourceArgs;
 use crate::error::Result;
 use crate::media::TextEncoding;
 use crate::ops::mods::{Installation, InstalledMods, Package, PathStatus, Removal};
@@ -25,27 +25,19 @@ pub struct RemoveArgs {
     name_or_path: PathBuf,
 
     #[command(flatten)]
-    source: SourceArgs,
-
-    /// Say what would happen and whether the mod is installed, and write nothing
-    #[arg(short = 'n', long)]
-    dry_run: bool,
-
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
+    game: GameArgs,
 }
 
 impl RemoveArgs {
     pub fn run(self) -> Result<Exit> {
-        let arguments = self.source.writing(!self.dry_run);
+        let arguments = self.game.source();
         if self.name_or_path.exists() {
             let mut package = Package::open(&self.name_or_path)?;
             // A folder that is no mod may have a mod's name by chance.
             if package.has_manifest() {
                 let (manifest, source) =
                     open_mod_and_game(&mut package, &arguments, Options::default())?;
-                let installed = InstalledMods::read(&source, !self.dry_run)?;
+                let installed = InstalledMods::read(&source, !self.game.dry_run)?;
                 let removal =
                     Removal::by_files(Installation::survey(installed, &mut package, &manifest)?)?;
                 return self.remove(removal, manifest.description.as_deref(), &source);
@@ -56,7 +48,7 @@ impl RemoveArgs {
             let may_be_swapped = error.is_not_found() && self.name_or_path.exists();
             if may_be_swapped { error.advise("give the mod before the game") } else { error }
         })?;
-        let installed = InstalledMods::read(&source, !self.dry_run)?;
+        let installed = InstalledMods::read(&source, !self.game.dry_run)?;
         self.remove(
             Removal::by_name(installed, &self.name_or_path.to_string_lossy())?,
             None,
@@ -69,7 +61,7 @@ impl RemoveArgs {
         let Removal { is_recorded, reaches_further, .. } = removal;
         let report = ModReport { states: removal.states()?, outcome: removal.carry_out() };
         let has_failed = !report.outcome.errors.is_empty();
-        if self.json {
+        if self.game.json {
             report.print_json(&release, description, source)?;
             return Ok(Exit::failed_if(has_failed));
         }
@@ -80,11 +72,11 @@ impl RemoveArgs {
             if state.status.is_conflict() || state.other_mod.is_some() {
                 complain(format_args!("left alone: {}: {}", escaped(path), explain(state)));
                 left_alone += 1;
-            } else if state.status == PathStatus::Installed && self.dry_run {
+            } else if state.status == PathStatus::Installed && self.game.dry_run {
                 announce(escaped(path));
             }
         }
-        if self.dry_run {
+        if self.game.dry_run {
             announce(format_args!("{release} is {}", report.status()));
         } else if has_failed {
             return Ok(Exit::Failed);
