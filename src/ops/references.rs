@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::error::{ErrorContext, ParseResult, Result};
+use crate::error::{ErrorContext, Result};
 use crate::tree::Source;
+use crate::tree::game_index::GameIndex;
 use crate::tree::paths::{container_of, missing};
 use crate::tree::reference::{Reference, Used, Wanted};
 
@@ -24,14 +25,7 @@ pub fn usage_of(source: &Source, path: &Path) -> Result<Usage> {
         return Err(missing(source, path));
     }
     let own = own.version()?.in_context(own.context());
-    let mut others = Vec::new();
-    for container in source.containers() {
-        if let Some(other) = container.ok_unless_system()?
-            && other.context().path() != own.context.path()
-        {
-            others.push(other.version()?.in_context(other.context()));
-        }
-    }
+    let game = GameIndex::open(source)?;
 
     let mut usage = Usage::default();
     let is_inside = |path: &str| Path::new(path).starts_with(inner);
@@ -46,10 +40,7 @@ pub fn usage_of(source: &Source, path: &Path) -> Result<Usage> {
                 usage.used_by.insert(own.context.path_of(&user));
             }
             Used::Absent(absent) if is_user => {
-                let mut found = Vec::new();
-                for other in &others {
-                    found.extend(other.find_absent(&own, &absent)?);
-                }
+                let found = game.paths_of(&own, &absent)?;
                 if found.is_empty() {
                     usage.missing.insert(absent.label);
                 }
@@ -58,7 +49,10 @@ pub fn usage_of(source: &Source, path: &Path) -> Result<Usage> {
             _ => {}
         }
     }
-    for other in &others {
+    for other in &game.containers {
+        if other.context.path() == own.context.path() {
+            continue;
+        }
         let references = other.view.references(Wanted::Outward).at(other.context.label())?;
         for Reference { user, used } in references {
             if let Used::Absent(absent) = used

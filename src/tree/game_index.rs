@@ -2,11 +2,17 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+#[cfg(feature = "cli")]
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::container_view::ContainerView;
 use super::node::NodeId;
 use super::reference::Absent;
+#[cfg(feature = "cli")]
+use super::source::Source;
+#[cfg(feature = "cli")]
+use crate::error::{ParseResult, Result};
 
 /// Identifies a search by all that its result depends on: the format, the start of the containers'
 /// names, and the nodes.
@@ -26,6 +32,30 @@ pub struct GameIndex {
 impl GameIndex {
     pub fn new(containers: Vec<ContainerView>) -> Self {
         Self { containers, found: RefCell::default() }
+    }
+
+    /// Opens all the containers of a source. One that is too damaged for that is passed over.
+    #[cfg(feature = "cli")]
+    pub fn open(source: &Source) -> Result<Self> {
+        let mut containers = Vec::new();
+        for container in source.containers() {
+            if let Some(container) = container.ok_unless_system()? {
+                containers.push(container.version()?.in_context(container.context()));
+            }
+        }
+        Ok(Self::new(containers))
+    }
+
+    /// Returns the paths in the tree at which other containers have what `user` lacks.
+    #[cfg(feature = "cli")]
+    pub fn paths_of(&self, user: &ContainerView, absent: &Absent) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for other in self.holders(user, absent) {
+            if other.context.path() != user.context.path() {
+                paths.extend(other.find_absent(user, absent)?);
+            }
+        }
+        Ok(paths)
     }
 
     /// Goes through the containers that have what `user` lacks.

@@ -80,7 +80,7 @@ pub fn of(source: &Source, game: &OnceCell<GameIndex>, container: &Container) ->
     let game = match game.get() {
         Some(game) => game,
         None => {
-            let opened = open_game(source)?;
+            let opened = GameIndex::open(source)?;
             game.get_or_init(|| opened)
         }
     };
@@ -157,33 +157,16 @@ fn add_strings(json: Value, strings: &mut Vec<String>) {
     }
 }
 
-fn open_game(source: &Source) -> Result<GameIndex> {
-    let mut containers = Vec::new();
-    for container in source.containers() {
-        if let Some(container) = container.ok_unless_system()? {
-            containers.push(container.version()?.in_context(container.context()));
-        }
-    }
-    Ok(GameIndex::new(containers))
-}
-
 fn add_references(
     game: &GameIndex,
     own: &ContainerView,
     uses: &mut BTreeMap<String, BTreeSet<String>>,
 ) -> Result<()> {
     for Reference { user, used } in own.view.references(Wanted::All)? {
-        let mut paths = Vec::new();
-        match used {
-            Used::Here(path) => paths.push(own.context.path_of(&path)),
-            Used::Absent(absent) => {
-                for other in game.holders(own, &absent) {
-                    if other.context.path() != own.context.path() {
-                        paths.extend(other.find_absent(own, &absent)?);
-                    }
-                }
-            }
-        }
+        let paths = match used {
+            Used::Here(path) => vec![own.context.path_of(&path)],
+            Used::Absent(absent) => game.paths_of(own, &absent)?,
+        };
         let texts = paths.iter().map(|path| path.to_string_lossy().into_owned());
         uses.entry(user).or_default().extend(texts);
     }
