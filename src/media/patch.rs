@@ -3,7 +3,7 @@
 #[cfg(feature = "cli")]
 use super::picture::Palette;
 use super::picture::Picture;
-use super::png_read::DecodedPng;
+use super::png_read::{DecodedPng, composited};
 use crate::error::{Result, ensure};
 
 const SUFFIX: &str = ".patch.png";
@@ -63,11 +63,7 @@ pub fn apply(patch: &DecodedPng, old: &Picture) -> Result<DecodedPng> {
     let mut rgba = patch.rgba.clone();
     for (at, pixel) in rgba.iter_mut().enumerate() {
         let below = old.color_at(at % old.width, at / old.width).unwrap_or_default();
-        let alpha = u32::from(std::mem::replace(&mut pixel[3], 255));
-        for (level, below) in pixel.iter_mut().zip(below) {
-            let sum = u32::from(*level) * alpha + u32::from(below) * (255 - alpha);
-            *level = ((sum + 127) / 255) as u8;
-        }
+        *pixel = composited(*pixel, below);
     }
     Ok(DecodedPng { width: old.width, height: old.height, rgba, indexed: None })
 }

@@ -104,6 +104,17 @@ impl DecodedPng {
     }
 }
 
+/// Returns the opaque pixel that shows when `pixel` lies over a colour.
+pub fn composited(pixel: [u8; 4], below: Rgb) -> [u8; 4] {
+    let alpha = u32::from(pixel[3]);
+    let mut result = [u8::MAX; 4];
+    for channel in 0..3 {
+        let sum = u32::from(pixel[channel]) * alpha + u32::from(below[channel]) * (255 - alpha);
+        result[channel] = ((sum + 127) / 255) as u8;
+    }
+    result
+}
+
 /// Returns whether a PNG holds an animation of several frames.
 #[cfg(feature = "cli")]
 pub fn is_animated(file: &Blob) -> Result<bool> {

@@ -12,7 +12,7 @@ use super::pngs::PngFrames;
 use super::request::MovieRequest;
 use super::video::VideoFrames;
 use crate::error::{Error, Result};
-use crate::media::png_read::DecodedPng;
+use crate::media::png_read::{DecodedPng, composited};
 use crate::smacker::{DEFAULT_FRAME_DURATION_US, Header};
 
 /// The input's pictures that are still to be encoded.
@@ -115,15 +115,12 @@ impl<'a> InputPictures<'a> {
 /// keeps its indices.
 fn over_black(mut picture: DecodedPng) -> DecodedPng {
     for (position, pixel) in picture.rgba.iter_mut().enumerate() {
-        let [red, green, blue, alpha] = *pixel;
-        if alpha == u8::MAX {
+        if pixel[3] == u8::MAX {
             continue;
         }
-        let dimmed = |level: u8| ((u16::from(level) * u16::from(alpha) + 127) / 255) as u8;
-        let color = [red, green, blue].map(dimmed);
-        *pixel = [color[0], color[1], color[2], u8::MAX];
+        *pixel = composited(*pixel, [0; 3]);
         if let Some(indexed) = &mut picture.indexed {
-            indexed.colors[usize::from(indexed.indices[position])] = color;
+            indexed.colors[usize::from(indexed.indices[position])] = [pixel[0], pixel[1], pixel[2]];
         }
     }
     picture
