@@ -114,8 +114,10 @@ impl SourceArgs {
 
     /// Warns if a folder has a disc image in place of archives, since the image would only be copied.
     fn warn_of_lone_image(&self, source: &Source) {
-        if !source.has_containers() && matches!(ops::find_disc_image(source), Ok(Some(_))) {
-            log::warn!("{}", no_containers(source, &self.source));
+        if !source.has_containers()
+            && let Ok(Some(image)) = ops::find_disc_image(source)
+        {
+            log::warn!("{}", no_containers_beside(&self.source, Some(image)));
         }
     }
 
@@ -144,11 +146,16 @@ impl SourceArgs {
 
 /// Returns the error for a source that holds no archive or movie. `typed` is its path as given.
 pub fn no_containers(source: &Source, typed: &Path) -> Error {
+    no_containers_beside(typed, ops::find_disc_image(source).unwrap_or_default())
+}
+
+/// Returns that error for a source whose disc image, if it has one, is known already.
+fn no_containers_beside(typed: &Path, image: Option<PathBuf>) -> Error {
     let typed = escaped(typed);
     let error = Error::invalid(format_args!("found no Mohawk archive or Smacker movie in {typed}"));
-    match ops::find_disc_image(source) {
-        Ok(Some(image)) => error.advise(format_args!("give its disc image, {}", escaped(image))),
-        _ => error
+    match image {
+        Some(image) => error.advise(format_args!("give its disc image, {}", escaped(image))),
+        None => error
             .advise("give the folder that holds the game's .MHK or .SMK files, or its disc image"),
     }
 }

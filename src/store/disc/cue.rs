@@ -126,7 +126,6 @@ pub fn find_file(sheet: &Path, name: &str) -> Result<PathBuf> {
             listed.push(path);
         }
     }
-    listed.sort();
     let like_sheet = sheet.with_extension(named.extension().unwrap_or_default());
     for wanted in [&named, &like_sheet] {
         for spelling in [composed_name, lower_case_name, ascii_name] {

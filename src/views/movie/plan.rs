@@ -51,7 +51,10 @@ pub fn plan_parts(files: &MovieFiles, saves: &[&Save], original: Option<&Blob>) 
                 });
             }
         };
-        let next = batches.peek().copied().unwrap_or_default();
+        let Some(&next) = batches.peek() else {
+            apply_batch();
+            break;
+        };
         ((), pairs) = parallel::join(apply_batch, || read_pairs(files, next));
     }
 
