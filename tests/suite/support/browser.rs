@@ -133,12 +133,14 @@ impl Browser {
         self.wait_for("!window.isOld && document.querySelector('h1')");
     }
 
-    /// Loads every picture of the page. None may be broken, and the console may have had no error.
+    /// Loads every picture that the page has now. None may be broken, and the console may have had
+    /// no error. A long grid can add tiles meanwhile, whose pictures wait until they are scrolled to.
     #[track_caller]
     pub fn assert_has_no_errors(&mut self) {
-        self.value_of("for (const image of document.images) image.loading = 'eager'");
-        self.wait_for("[...document.images].every((image) => image.complete)");
-        let broken = "[...document.images].filter((it) => !it.naturalWidth).map((it) => it.src)";
+        self.value_of("window.pictures = [...document.images]");
+        self.value_of("for (const picture of pictures) picture.loading = 'eager'");
+        self.wait_for("pictures.every((picture) => picture.complete)");
+        let broken = "pictures.filter((it) => !it.naturalWidth).map((it) => it.src)";
         assert_eq!(self.value_of(broken), json!([]));
         assert!(self.errors.is_empty(), "{:#?}", self.errors);
     }
