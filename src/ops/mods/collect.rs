@@ -66,7 +66,8 @@ fn paths_of(
 ) -> Result<Vec<ModPath>> {
     let Versions { container, current, unedited, .. } = &record.versions;
     let context = container.context();
-    let is_other_mod = |release: &Release| Some(&*release.name) != selection.own_name;
+    let is_other_mod =
+        |release: &Release| selection.own_name.is_none_or(|name| !release.is_called(name));
     let mut left_out = BTreeMap::<&Release, BTreeSet<String>>::new();
     let mut files = Vec::new();
     let mut entries = BTreeSet::new();

@@ -19,12 +19,15 @@ pub struct Release {
 }
 
 impl Release {
-    /// Returns whether both are versions of one mod. Letter case does not count, and unrelated mods
-    /// may share a default name.
+    /// Returns whether it has this name, in any letter case.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase()
+    }
+
+    /// Returns whether both are versions of one mod. Unrelated mods may share a default name.
     pub fn is_same_mod(&self, other: &Self) -> bool {
         let has_own_name = !self.name.starts_with(DEFAULT_NAME_PREFIX);
-        let is_same_name = self.name.to_lowercase() == other.name.to_lowercase();
-        is_same_name && (has_own_name || self.checksum == other.checksum)
+        self.is_called(&other.name) && (has_own_name || self.checksum == other.checksum)
     }
 }
 

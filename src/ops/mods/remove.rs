@@ -31,7 +31,7 @@ impl<'a> Removal<'a> {
     pub fn by_name(mut installed: InstalledMods<'a>, name: &str) -> Result<Self> {
         let mut listed = installed.list();
         let names = Vec::from_iter(listed.iter().map(|it| it.release.to_string()));
-        listed.retain(|it| it.release.name.to_lowercase() == name.to_lowercase());
+        listed.retain(|it| it.release.is_called(name));
         let name = escaped(name);
         let Some(last) = listed.last() else {
             // The record may have had a mod of which nothing is left.

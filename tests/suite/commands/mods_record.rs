@@ -175,6 +175,8 @@ fn creating_leaves_out_other_mods_and_does_not_empty_a_release() {
     assert_eq!(created.assert_says("the mod \"Flip\" 1").json()["files"], json!([own]));
     let next = sandbox.relicfs("mod create game 2.zip --name Flip --json").json();
     assert_eq!(next["files"], json!([PICTURE, SPRITE, own]));
+    let in_lower_case = sandbox.relicfs("mod create game 3.zip --name flip --json").json();
+    assert_eq!(in_lower_case["files"], next["files"]);
 
     sandbox.relicfs("revert game");
     sandbox.copy("own.zip", "before.zip");
