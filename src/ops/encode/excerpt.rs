@@ -6,6 +6,16 @@ use super::request::MovieRequest;
 /// and the picture that is on the screen at the start may have come well before it.
 const LEAD_US: u64 = 15_000_000;
 
+/// Says what becomes of a last frame that the video only partly fills.
+#[derive(Clone, Copy)]
+pub enum LastFrame {
+    /// It is always kept. A QuickTime movie needs this, since its sound ends with its pictures.
+    Kept,
+    /// It is kept if it is at least half filled. A Smacker movie needs this, since its frames are
+    /// a little short, so nearly every video would gain one.
+    Rounded,
+}
+
 /// The part of a video or a sound that is kept. Its times are in microseconds.
 pub struct Excerpt {
     /// FFmpeg seeks to this time, and counts from there.
@@ -39,10 +49,14 @@ impl Excerpt {
     }
 
     /// Returns the filters that give its pictures at a steady rate, of `count` in `seconds`.
-    pub fn picture_filters(&self, count: u64, seconds: u64) -> String {
+    pub fn picture_filters(&self, count: u64, seconds: u64, last_frame: LastFrame) -> String {
         let skip_us = self.skip_us;
-        let mut filters =
-            format!("settb=1/1000000,setpts=PTS-{skip_us},fps={count}/{seconds}:start_time=0");
+        let eof_action = match last_frame {
+            LastFrame::Kept => "pass",
+            LastFrame::Rounded => "round",
+        };
+        let rate = format!("fps={count}/{seconds}:start_time=0:eof_action={eof_action}");
+        let mut filters = format!("settb=1/1000000,setpts=PTS-{skip_us},{rate}");
         if let Some(duration_us) = self.duration_us {
             let frames = (duration_us as f64 / 1e6 * count as f64 / seconds as f64).round();
             filters += &format!(",trim=end_frame={}", frames.max(1.0));

@@ -231,7 +231,9 @@ impl NewMovie {
         notes: &mut Warnings,
     ) -> Result<()> {
         let Some((first, last)) = self.first_and_last.clone() else {
-            return Err(Error::invalid("the input has no frame between --start and --end"));
+            let cause =
+                "the input has no frame between --start and --end, or lasts under half a frame";
+            return Err(Error::invalid(cause));
         };
         if self.inexact_frames > 0 {
             let frames = counted(self.inexact_frames, "frame");

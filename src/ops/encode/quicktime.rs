@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use super::excerpt::LastFrame;
 use super::ffmpeg::Ffmpeg;
 use super::request::MovieRequest;
 use super::video::VideoInput;
@@ -68,7 +69,12 @@ impl VideoForm {
         let fitted_width = ((size.0 as f64 * scale).round() as usize).max(1);
         let fitted_height = ((size.1 as f64 * scale).round() as usize).max(1);
         let bars = format!("format=rgb24,pad={width}:{height}:(ow-iw)/2:(oh-ih)/2,setsar=1");
-        video.pictures((timescale, frame_ticks), (fitted_width, fitted_height), &bars)
+        video.pictures(
+            (timescale, frame_ticks),
+            LastFrame::Kept,
+            (fitted_width, fitted_height),
+            &bars,
+        )
     }
 
     /// Returns FFmpeg's options for a file of this form.

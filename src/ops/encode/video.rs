@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, LastFrame};
 use super::ffmpeg::{Ffmpeg, Process, value};
 use super::frame_rate;
 use super::request::MovieRequest;
@@ -185,10 +185,11 @@ impl VideoInput {
     pub fn pictures(
         &self,
         (count, seconds): (u64, u64),
+        last_frame: LastFrame,
         (width, height): (usize, usize),
         last_filter: &str,
     ) -> Ffmpeg {
-        let timing = self.excerpt.picture_filters(count, seconds);
+        let timing = self.excerpt.picture_filters(count, seconds, last_frame);
         let colors = &self.color_filters;
         let scale = format!("scale={width}:{height}:flags=bicubic+accurate_rnd+full_chroma_int");
         let options = format!("-map {VIDEO_STREAM} -vf {timing},{colors}{scale},{last_filter}");
@@ -197,7 +198,8 @@ impl VideoInput {
 
     /// Starts decoding the pictures, at this size and with one every `frame_duration_us`.
     pub fn frames(&self, size: (usize, usize), frame_duration_us: u64) -> Result<VideoFrames> {
-        let ffmpeg = self.pictures((1_000_000, frame_duration_us), size, "format=rgba");
+        let rate = (1_000_000, frame_duration_us);
+        let ffmpeg = self.pictures(rate, LastFrame::Rounded, size, "format=rgba");
         Ok(VideoFrames { process: ffmpeg.options("-f rawvideo").pipe()?, size })
     }
 

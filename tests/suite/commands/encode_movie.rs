@@ -312,6 +312,18 @@ fn a_quicktime_movie_takes_the_old_ones_form_and_the_videos_whole_length() {
 }
 
 #[test]
+fn a_quicktime_movie_keeps_a_last_frame_that_is_only_partly_filled() {
+    let sandbox = with_old_quicktime_movie("-an");
+    for (seconds, frames) in [("0.04", 1), ("1.04", 11)] {
+        sandbox
+            .sh(&format!("ffmpeg -v error -f lavfi -i testsrc=s=64x48:d={seconds} {frames}.mp4"));
+        sandbox.relicfs(&format!("encode-movie {frames}.mp4 {frames}.mov --like old.mov"));
+        assert_eq!(sandbox.frame_digests(&format!("{frames}.mov")).len(), frames);
+    }
+    sandbox.relicfs_fails("encode-movie 1.mp4 1.smk --fps 10").assert_says("half a frame");
+}
+
+#[test]
 fn what_only_a_smacker_movie_has_is_refused_for_a_quicktime_one() {
     let sandbox = with_old_quicktime_movie("-an");
     sandbox
