@@ -126,18 +126,46 @@ pub fn find_file(sheet: &Path, name: &str) -> Result<PathBuf> {
             listed.push(path);
         }
     }
+    listed.sort();
     let like_sheet = sheet.with_extension(named.extension().unwrap_or_default());
+    let missing = Error::invalid(format_args!("it names {}, which is missing", escaped(name)));
+    let mut error = missing.advise("put that file beside it");
     for wanted in [&named, &like_sheet] {
-        for spelling in [composed_name, lower_case_name, ascii_name] {
+        let mut spellings: Vec<fn(&Path) -> String> = vec![composed_name, lower_case_name];
+        if is_mostly_ascii(wanted) {
+            spellings.push(ascii_name);
+        }
+        for spelling in spellings {
             let wanted = spelling(wanted);
             let matches: Vec<_> = listed.iter().filter(|path| spelling(path) == wanted).collect();
-            if let [path] = matches[..] {
-                return Ok(path.clone());
+            match matches[..] {
+                [] => {}
+                [path] => return Ok(path.clone()),
+                [first, second, ..] => error = ambiguous(name, first, second),
             }
         }
     }
-    let error = Error::invalid(format_args!("it names {}, which is missing", escaped(name)));
-    Err(error.advise("put that file beside it"))
+    Err(error)
+}
+
+/// Returns the error for a name in a sheet that fits two files equally well.
+fn ambiguous(name: &str, first: &Path, second: &Path) -> Error {
+    let cause = format!(
+        "it names {}, which could be {} or {}",
+        escaped(name),
+        escaped(&composed_name(first)),
+        escaped(&composed_name(second))
+    );
+    Error::invalid(cause).advise("give the right one of those in place of the cue sheet")
+}
+
+/// Returns whether a file's ASCII letters are enough to tell it from another disc's. They are for
+/// a name with an accent, and are not for one in another alphabet.
+fn is_mostly_ascii(path: &Path) -> bool {
+    let stem = composed_name(&path.with_extension(""));
+    let letters = stem.chars().filter(char::is_ascii_alphabetic).count();
+    let others = stem.chars().filter(|character| !character.is_ascii()).count();
+    letters > others
 }
 
 /// Returns a file's name with each accent joined to its letter. A Macintosh stores them apart.

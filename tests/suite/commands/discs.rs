@@ -177,6 +177,28 @@ fn a_sheet_finds_its_file_however_an_accent_is_spelled() {
     }
 }
 
+/// Returns a cue sheet whose only track is the image with this name.
+fn sheet_naming(name: &str) -> String {
+    format!("FILE \"{name}\" BINARY\nTRACK 01 MODE1/2048\nINDEX 01 00:00:00\n")
+}
+
+#[test]
+fn a_sheet_does_not_take_another_discs_file() {
+    let sandbox = with_image("");
+    sandbox.rename("disc.iso", "Мист CD1.bin");
+    sandbox.write("Ривен CD1.cue", sheet_naming("Ривен CD1.bin"));
+    sandbox.relicfs_fails("ls 'Ривен CD1.cue'").assert_says("Ривен CD1.bin, which is missing");
+}
+
+#[test]
+fn a_sheet_that_fits_two_files_names_both() {
+    let sandbox = with_image("");
+    sandbox.copy("disc.iso", "Game.bin");
+    sandbox.copy("disc.iso", "game.bin");
+    sandbox.write("disc.cue", sheet_naming("GAME.BIN"));
+    sandbox.relicfs_fails("ls disc.cue").assert_says("could be Game.bin or game.bin");
+}
+
 #[test]
 fn the_images_of_clonecd_alcohol_and_nero_open() {
     let sandbox = with_image("");
