@@ -153,8 +153,8 @@ fn ambiguous(name: &str, first: &Path, second: &Path) -> Error {
     let cause = format!(
         "it names {}, which could be {} or {}",
         escaped(name),
-        escaped(&composed_name(first)),
-        escaped(&composed_name(second))
+        escaped(composed_name(first)),
+        escaped(composed_name(second))
     );
     Error::invalid(cause).advise("give the right one of those in place of the cue sheet")
 }
